@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/motion.hpp"
+#include "analysis/own_failures.hpp"
+#include "analysis/wait_graph.hpp"
+
+namespace culprit {
+
+/// The plain tables that the rules read. They point into the Job, which must outlive them.
+struct Analysis {
+  const Job& job;
+  Alarms alarms;
+  std::vector<OwnFailure> own_failures;
+  std::vector<RankWaits> waits;
+  std::vector<Laggard> laggards;
+  Motion motion;
+  std::vector<Fate> fates;
+  WaitGraph graph;
+
+  /// Whether the open operations had been open for long. After an error they were cut off in the middle of a step, and
+  /// who had or had not reached them means nothing.
+  bool stuck = false;
+
+  /// The ends of the wait graph that have this fate.
+  std::vector<Rank> ends_with(Fate fate) const;
+};
+
+Analysis analyse(const Job& job);
+
+}  // namespace culprit

@@ -1,0 +1,78 @@
+#include "analysis/motion.hpp"
+
+#include <algorithm>
+
+namespace culprit {
+namespace {
+
+constexpr int steps_that_make_a_silence = 10;
+
+const Report* find_last_progress(const Job& job) {
+  const Report* last = nullptr;
+  job.for_each<Progress>([&](std::optional<Rank>, const Report& report) {
+    if (last == nullptr || last->source.precedes(report.source) || is_later(report.source.time, last->source.time) ||
+        (last->source.file != report.source.file && !last->source.time && report.source.time)) {
+      last = &report;
+    }
+  });
+  return last;
+}
+
+Duration usual_step(const Report& progress) {
+  constexpr Duration resolution = std::chrono::seconds(1);
+  return std::max(progress.as<Progress>().interval.value_or(resolution), resolution);
+}
+
+bool progressed_after_dumps(const Job& job, const Report& progress) {
+  std::optional<EpochTime> newest;
+  for (const RankRecord& rank : job.ranks) {
+    newest = rank.dump ? std::max(newest, rank.dump->traits.newest) : newest;
+  }
+  if (!newest || !progress.source.time) {
+    return false;
+  }
+  Duration lead = *progress.source.time - LogTime::from_utc(*newest);
+  // Logs are in local time. A difference that is less than any zone's is taken as it stands.
+  lead = std::chrono::abs(lead) > std::chrono::minutes(50) ? without_zone(lead) : lead;
+  return lead > 3 * usual_step(progress);
+}
+
+/// Whether the ranks that print their progress all came to the end.
+bool ran_to_the_end(const Job& job) {
+  bool any_finished = false;
+  bool any_short = false;
+  const auto judge = [&](const std::vector<Report>& reports) {
+    const bool finished = first_report<Finished>(reports) != nullptr;
+    any_finished = any_finished || finished;
+    any_short = any_short || (!finished && first_report<Progress>(reports) != nullptr);
+  };
+  for (const RankRecord& rank : job.ranks) {
+    judge(rank.reports);
+  }
+  judge(job.unattributed);
+  return any_finished && !any_short && job.find<Cancelled>() == nullptr;
+}
+
+}  // namespace
+
+Motion find_motion(const Job& job, const std::vector<Laggard>& laggards) {
+  Motion motion{.moving = std::ranges::any_of(laggards, &Laggard::dumped_earlier) || ran_to_the_end(job),
+                .last_progress = find_last_progress(job)};
+  if (motion.last_progress == nullptr) {
+    return motion;
+  }
+  const Report& progress = *motion.last_progress;
+  motion.moving = motion.moving || progressed_after_dumps(job, progress);
+  const Report* cancelled = job.find<Cancelled>();
+  if (cancelled != nullptr && cancelled->source.time && progress.source.time) {
+    const Duration silence = *cancelled->source.time - *progress.source.time;
+    if (silence > steps_that_make_a_silence * usual_step(progress)) {
+      motion.silence = silence;
+    } else {
+      motion.moving = true;
+    }
+  }
+  return motion;
+}
+
+}  // namespace culprit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/job.hpp"
+
+namespace culprit {
+
+/// A process raised or died, and nothing that went wrong before explains it.
+struct OwnFailure {
+  std::optional<Rank> rank;
+  Cause cause = Cause::unknown;
+  const Report* error = nullptr;
+  const Exit* exit = nullptr;
+  bool certain = true;  ///< False where only an exit code tells of it, and the log that would explain it is missing.
+};
+
+/// Order comes from cause and effect, not from clocks: a launcher stops its whole node at the first death, so any
+/// timeout on that node came before it.
+std::vector<OwnFailure> find_own_failures(const Job& job);
+
+/// The signal behind an exit code, as Python or a shell reports it.
+std::optional<int> signal_of(int exit_code);
+
+}  // namespace culprit

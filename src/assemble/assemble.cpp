@@ -1,0 +1,121 @@
+#include "assemble/assemble.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "assemble/attempts.hpp"
+#include "assemble/coverage.hpp"
+#include "assemble/operations.hpp"
+#include "assemble/world.hpp"
+
+namespace culprit {
+namespace {
+
+AttemptLogs view_logs(const std::vector<FileFacts>& files) {
+  AttemptLogs logs;
+  for (FileId id = 0; id < files.size(); ++id) {
+    const FileFacts& facts = files[id];
+    if (!facts.log) {
+      continue;
+    }
+    LogView& view = logs.emplace_back(LogView{
+        .file = id, .name = facts.name, .hints = read_path_hints(facts.name), .is_whole = facts.problems.empty()});
+    view.sightings.reserve(facts.log->observations.size());
+    for (const Observation& observation : facts.log->observations) {
+      view.sightings.push_back({.observation = &observation,
+                                .origin = &facts.log->origins[observation.origin],
+                                .group = observation.group ? &facts.log->groups[*observation.group] : nullptr});
+    }
+  }
+  return logs;
+}
+
+/// A restart overwrites a rank's dump, so it is of the last attempt in which that rank was told to write one.
+std::vector<std::vector<DumpFile>> share_out(const std::vector<DumpFile>& dumps,
+                                             const std::vector<AttemptLogs>& attempts) {
+  std::map<Rank, std::size_t> last_alarm;
+  std::optional<std::size_t> last_of_any;
+  for (std::size_t attempt = 0; attempts.size() > 1 && attempt < attempts.size(); ++attempt) {
+    for (const LogView& log : attempts[attempt]) {
+      for (const Sighting& sighting : log.sightings) {
+        if (sighting.rank && is_any<Timeout, DumpSignal>(sighting.event())) {
+          last_alarm[*sighting.rank] = attempt;
+          last_of_any = attempt;
+        }
+      }
+    }
+  }
+  std::vector<std::vector<DumpFile>> shares(attempts.size());
+  for (const DumpFile& dump : dumps) {
+    const auto own = last_alarm.find(dump.rank);
+    shares[own != last_alarm.end() ? own->second : last_of_any.value_or(attempts.size() - 1)].push_back(dump);
+  }
+  return shares;
+}
+
+/// Lines that say nothing else still show who is in which group.
+void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
+  for (const LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      if (!sighting.rank || sighting.group == nullptr || !sighting.group->names_a_group()) {
+        continue;
+      }
+      const GroupId id = groups.add_reference(*sighting.rank, *sighting.group);
+      if (const auto* created = sighting.get<GroupCreated>()) {
+        job.groups[id].size = std::max(job.groups[id].size, created->size);
+      }
+    }
+  }
+}
+
+void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std::vector<DumpFile>& dumps) {
+  const World world = find_world(logs, dumps, attribution);
+  job.ranks.resize(world.size);
+  job.world_size_stated = world.stated;
+  job.ranks_assumed = attribution.ranks_assumed;
+  job.log_count =
+      static_cast<int>(std::ranges::count_if(logs, [](const LogView& log) { return !log.sightings.empty(); }));
+
+  const ReportGroups prefixes = collect_reports(logs, job);
+  mark_heard(logs, build_nodes(logs, attribution, job), job);
+
+  GroupRegistry groups(job);
+  CallTable calls(job);
+  for (const DumpFile& dump : dumps) {
+    add_dump(dump, groups, calls, job);
+  }
+  add_memberships(logs, groups, job);
+  add_logged_work(read_logged_work(prefixes, groups, job), groups, calls, job);
+  add_implied_operations(calls, job);
+  groups.finish();
+}
+
+}  // namespace
+
+std::vector<Job> assemble(std::vector<FileFacts> files) {
+  std::ranges::stable_sort(files, {}, &FileFacts::name);
+  Job common;
+  for (const FileFacts& facts : files) {
+    common.files.push_back(facts.name);
+    for (const std::string& problem : facts.problems) {
+      common.skipped.push_back({facts.name, problem});
+    }
+  }
+  AttemptLogs logs = view_logs(files);
+  drop_earlier_runs(logs, common.skipped);
+  std::vector<AttemptLogs> attempts = split_attempts(std::move(logs));
+  std::vector<Attribution> attributions;
+  attributions.reserve(attempts.size());
+  for (AttemptLogs& attempt : attempts) {
+    attributions.push_back(attribute_ranks(attempt));
+  }
+  const std::vector<std::vector<DumpFile>> dumps = share_out(select_dumps(files, common.skipped), attempts);
+
+  std::vector<Job> jobs(attempts.size(), common);
+  for (std::size_t attempt = 0; attempt < attempts.size(); ++attempt) {
+    fill(jobs[attempt], attempts[attempt], attributions[attempt], dumps[attempt]);
+  }
+  return jobs;
+}
+
+}  // namespace culprit

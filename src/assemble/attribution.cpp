@@ -1,0 +1,390 @@
+#include "assemble/attribution.hpp"
+
+#include <set>
+#include <tuple>
+
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+/// A value that all who state one must agree on.
+template <typename T>
+class Unanimous {
+ public:
+  void state(const T& value) {
+    disputed_ = disputed_ || (value_ && *value_ != value);
+    value_ = value;
+  }
+  bool stated() const { return value_.has_value(); }
+  bool disputed() const { return disputed_; }
+  std::optional<T> value() const { return disputed_ ? std::nullopt : value_; }
+
+ private:
+  std::optional<T> value_;
+  bool disputed_ = false;
+};
+
+bool is_workers(const Sighting& sighting) { return !is_from_launcher(sighting.event()); }
+
+template <typename Visitor>
+void for_each_worker_line(AttemptLogs& logs, Visitor visit) {
+  for (LogView& log : logs) {
+    for (Sighting& sighting : log.sightings) {
+      if (is_workers(sighting)) {
+        visit(log, sighting);
+      }
+    }
+  }
+}
+
+/// The ranks that are global by construction: PyTorch's own label, and a rank within the default group.
+void take_printed_ranks(LogView& log) {
+  const bool role_is_rank =
+      std::ranges::any_of(log.sightings, [](const Sighting& sighting) { return sighting.origin->local_spelt_rank; });
+  for (Sighting& sighting : log.sightings) {
+    const Origin& origin = *sighting.origin;
+    sighting.local = origin.local ? origin.local : log.hints.local;
+    if (role_is_rank && origin.rank && !origin.local) {
+      sighting.local = static_cast<LocalRank>(*origin.rank);
+    } else {
+      sighting.rank = origin.rank;
+    }
+    if (const auto* created = sighting.get<GroupCreated>(); !sighting.rank && created != nullptr) {
+      sighting.rank = created->rank;
+    }
+    if (!sighting.rank && sighting.group != nullptr && sighting.group->is_default()) {
+      sighting.rank = index_of(sighting.group->rank);
+    }
+  }
+}
+
+/// What an application or an old PyTorch calls the rank. It may be a local or a group's number.
+std::optional<Rank> weak_rank(const Sighting& sighting) {
+  if (const auto* identity = sighting.get<Identity>(); identity != nullptr && identity->rank) {
+    return identity->rank;
+  }
+  return sighting.origin->claimed;
+}
+
+std::optional<Rank> old_work_rank(const Sighting& sighting) {
+  const bool is_bare = sighting.group != nullptr && !sighting.group->names_a_group();
+  return is_bare && is_alarm(sighting.event()) ? std::optional(index_of(sighting.group->rank)) : std::nullopt;
+}
+
+struct NodeEvidence {
+  Unanimous<Rank> printed;
+  Unanimous<Rank> claimed;
+  Unanimous<Rank> old_style;
+  int workers = 0;
+  bool is_folder = false;
+};
+
+std::map<NodeOutput, NodeEvidence> gather_node_evidence(const AttemptLogs& logs) {
+  std::map<NodeOutput, NodeEvidence> nodes;
+  for (const LogView& log : logs) {
+    if (log.hints.local) {
+      NodeEvidence& node = nodes[node_output_of(log, nullptr)];
+      node.is_folder = true;
+      node.workers = std::max(node.workers, index_of(*log.hints.local) + 1);
+    }
+    for (const Sighting& sighting : log.sightings) {
+      if (const auto* exit = sighting.get<WorkerExit>(); exit != nullptr && exit->rank && exit->local) {
+        nodes[node_output_of(log, &sighting)].printed.state(*exit->rank - index_of(*exit->local));
+      }
+      if (!sighting.local) {
+        continue;
+      }
+      NodeEvidence& node = nodes[node_output_of(log, &sighting)];
+      const int local = index_of(*sighting.local);
+      node.workers = std::max(node.workers, local + 1);
+      if (sighting.rank) {
+        node.printed.state(*sighting.rank - local);
+      } else if (const auto claimed = weak_rank(sighting)) {
+        node.claimed.state(*claimed - local);
+      } else if (const auto old_style = old_work_rank(sighting)) {
+        node.old_style.state(*old_style - local);
+      }
+    }
+  }
+  return nodes;
+}
+
+/// Folders and console files can show the same nodes, so each sort is settled apart.
+void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool folders,
+                      std::map<NodeOutput, Rank>& first_ranks) {
+  std::map<Rank, int> uses;
+  std::vector<std::pair<NodeOutput, std::optional<Rank>>> unsure;
+  int workers = 1;
+  for (const auto& [output, node] : nodes) {
+    if (node.is_folder != folders || node.printed.disputed()) {
+      continue;
+    }
+    workers = std::max(workers, node.workers);
+    std::optional<Rank> first = node.printed.value();
+    first = first ? first : node.claimed.value();
+    first = first ? first : node.old_style.value();
+    first = first >= 0 ? first : std::nullopt;
+    if (first) {
+      ++uses[*first];
+    }
+    if (first && node.printed.stated()) {
+      first_ranks[output] = *first;
+    } else {
+      unsure.emplace_back(output, first);
+    }
+  }
+  std::vector<NodeOutput> unplaced;
+  for (const auto& [output, first] : unsure) {
+    if (first && uses[*first] == 1 && *first % workers == 0) {
+      first_ranks[output] = *first;
+    } else {
+      unplaced.push_back(output);
+    }
+  }
+  // One node that never says who it is takes the first place that is free.
+  if (unplaced.size() == 1) {
+    std::set<Rank> taken;
+    for (const auto& [output, first] : first_ranks) {
+      if (nodes.at(output).is_folder == folders) {
+        taken.insert(first);
+      }
+    }
+    Rank first = 0;
+    while (taken.contains(first)) {
+      first += workers;
+    }
+    first_ranks[unplaced.front()] = first;
+  }
+}
+
+void apply_local_ranks(AttemptLogs& logs, const std::map<NodeOutput, Rank>& first_ranks) {
+  const auto global = [&](const NodeOutput& output, LocalRank local) -> std::optional<Rank> {
+    const auto first = first_ranks.find(output);
+    return first == first_ranks.end() ? std::nullopt : as_rank(first->second + index_of(local));
+  };
+  for (LogView& log : logs) {
+    if (log.hints.local) {
+      log.owner = global(node_output_of(log, nullptr), *log.hints.local);
+    }
+  }
+  for_each_worker_line(logs, [&](const LogView& log, Sighting& sighting) {
+    if (!sighting.rank && sighting.local) {
+      sighting.rank = global(node_output_of(log, &sighting), *sighting.local);
+    }
+  });
+}
+
+/// A scheduler's task is a rank, unless each task is a launcher.
+void apply_task_labels(AttemptLogs& logs) {
+  for (LogView& log : logs) {
+    const bool tasks_are_ranks = std::ranges::all_of(log.sightings, [](const Sighting& sighting) {
+      const std::optional<int> task = sighting.origin->task;
+      const bool by_launcher = is_any<WorkerSignalled, LauncherPresent>(sighting.event()) ||
+                               (sighting.get<WorkerExit>() != nullptr && sighting.get<WorkerExit>()->local);
+      return !task || (!by_launcher && !sighting.local && sighting.rank.value_or(*task) == *task);
+    });
+    // An application may number its own lines "12: ", so the label must stand before something of a rank's.
+    const bool is_confirmed = std::ranges::any_of(log.sightings, [](const Sighting& sighting) {
+      return sighting.origin->task && (sighting.rank || is_worker_error(sighting.event()) || sighting.origin->pid);
+    });
+    for (Sighting& sighting : log.sightings) {
+      if (tasks_are_ranks && is_confirmed && !sighting.rank && is_workers(sighting)) {
+        sighting.rank = sighting.origin->task;
+      }
+    }
+  }
+}
+
+Unanimous<Rank> speakers_of(const LogView& log) {
+  Unanimous<Rank> speakers;
+  for (const Sighting& sighting : log.sightings) {
+    if (sighting.rank) {
+      speakers.state(*sighting.rank);
+    }
+  }
+  return speakers;
+}
+
+/// Files of one kind are a rank's each if none of them has two writers. Their names give the ranks if no file belies
+/// its name and no two share one.
+void find_owners(AttemptLogs& logs) {
+  struct Kind {
+    bool shared = false;
+    bool names_mislead = false;
+    int with_one_speaker = 0;
+    std::set<Rank> named;
+  };
+  std::map<std::string_view, Kind> kinds;
+  for (const LogView& log : logs) {
+    Kind& kind = kinds[log.hints.kind];
+    const Unanimous<Rank> speakers = speakers_of(log);
+    kind.shared = kind.shared || speakers.disputed() || log.any(is_launcher_ending);
+    kind.with_one_speaker += speakers.value() ? 1 : 0;
+    if (log.hints.rank) {
+      const bool is_repeat = !kind.named.insert(*log.hints.rank).second && speakers.value() != log.hints.rank;
+      kind.names_mislead =
+          kind.names_mislead || is_repeat || speakers.value().value_or(*log.hints.rank) != *log.hints.rank;
+    }
+  }
+  for (LogView& log : logs) {
+    const Kind& kind = kinds[log.hints.kind];
+    if (log.owner || kind.shared) {
+      continue;
+    }
+    if (log.hints.rank && !kind.names_mislead) {
+      log.owner = log.hints.rank;
+    } else if (kind.with_one_speaker > 1) {
+      log.owner = speakers_of(log).value();
+    }
+  }
+  for_each_worker_line(
+      logs, [](const LogView& log, Sighting& sighting) { sighting.rank = sighting.rank ? sighting.rank : log.owner; });
+}
+
+using Process = std::pair<std::string_view, Pid>;
+
+std::optional<Process> process_of(const Sighting& sighting) {
+  const Origin& origin = *sighting.origin;
+  return origin.pid && !origin.host.empty() ? std::optional(Process(origin.host, *origin.pid)) : std::nullopt;
+}
+
+/// NCCL's lines name a host and pid. The ranks of its largest communicator are global if that has room for every rank
+/// that we know of, and gives no two processes the same number.
+std::optional<int> apply_processes(AttemptLogs& logs) {
+  std::map<Process, Rank> ranks;
+  int largest = 0;
+  int needed = 0;
+  for (const LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      const auto* exit = sighting.get<WorkerExit>();
+      if (exit != nullptr && exit->rank && exit->pid) {
+        ranks[{std::string_view(exit->host).substr(0, exit->host.find('.')), *exit->pid}] = *exit->rank;
+        needed = std::max(needed, *exit->rank + 1);
+      } else if (const auto process = process_of(sighting); process && sighting.rank) {
+        ranks[*process] = *sighting.rank;
+      }
+      needed = std::max(needed, sighting.rank.value_or(0) + 1);
+      if (const auto* communicator = sighting.get<Communicator>()) {
+        largest = std::max(largest, communicator->size);
+      }
+    }
+  }
+  std::map<Rank, Process> members;
+  bool spans_world = largest >= needed;
+  for_each_worker_line(logs, [&](const LogView&, const Sighting& sighting) {
+    const auto* communicator = sighting.get<Communicator>();
+    const std::optional<Process> process = process_of(sighting);
+    if (communicator != nullptr && communicator->size == largest && process) {
+      const Rank rank = index_of(communicator->rank);
+      const auto known = ranks.find(*process);
+      spans_world = spans_world && members.try_emplace(rank, *process).first->second == *process &&
+                    (known == ranks.end() || known->second == rank);
+    }
+  });
+  if (spans_world) {
+    for (const auto& [rank, process] : members) {
+      ranks.emplace(process, rank);
+    }
+  }
+  for_each_worker_line(logs, [&](const LogView&, Sighting& sighting) {
+    const std::optional<Process> process = process_of(sighting);
+    if (const auto known = process ? ranks.find(*process) : ranks.end(); known != ranks.end() && !sighting.rank) {
+      sighting.rank = known->second;
+    }
+  });
+  return spans_world && !members.empty() ? std::optional(largest) : std::nullopt;
+}
+
+/// An application's "[rank 3]" is believed unless some file shows that it counts within a node.
+void apply_claims(AttemptLogs& logs) {
+  std::map<std::pair<std::string_view, Rank>, FileId> homes;
+  bool claims_hold = true;
+  for (const LogView& log : logs) {
+    std::set<Rank> claimed;
+    Rank lowest = max_world_size;
+    for (const Sighting& sighting : log.sightings) {
+      const auto* exit = sighting.get<WorkerExit>();
+      if (exit != nullptr && exit->rank && exit->local) {
+        lowest = std::min(lowest, *exit->rank - index_of(*exit->local));
+      }
+      if (const auto claim = weak_rank(sighting); claim && !sighting.rank) {
+        claimed.insert(*claim);
+      }
+    }
+    for (const Rank claim : claimed) {
+      const bool is_first_home = homes.try_emplace({log.hints.kind, claim}, log.file).second;
+      claims_hold = claims_hold && (is_first_home || !log.any(is_from_launcher));
+    }
+    // A node that vanished leaves no summary in a file that all nodes share, so only a file of one node can tell.
+    const bool is_one_node = lowest < max_world_size && !claimed.empty() && *claimed.rbegin() < lowest;
+    claims_hold = claims_hold && !is_one_node;
+  }
+  if (claims_hold) {
+    for_each_worker_line(logs, [](const LogView&, Sighting& sighting) {
+      sighting.rank = sighting.rank ? sighting.rank : weak_rank(sighting);
+    });
+  }
+}
+
+/// Before PyTorch 2.2 a timeout shows only the rank within its group. That is taken for the global one, unless two
+/// timeouts claim the same number, as happens with several groups.
+bool assume_group_ranks(AttemptLogs& logs) {
+  std::map<Rank, std::tuple<FileId, std::string_view>> first_lines;
+  bool unique = true;
+  bool needed = false;
+  bool any_placed = false;
+  bool any_unplaced = false;
+  for_each_worker_line(logs, [&](const LogView& log, const Sighting& sighting) {
+    const std::optional<Rank> rank = old_work_rank(sighting);
+    const auto* timeout = sighting.get<Timeout>();
+    if (!rank || timeout == nullptr) {
+      return;
+    }
+    unique = unique && sighting.rank.value_or(*rank) == *rank;
+    any_placed = any_placed || (sighting.rank && !timeout->repeated);
+    any_unplaced = any_unplaced || !sighting.rank;
+    needed = needed || (!sighting.rank && !timeout->repeated);
+    if (!sighting.rank && !timeout->repeated) {
+      const auto [first, is_new] = first_lines.try_emplace(*rank, log.file, sighting.observation->text);
+      // The same line in another file is a copy.
+      const auto& [file, text] = first->second;
+      unique = unique && (is_new || (file != log.file && text == sighting.observation->text));
+    }
+  });
+  // The unlabelled copy that ends every version's timeout matters only where it is all that there is.
+  if (!unique || !(needed || (any_unplaced && !any_placed))) {
+    return false;
+  }
+  for_each_worker_line(logs, [](const LogView&, Sighting& sighting) {
+    sighting.rank = sighting.rank ? sighting.rank : old_work_rank(sighting);
+  });
+  return true;
+}
+
+}  // namespace
+
+NodeOutput node_output_of(const LogView& log, const Sighting* sighting) {
+  if (log.hints.local) {
+    return {log.hints.run_folder, std::nullopt};
+  }
+  return {log.name, sighting != nullptr ? sighting->origin->task : std::nullopt};
+}
+
+Attribution attribute_ranks(AttemptLogs& logs) {
+  Attribution attribution;
+  std::ranges::for_each(logs, take_printed_ranks);
+  const std::map<NodeOutput, NodeEvidence> nodes = gather_node_evidence(logs);
+  for (const bool folders : {true, false}) {
+    find_first_ranks(nodes, folders, attribution.first_ranks);
+  }
+  apply_local_ranks(logs, attribution.first_ranks);
+  apply_task_labels(logs);
+  attribution.communicator_world = apply_processes(logs);
+  find_owners(logs);
+  apply_claims(logs);
+  attribution.ranks_assumed = assume_group_ranks(logs);
+  return attribution;
+}
+
+}  // namespace culprit

@@ -1,0 +1,105 @@
+#include "assemble/coverage.hpp"
+
+#include <set>
+
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+/// Which files hold the workers' standard error, judged by where the errors that we have turned up.
+class ErrorFiles {
+ public:
+  explicit ErrorFiles(const AttemptLogs& logs) {
+    for (const LogView& log : logs) {
+      if (log.any(is_worker_error)) {
+        kinds_.insert(log.hints.kind);
+        consoles_ = consoles_ || log.any(is_from_launcher);
+      }
+    }
+  }
+
+  bool includes(const LogView& log) const {
+    const std::string& kind = log.hints.kind;
+    if (!log.is_whole || kind.ends_with(".json")) {
+      return false;
+    }
+    if (kinds_.contains(kind) || (log.owner && contains_any(kind, {"stderr", ".err"}))) {
+      return true;
+    }
+    if (!kinds_.empty()) {
+      return consoles_ && log.any(is_from_launcher);
+    }
+    // Nobody printed an error. A launcher writes to standard error, so workers that write beside it do too.
+    const auto is_workers = [](const Event& event) { return !is_from_launcher(event) && !is_any<Seen>(event); };
+    const bool workers_speak = log.any(is_workers) || std::ranges::any_of(log.sightings, [](const Sighting& line) {
+                                 return line.rank.has_value();
+                               });
+    return log.owner ? !contains(kind, "stdout") : workers_speak;
+  }
+
+ private:
+  std::set<std::string_view> kinds_;
+  bool consoles_ = false;
+};
+
+/// With --local-ranks-filter the console shows some workers only, and the silence of the rest means nothing.
+bool hides_workers(const LogView& log, const Node& node) {
+  std::set<LocalRank> labels;
+  for (const Sighting& sighting : log.sightings) {
+    if (sighting.local) {
+      labels.insert(*sighting.local);
+    }
+  }
+  return !labels.empty() && 2 * labels.size() <= node.ranks.size() && node.ranks.size() > 2;
+}
+
+void mark_shared_file(const LogView& log, const std::vector<NodeId>& nodes, Job& job) {
+  std::vector<Rank> speakers;
+  for (const Sighting& sighting : log.sightings) {
+    if (sighting.rank) {
+      speakers.push_back(*sighting.rank);
+      job.ranks[*sighting.rank].heard = true;
+    }
+  }
+  sort_unique(speakers);
+  if (!nodes.empty()) {
+    if (!hides_workers(log, job.nodes[nodes.front()])) {
+      for (const NodeId node : nodes) {
+        for (const Rank rank : job.nodes[node].ranks) {
+          job.ranks[rank].heard = true;
+        }
+      }
+    }
+    return;
+  }
+  // No launcher says whose file it is. It covers the ranks between those that speak, and a lone one at either end.
+  if (speakers.size() >= 2) {
+    const Rank first = speakers.front() == 1 ? 0 : speakers.front();
+    const Rank last = speakers.back() == job.size() - 2 ? job.size() - 1 : speakers.back();
+    for (Rank rank = first; rank <= last && 2 * std::ssize(speakers) > last - first; ++rank) {
+      job.ranks[rank].heard = true;
+    }
+  }
+}
+
+}  // namespace
+
+void mark_heard(const AttemptLogs& logs, const NodesInLogs& nodes_in_logs, Job& job) {
+  const ErrorFiles error_files(logs);
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    const LogView& log = logs[index];
+    if (!error_files.includes(log)) {
+      continue;
+    }
+    if (log.owner) {
+      job.ranks[*log.owner].heard = true;
+      job.ranks[*log.owner].has_own_log = true;
+    } else {
+      mark_shared_file(log, nodes_in_logs[index], job);
+    }
+  }
+}
+
+}  // namespace culprit

@@ -1,0 +1,163 @@
+#include "assemble/dump_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+// Hosts' clocks may disagree by this much.
+constexpr Duration clock_allowance = std::chrono::minutes(10);
+
+/// The rank in a dump's name after `skip` digits, if the dump's own groups hold it.
+std::optional<Rank> rank_in_name(const FileFacts& facts, std::size_t skip) {
+  const std::string_view digits = trailing_number(facts.name).value_or("");
+  const std::optional<Rank> rank = skip < digits.size() ? as_rank(parse_integer(digits.substr(skip))) : std::nullopt;
+  const bool is_member = rank && std::ranges::all_of(facts.dump->groups, [&](const DumpGroup& group) {
+                           return !group.members || group.members->empty() || group.members->contains(*rank);
+                         });
+  return is_member ? rank : std::nullopt;
+}
+
+/// PyTorch puts nothing between the prefix and the rank, so a prefix that ends in a job's number runs into it.
+std::size_t digits_of_prefix(const std::vector<FileFacts>& files) {
+  std::optional<std::string_view> common;
+  for (const FileFacts& facts : files) {
+    if (facts.dump) {
+      const std::string_view digits = trailing_number(facts.name).value_or("");
+      const std::string_view before = common.value_or(digits);
+      common = digits.substr(0, std::ranges::mismatch(digits, before).in1 - digits.begin());
+    }
+  }
+  const auto placed = [&](std::size_t skip) {
+    return std::ranges::count_if(files,
+                                 [&](const FileFacts& facts) { return facts.dump && rank_in_name(facts, skip); });
+  };
+  const std::size_t length = common.value_or("").size();
+  return length > 0 && placed(length) > placed(0) ? length : 0;
+}
+
+template <typename Reason>
+void drop_where(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped, Reason reason_against) {
+  std::erase_if(dumps, [&](const DumpFile& file) {
+    std::optional<std::string> reason = reason_against(file);
+    if (reason) {
+      skipped.push_back({std::string(file.name), std::move(*reason)});
+    }
+    return reason.has_value();
+  });
+}
+
+void drop_second_copies(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped) {
+  const auto worth = [](const DumpFile& file) {
+    return std::tuple(!file.dump->traits.cut, file.dump->traits.newest, file.dump->calls.size());
+  };
+  std::ranges::stable_sort(dumps, [&](const DumpFile& a, const DumpFile& b) {
+    return a.rank != b.rank ? a.rank < b.rank : worth(a) > worth(b);
+  });
+  std::optional<DumpFile> best;
+  drop_where(dumps, skipped, [&](const DumpFile& file) -> std::optional<std::string> {
+    if (best && best->rank == file.rank) {
+      return fmt::format("is a second dump of rank {}; {} was used", file.rank, best->name);
+    }
+    best = file;
+    return std::nullopt;
+  });
+}
+
+/// When the newest dumps issued each collective that they hold.
+class RecentHistory {
+ public:
+  void add(const Dump& dump) {
+    for (const Operation& operation : dump.operations) {
+      if (operation.seq && operation.created) {
+        created_.try_emplace(key_of(dump, operation), *operation.created);
+      }
+    }
+  }
+
+  /// A rank that has merely been idle for long issued its last collectives when its peers did.
+  bool is_shared_by(const Dump& dump) const {
+    return std::ranges::any_of(dump.operations, [&](const Operation& operation) {
+      const auto found = operation.seq && operation.created ? created_.find(key_of(dump, operation)) : created_.end();
+      return found != created_.end() && std::chrono::abs(found->second - *operation.created) < clock_allowance;
+    });
+  }
+
+ private:
+  using Key = std::tuple<std::optional<std::string>, std::optional<MemberList>, std::optional<std::int64_t>>;
+
+  static Key key_of(const Dump& dump, const Operation& operation) {
+    const DumpGroup& group = dump.groups[operation.group];
+    return {group.name, group.name ? std::nullopt : group.members, operation.seq};
+  }
+
+  std::map<Key, EpochTime> created_;
+};
+
+void drop_old_dumps(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped) {
+  std::optional<EpochTime> newest;
+  for (const DumpFile& file : dumps) {
+    newest = std::max(newest, file.dump->traits.newest);
+  }
+  const auto is_old = [&](const DumpFile& file) {
+    const std::optional<EpochTime> time = file.dump->traits.newest;
+    // A late rank can be a whole timeout, or two, ahead of those that waited for it.
+    return time && *newest - *time > clock_allowance + (2 * file.dump->traits.timeout.value_or(clock_allowance));
+  };
+  if (std::ranges::none_of(dumps, is_old)) {
+    return;
+  }
+  RecentHistory history;
+  for (const DumpFile& file : dumps) {
+    if (!is_old(file)) {
+      history.add(*file.dump);
+    }
+  }
+  drop_where(dumps, skipped, [&](const DumpFile& file) -> std::optional<std::string> {
+    if (!is_old(file) || history.is_shared_by(*file.dump)) {
+      return std::nullopt;
+    }
+    const auto age = std::chrono::floor<Duration>(*newest - *file.dump->traits.newest);
+    return fmt::format("is from an earlier run: it is {} older than the newest dump", describe(age));
+  });
+}
+
+}  // namespace
+
+std::optional<int> stated_world_size(const Dump& dump) {
+  for (const DumpGroup& group : dump.groups) {
+    const bool is_default = group.name ? group.name == "0" : group.local_id == 0;
+    if (is_default && group.members && !group.members->empty()) {
+      const auto size = static_cast<int>(group.members->size());
+      return group.members->highest() == size - 1 ? std::optional(size) : std::nullopt;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, std::vector<Skipped>& skipped) {
+  const std::size_t skip = digits_of_prefix(files);
+  std::vector<DumpFile> dumps;
+  for (FileId id = 0; id < files.size(); ++id) {
+    FileFacts& facts = files[id];
+    if (!facts.dump) {
+      continue;
+    }
+    if (const std::optional<Rank> rank = rank_in_name(facts, skip)) {
+      dumps.push_back({id, facts.name, *rank, &*facts.dump});
+    } else {
+      skipped.push_back({facts.name, "has a number in its name that is no rank of its own groups"});
+    }
+  }
+  drop_second_copies(dumps, skipped);
+  drop_old_dumps(dumps, skipped);
+  return dumps;
+}
+
+}  // namespace culprit

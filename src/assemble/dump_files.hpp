@@ -1,0 +1,25 @@
+// Decides whose each dump is, and which dumps belong to this run at all.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "model/job.hpp"
+
+namespace culprit {
+
+struct DumpFile {
+  FileId file = 0;
+  std::string_view name;
+  Rank rank = 0;
+  Dump* dump = nullptr;
+};
+
+std::optional<int> stated_world_size(const Dump& dump);
+
+/// At most one dump for each rank, by rank. Those with an impossible rank, second copies, and those far older than
+/// the rest go to `skipped`: a rank that fails to dump leaves the last run's file in place.
+std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, std::vector<Skipped>& skipped);
+
+}  // namespace culprit

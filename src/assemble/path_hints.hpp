@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/rank.hpp"
+
+namespace culprit {
+
+/// What a log's path suggests. Its content may overrule all of it.
+struct PathHints {
+  // torchrun's --log-dir: {run_folder}/attempt_{attempt}/{local}/stderr.log
+  std::string run_folder;
+  std::optional<int> attempt;
+  std::optional<LocalRank> local;
+
+  std::optional<Rank> rank;  ///< "rank_3.log", "rank.03/stderr".
+  std::string kind;          ///< Equal for the files that play the same part for different ranks or nodes.
+};
+
+PathHints read_path_hints(std::string_view name);
+
+/// The text with each run of digits replaced by "#".
+std::string without_numbers(std::string_view text);
+
+}  // namespace culprit

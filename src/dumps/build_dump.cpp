@@ -1,0 +1,298 @@
+#include "dumps/build_dump.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "dumps/group_table.hpp"
+#include "util/cursor.hpp"
+
+namespace culprit {
+namespace {
+
+// Finished entries kept before the first unfinished one: enough to show the rank's usual order, and for a quiet group
+// its last few rounds.
+constexpr std::size_t history_per_rank = 256;
+constexpr std::size_t history_per_group = 32;
+
+/// What a `profiling_name` says, such as "nccl:send 1->0".
+struct Name {
+  std::string canonical;
+  OperationKind kind = OperationKind::collective;
+  std::optional<GroupRank> peer;
+  bool closes_batch = false;
+  bool has_gpu_state = true;
+};
+
+Name parse_name(std::string_view printed) {
+  Name name{.canonical = canonical_name(printed), .has_gpu_state = !printed.starts_with("gloo:")};
+  name.closes_batch = printed.ends_with(":coalesced") || printed.ends_with("ALLGATHER_coalesced") ||
+                      printed.ends_with("REDUCE_SCATTER_coalesced");
+  if (name.canonical == "send" || name.canonical == "recv") {
+    name.kind = name.canonical == "send" ? OperationKind::send : OperationKind::receive;
+    Cursor at(printed);
+    if (at.take_until(name.kind == OperationKind::send ? "->" : "<-", printed.size())) {
+      name.peer = as_rank<GroupRank>(at.number());
+    }
+  }
+  return name;
+}
+
+/// An entry on its way to becoming an operation.
+struct Row {
+  const Entry* entry = nullptr;
+  const Name* name = nullptr;
+  GroupId group = 0;
+  OperationKind kind = OperationKind::collective;
+  OperationState state = OperationState::scheduled;
+  std::optional<std::uint32_t> pair_index;
+  bool in_batch = false;
+  bool continues_batch = false;
+  bool dropped = false;
+
+  bool is_open() const { return !dropped && state != OperationState::completed; }
+};
+
+bool share_numbers(const Row& a, const Row& b) {
+  return a.group == b.group && a.entry->seq == b.entry->seq && a.entry->p2p_seq == b.entry->p2p_seq;
+}
+
+/// A batch's members have no GPU event: they read `scheduled` for ever, also in a healthy job.
+bool may_be_member(const Row& row) {
+  return row.state == OperationState::scheduled && !row.entry->retired && !row.name->closes_batch && !row.in_batch;
+}
+
+class Builder {
+ public:
+  explicit Builder(const DumpStack& stack) : store_(stack.store()), table_(stack.store()) {
+    rows_.reserve(stack.entries().size());
+    for (const Entry& entry : stack.entries()) {
+      add_row(entry);
+    }
+    table_.read_header(stack.header());
+    dump_.groups = std::move(table_.groups());
+  }
+
+  Dump build(bool cut) && {
+    dump_.traits.cut = cut;
+    read_traits();
+    resolve_batches();
+    if (dump_.traits.filtered) {
+      finish_orphaned_members();
+    }
+    describe_groups();
+    if (!cut) {
+      keep_recent_rows();
+    }
+    return std::move(dump_);
+  }
+
+ private:
+  void add_row(const Entry& entry) {
+    const auto [place, is_new] = names_.try_emplace(entry.name.value_or(0));
+    if (is_new) {
+      place->second = parse_name(store_.text(entry.name));
+    }
+    Row row{.entry = &entry, .name = &place->second, .group = table_.group_of(entry), .kind = place->second.kind};
+    const std::string_view state = store_.text(entry.state);
+    if (row.name->has_gpu_state ? state == "completed" : entry.retired) {
+      row.state = OperationState::completed;
+    } else if (state == "started") {
+      row.state = OperationState::started;
+    }
+    rows_.push_back(row);
+  }
+
+  void read_traits() {
+    DumpTraits& traits = dump_.traits;
+    std::optional<std::int64_t> previous;
+    for (const Row& row : rows_) {
+      const Entry& entry = *row.entry;
+      traits.filtered = traits.filtered || (previous && entry.record_id > *previous + 1);
+      previous = entry.record_id;
+      traits.timing = traits.timing || entry.start_seen || row.state == OperationState::started;
+      traits.mid_step = traits.mid_step || (row.state == OperationState::completed && !entry.retired);
+      traits.newest = std::max({traits.newest, entry.created, entry.completed});
+      if (entry.timeout && (!traits.timeout || entry.timeout < traits.timeout)) {
+        traits.timeout = entry.timeout;
+      }
+    }
+    traits.wrapped = !rows_.empty() && rows_.front().entry->record_id > 0;
+    // Groups that have counted operations, and no entries: only unfinished ones were asked for.
+    traits.filtered =
+        traits.filtered || (rows_.empty() && std::ranges::any_of(dump_.groups, [](const DumpGroup& group) {
+                              return group.counters && group.counters->enqueued > 0;
+                            }));
+  }
+
+  /// Sends and receives take the state of the entry that closes their batch. A batch of collectives is that entry.
+  void resolve_batches() {
+    for (std::size_t end = 0; end < rows_.size(); ++end) {
+      Row& closing = rows_[end];
+      if (!closing.name->closes_batch) {
+        continue;
+      }
+      std::size_t first = end;
+      while (first > 0 && share_numbers(rows_[first - 1], closing) && may_be_member(rows_[first - 1])) {
+        --first;
+      }
+      for (std::size_t i = first; i < end; ++i) {
+        Row& member = rows_[i];
+        member.in_batch = true;
+        member.continues_batch = i > first;
+        member.state = closing.state;
+        member.dropped = member.kind == OperationKind::collective;
+        closing.dropped = closing.dropped || !member.dropped;
+      }
+      // The ring cut off its members, so what kind of batch it was is lost.
+      if (end == 0 && dump_.traits.wrapped) {
+        closing.kind = OperationKind::batch;
+      }
+    }
+  }
+
+  /// A dump of unfinished entries keeps the members of finished batches, and drops the entries that closed them.
+  void finish_orphaned_members() {
+    std::vector<bool> uses_batches(dump_.groups.size());
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      const bool has_twin = i > 0 && share_numbers(rows_[i - 1], rows_[i]) && rows_[i].entry->p2p_seq &&
+                            rows_[i].entry->p2p_seq != 0 && rows_[i - 1].kind != OperationKind::collective &&
+                            rows_[i].kind != OperationKind::collective;
+      if (has_twin || (rows_[i].in_batch && rows_[i].kind != OperationKind::collective)) {
+        uses_batches[rows_[i].group] = true;
+      }
+    }
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      Row& row = rows_[i];
+      const std::optional<Counters>& counters = dump_.groups[row.group].counters;
+      const bool group_is_idle = counters && counters->enqueued == counters->completed;
+      const bool finished =
+          row.kind == OperationKind::collective
+              ? shares_number_with_neighbour(i)
+              : uses_batches[row.group] ||
+                    (group_is_idle && row.entry->p2p_seq <= counters->completed && counters->completed > 0);
+      if (may_be_member(row) && finished) {
+        row.state = OperationState::completed;
+        row.dropped = row.kind == OperationKind::collective;
+      }
+    }
+  }
+
+  bool shares_number_with_neighbour(std::size_t index) const {
+    const auto is_twin = [&](std::size_t other) {
+      return other < rows_.size() && rows_[other].kind == OperationKind::collective &&
+             share_numbers(rows_[other], rows_[index]);
+    };
+    return is_twin(index - 1) || is_twin(index + 1);
+  }
+
+  void describe_groups() {
+    const bool from_the_start = !dump_.traits.wrapped && !dump_.traits.filtered;
+    std::map<std::tuple<GroupId, OperationKind, std::optional<GroupRank>>, std::uint32_t> pair_counts;
+    std::vector<std::optional<std::int64_t>> last_seq(dump_.groups.size());
+    for (Row& row : rows_) {
+      DumpGroup& group = dump_.groups[row.group];
+      if (row.dropped) {
+        continue;
+      }
+      if (row.kind == OperationKind::collective) {
+        group.has_collectives = true;
+      } else if (row.kind != OperationKind::batch) {
+        group.has_p2p = true;
+        const std::optional<std::int64_t> before =
+            from_the_start ? last_seq[row.group].value_or(0) : last_seq[row.group];
+        const bool advanced = !dump_.traits.filtered && before && row.entry->seq > before;
+        group.p2p_takes_numbers = group.p2p_takes_numbers || advanced || !row.entry->p2p_seq;
+        if (from_the_start) {
+          row.pair_index = pair_counts[{row.group, row.kind, row.name->peer}]++;
+        }
+      }
+      last_seq[row.group] = row.entry->seq;
+    }
+  }
+
+  void keep_recent_rows() {
+    const auto first_open = static_cast<std::size_t>(std::ranges::find_if(rows_, &Row::is_open) - rows_.begin());
+    std::vector<std::size_t> kept_in_group(dump_.groups.size());
+    std::size_t finished_kept = 0;
+    bool later_one_finished = false;
+    for (std::size_t i = rows_.size(); i-- > 0;) {
+      const Row& row = rows_[i];
+      // A gap in a filtered dump stands for entries that finished.
+      later_one_finished = later_one_finished || (i + 1 < rows_.size() && row.entry->record_id &&
+                                                  rows_[i + 1].entry->record_id > *row.entry->record_id + 1);
+      if (row.dropped) {
+        continue;
+      }
+      const bool is_recent = finished_kept < history_per_rank || (i < first_open && first_open - i <= history_per_rank);
+      if (row.is_open() || is_recent || kept_in_group[row.group] < history_per_group) {
+        dump_.operations.push_back(to_operation(row));
+        dump_.operations.back().overtaken = row.is_open() && later_one_finished;
+      }
+      if (!row.is_open()) {
+        ++finished_kept;
+        ++kept_in_group[row.group];
+        later_one_finished = true;
+      }
+    }
+    std::ranges::reverse(dump_.operations);
+    dump_.operations.shrink_to_fit();
+  }
+
+  Operation to_operation(const Row& row) {
+    const Entry& entry = *row.entry;
+    return {.group = row.group,
+            .call = intern_call(row),
+            .seq = row.kind == OperationKind::collective ? entry.seq : std::nullopt,
+            .created = entry.created,
+            .completed = entry.completed,
+            .peer = global_peer(row),
+            .pair_index = row.pair_index,
+            .kind = row.kind,
+            .state = row.state,
+            .timed_out = entry.retired && row.is_open(),
+            .ordered = true,
+            .continues_batch = row.continues_batch};
+  }
+
+  /// The peer in a name is a position in the group's member list. An empty list stands for the whole world.
+  std::optional<Rank> global_peer(const Row& row) const {
+    const std::optional<MemberList>& members = dump_.groups[row.group].members;
+    if (!row.name->peer || !members) {
+      return std::nullopt;
+    }
+    return members->empty() ? index_of(*row.name->peer) : members->at(*row.name->peer);
+  }
+
+  CallId intern_call(const Row& row) {
+    const Entry& entry = *row.entry;
+    const Entry::Site site = entry.site.value_or(Entry::Site{});
+    const auto [place, is_new] =
+        calls_.try_emplace({entry.name, entry.dtype, entry.input_elements, site.file, site.function, site.line},
+                           static_cast<CallId>(dump_.calls.size()));
+    if (is_new) {
+      dump_.calls.push_back(
+          {.name = row.name->canonical,
+           .input_elements = entry.input_elements,
+           .dtype = clip(store_.text(entry.dtype), 24),
+           .site = entry.site ? format_site(store_.text(site.file), site.line, store_.text(site.function)) : ""});
+    }
+    return place->second;
+  }
+
+  using CallKey = std::tuple<std::optional<StringId>, std::optional<StringId>, std::optional<std::int64_t>, StringId,
+                             StringId, std::int64_t>;
+
+  const ValueStore& store_;
+  GroupTable table_;
+  std::map<StringId, Name> names_;
+  std::map<CallKey, CallId> calls_;
+  std::vector<Row> rows_;
+  Dump dump_;
+};
+
+}  // namespace
+
+Dump build_dump(const DumpStack& stack, bool cut) { return Builder(stack).build(cut); }
+
+}  // namespace culprit

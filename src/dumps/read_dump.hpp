@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "culprit/analyze.hpp"
+#include "model/facts.hpp"
+
+namespace culprit {
+
+/// Each fills `facts.dump` with as much as can be trusted, and `facts.problems` with what is wrong.
+void read_pickle_dump(std::string_view bytes, PickleDecoder decoder, FileFacts& facts);
+void read_json_dump(std::string_view bytes, FileFacts& facts);
+
+}  // namespace culprit

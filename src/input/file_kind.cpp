@@ -1,0 +1,72 @@
+#include "input/file_kind.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+using namespace std::string_view_literals;
+
+bool has_extension(std::string_view name, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::any_of(extensions, [&](std::string_view extension) { return name.ends_with(extension); });
+}
+
+bool is_pickle(std::string_view head) {
+  if (head.front() == '\x80') {
+    return head.size() == 1 || (head[1] >= 2 && head[1] <= 5);
+  }
+  // Protocols 0 and 1 have no header; these are their ways to open a dict or a list.
+  return std::ranges::any_of(std::initializer_list{"(dp0\n"sv, "(lp0\n"sv, "}q\0"sv, "]q\0"sv},
+                             [&](std::string_view start) { return head.starts_with(start); });
+}
+
+bool is_json_dump(std::string_view head) {
+  const std::string_view text = trim(head);
+  const bool has_dump_keys =
+      contains_any(text, {R"("pg_config")", R"("pg_status")", R"("profiling_name")", R"("collective_seq_id")",
+                          R"("record_id")", R"("comm_lib_version")"}) ||
+      (contains(text, R"("entries")") && contains(text, R"("frames")"));
+  const bool opens_object = text.starts_with('{') || (text.starts_with('[') && trim(text.substr(1)).starts_with('{'));
+  return opens_object && has_dump_keys;
+}
+
+bool is_binary(std::string_view head) {
+  // A log may hold a run of NULs where a node died mid-write, so those do not count against it.
+  const auto zeros = static_cast<std::size_t>(std::ranges::count(head, '\0'));
+  const auto odd = static_cast<std::size_t>(std::ranges::count_if(
+      head, [](char c) { return c > 0 && c < ' ' && !contains("\b\t\n\v\f\r\x1b", std::string_view(&c, 1)); }));
+  return odd * 25 > head.size() - zeros;
+}
+
+}  // namespace
+
+FileKind classify(std::string_view name, std::string_view head) {
+  if (head.empty()) {
+    return FileKind::empty;
+  }
+  if (is_pickle(head)) {
+    return FileKind::pickle;
+  }
+  if (head.find_first_not_of('\0') == std::string_view::npos) {
+    return FileKind::zeros;
+  }
+  if (is_binary(head)) {
+    return FileKind::binary;
+  }
+  if (is_json_dump(head)) {
+    return FileKind::json_dump;
+  }
+  const bool is_source = has_extension(name, {".py", ".cpp", ".hpp", ".cc", ".cu", ".h", ".md", ".rst", ".ipynb"});
+  return is_source ? FileKind::source_text : FileKind::log;
+}
+
+bool is_named_like_dump(std::string_view name) {
+  const std::string_view base = base_name(name);
+  return trailing_number(base) && !contains_any(base, {".log", ".out", ".err", ".txt"}) &&
+         contains_any(base, {"trace", "dump", "rank"});
+}
+
+}  // namespace culprit

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace culprit {
+
+/// A file cannot be read any further. The message completes "the file ...".
+class ReadError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Bytes that are read once, from the front, with a look ahead. Every read may throw ReadError.
+class Stream {
+ public:
+  /// Fills some of the buffer and says how much; 0 means the end.
+  using Reader = std::function<std::size_t(std::span<char>)>;
+
+  explicit Stream(Reader reader) : reader_(std::move(reader)) {}
+
+  static Stream open(const std::filesystem::path& path);
+  /// The bytes must outlive the stream.
+  static Stream over(std::string_view bytes);
+
+  /// The next `count` bytes, or all that are left. They stay unread, and valid until the next call.
+  std::string_view peek(std::size_t count);
+
+  /// Fills the buffer, unless the stream ends first.
+  std::size_t read(std::span<char> buffer);
+
+  /// Replaces `bytes` with the rest of the stream. Throws if that is more than `limit` bytes.
+  void read_rest(std::string& bytes, std::size_t limit);
+
+ private:
+  std::size_t fill(std::span<char> buffer);
+
+  Reader reader_;
+  std::string ahead_;
+  bool ended_ = false;
+};
+
+}  // namespace culprit

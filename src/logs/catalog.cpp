@@ -1,0 +1,95 @@
+#include "logs/catalog.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <stdexcept>
+#include <utility>
+
+#include "logs/traceback.hpp"
+#include "util/ranges.hpp"
+
+namespace culprit {
+namespace {
+
+std::vector<Pattern> all_patterns() {
+  std::vector<Pattern> patterns;
+  // The application's come last: they are the loosest.
+  for (const auto list : {process_group_patterns, store_patterns, nccl_patterns, torchrun_patterns, runtime_patterns,
+                          application_patterns}) {
+    append(patterns, list());
+  }
+  return patterns;
+}
+
+std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
+  std::vector<std::string_view> needles;
+  needles.reserve(patterns.size());
+  for (const Pattern& pattern : patterns) {
+    needles.push_back(pattern.needle);
+  }
+  return needles;
+}
+
+std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns) {
+  std::vector<std::string_view> needles =
+      needles_of(filtered(patterns, [](const Pattern& pattern) { return pattern.frequency != Frequency::routine; }));
+  needles.push_back(traceback_header);
+  // The fields of torchrun's summary, which for a large job runs on for many windows.
+  needles.emplace_back("(local_rank: ");
+  return needles;
+}
+
+std::unique_ptr<RE2> compile(const Pattern& pattern) {
+  if (pattern.regex.empty()) {
+    return nullptr;
+  }
+  RE2::Options options;
+  options.set_encoding(RE2::Options::EncodingLatin1);  // So that "." passes over invalid UTF-8.
+  options.set_log_errors(false);
+  auto regex = std::make_unique<RE2>(std::string(pattern.regex), options);
+  if (!regex->ok() || std::cmp_greater(regex->NumberOfCapturingGroups(), Match::most_groups)) {
+    throw std::logic_error(fmt::format("pattern {} does not compile: {}", pattern.id, regex->error()));
+  }
+  return regex;
+}
+
+bool capture(const RE2& regex, std::string_view text, Match& match) {
+  std::array<re2::StringPiece, Match::most_groups + 1> pieces;
+  const int count = regex.NumberOfCapturingGroups() + 1;
+  if (!regex.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, pieces.data(), count)) {
+    return false;
+  }
+  for (int i = 0; i < count; ++i) {
+    match.groups.at(i) = {pieces.at(i).data(), pieces.at(i).size()};
+  }
+  return true;
+}
+
+}  // namespace
+
+Catalog::Catalog()
+    : patterns_(all_patterns()), line_needles_(needles_of(patterns_)), window_needles_(window_needles_of(patterns_)) {
+  for (const Pattern& pattern : patterns_) {
+    regexes_.push_back(compile(pattern));
+  }
+}
+
+Catalog::~Catalog() = default;
+
+std::optional<Message> Catalog::match(const Line& line) const {
+  thread_local std::vector<std::size_t> candidates;
+  line_needles_.find_all(line.body, candidates);
+  for (const std::size_t index : candidates) {
+    Match match{.line = &line};
+    if (regexes_[index] && !capture(*regexes_[index], line.body, match)) {
+      continue;
+    }
+    if (std::optional<Event> event = patterns_[index].yield(match)) {
+      return Message{&patterns_[index], std::move(*event)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace culprit

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "logs/needles.hpp"
+#include "logs/pattern.hpp"
+
+namespace re2 {
+class RE2;
+}
+
+namespace culprit {
+
+struct Message {
+  const Pattern* pattern = nullptr;
+  Event event;
+};
+
+/// Every known message, compiled. Safe to share between threads.
+class Catalog {
+ public:
+  Catalog();
+  Catalog(const Catalog&) = delete;
+  Catalog& operator=(const Catalog&) = delete;
+  ~Catalog();
+
+  /// The first pattern, in the catalog's order, that yields an event for the line.
+  std::optional<Message> match(const Line& line) const;
+
+  /// The literals whose surroundings are worth parsing.
+  const NeedleSet& window_needles() const { return window_needles_; }
+  const std::vector<Pattern>& patterns() const { return patterns_; }
+
+ private:
+  std::vector<Pattern> patterns_;
+  std::vector<std::unique_ptr<re2::RE2>> regexes_;
+  NeedleSet line_needles_;
+  NeedleSet window_needles_;
+};
+
+}  // namespace culprit

@@ -1,0 +1,100 @@
+// What training scripts commonly print: step lines, and who they are.
+#include "logs/pattern.hpp"
+
+namespace culprit {
+namespace {
+
+std::optional<Event> yield_progress(const Match& match) {
+  const std::optional<std::int64_t> step = as_sequence_number(match.number(1));
+  if (!step) {
+    return std::nullopt;
+  }
+  return Progress{.step = *step, .first_step = *step, .total = match.number(2)};
+}
+
+/// "step 7" alone is as likely to be "step 7 failed", so a total or a loss must come with it.
+std::optional<Event> yield_step(const Match& match) {
+  const bool is_step_line = !match[2].empty() || contains_any(match.line->body, {"loss", "Loss"});
+  return is_step_line ? yield_progress(match) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Pattern> application_patterns() {
+  constexpr std::string_view bar = R"(\| *(\d+)/(\d+) \[)";
+  return {
+      {.id = "step",
+       .needle = "tep",
+       .regex = R"((?:\b|global_)[Ss]tep'?[ :=]+\[?(\d+)(?: ?/ ?(\d+))?)",
+       .yield = yield_step,
+       .frequency = Frequency::routine,
+       .samples = {"INFO [rank 1] step 1/40 loss 10.1440 step_time 0.162s", "step:  7  loss: 8.1  tps: 1,234"},
+       .near_misses = {"ERROR [rank 1] step 7 failed"}},
+      {.id = "iteration",
+       .needle = "iter",
+       .regex = R"(\biter(?:ation)?[ :=]+(\d+)(?: */ *(\d+))?)",
+       .yield = yield_step,
+       .frequency = Frequency::routine,
+       .samples = {" [2026-01-05 10:00:00] iteration      460/    5000 | consumed samples:       471040 |"},
+       .near_misses = {"saving checkpoint at iteration 500"}},
+      {.id = "progress-bar",
+       .needle = "it/s",
+       .regex = bar,
+       .yield = yield_progress,
+       .frequency = Frequency::routine,
+       .samples = {" 50%|#####     | 1250/2500 [31:02<31:02,  1.49it/s]"}},
+      {.id = "progress-bar-slow",
+       .needle = "s/it",
+       .regex = bar,
+       .yield = yield_progress,
+       .frequency = Frequency::routine,
+       .samples = {"Epoch 2:  48%|####      | 311/640 [32:08<33:59,  6.20s/it]"}},
+      {.id = "training-finished",
+       .needle = "raining ",
+       .regex = R"([Tt]raining (?:is |has )?(?:finished|completed?|done)\b)",
+       .yield = yield_plain<Finished>,
+       .frequency = Frequency::routine,
+       .samples = {"INFO [rank 3] training finished"},
+       .near_misses = {"training started"}},
+      {.id = "rank-banner",
+       .needle = "ank ",
+       .regex =
+           R"((?:^|[^\w ] ?|[Gg]lobal )[Rr]ank (\d+)(?: of |/)(\d+)\b(?: on (?:host )?([A-Za-z][\w.-]*\w)(?:,|$))?)",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         const std::optional<Rank> rank = as_rank(match.number(1));
+         const std::optional<int> size = as_size(match.number(2));
+         if (!rank || !size || *rank >= *size) {
+           return std::nullopt;
+         }
+         return Identity{rank, size, clip(match[3], 100)};
+       },
+       .frequency = Frequency::routine,
+       .samples = {"WARNING [rank 2] rank 2 of 4 on gpu-node-01, cuda:2, torch 2.10.0"},
+       .near_misses = {"local rank 2 of 4 on gpu-node-01, cuda:2", "rank 4 of 4"}},
+      {.id = "lightning-member",
+       .needle = "GLOBAL_RANK: ",
+       .regex = R"(GLOBAL_RANK: (\d+), MEMBER: \d+/(\d+))",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return Identity{as_rank(match.number(1)), as_size(match.number(2))};
+       },
+       .samples = {"Initializing distributed: GLOBAL_RANK: 4, MEMBER: 5/8"}},
+      {.id = "world-size",
+       .needle = "world_size",
+       .regex = R"((?:^|[\s,({'"])world_size['"]?(?: ?[:=] ?| \.+ )(\d+)\b)",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return Identity{.world_size = as_size(match.number(1))};
+       },
+       .frequency = Frequency::routine,
+       .samples = {"world_size:8 grad_accum_steps:1", "  world_size ...................... 512"},
+       .near_misses = {"local_world_size=8", "group_world_size=2"}},
+      {.id = "ignored-timeout-setting",
+       .needle = "NCCL_TIMEOUT",
+       .regex = R"(\bNCCL_TIMEOUT['"]? ?[=:] ?['"]?\d)",
+       .yield = yield_plain<IgnoredTimeoutSetting>,
+       .frequency = Frequency::repeated,
+       .samples = {"+ export NCCL_TIMEOUT=3600"},
+       .near_misses = {"TORCH_NCCL_TIMEOUT=5"}},
+  };
+}
+
+}  // namespace culprit

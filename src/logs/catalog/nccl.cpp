@@ -1,0 +1,98 @@
+// NCCL's own lines. Its last warning also reaches PyTorch's "Last error:" text, there without the frame.
+#include "logs/error_text.hpp"
+#include "logs/pattern.hpp"
+
+namespace culprit {
+namespace {
+
+std::optional<Event> yield_communicator(const Match& match) {
+  const auto rank = as_rank<GroupRank>(match.number(1));
+  const std::optional<int> size = as_size(match.number(2));
+  if (!rank || !size || index_of(*rank) >= *size || match.line->frame != Frame::nccl) {
+    return std::nullopt;
+  }
+  return Communicator{*rank, *size};
+}
+
+std::optional<Event> yield_unanswered(const Match& match) { return PeerError{.address = clip(match[1], 100)}; }
+
+std::optional<Event> yield_closed(const Match& match) {
+  return PeerError{.address = clip(match[1], 100), .closed = true};
+}
+
+std::optional<Event> yield_address(const Match& match) { return HostAddress{clip(match[1], 100)}; }
+
+}  // namespace
+
+std::vector<Pattern> nccl_patterns() {
+  return {
+      {.id = "communicator",
+       .needle = " - Init START",
+       .regex = R"(comm \S+ rank (\d+) nranks (\d+) )",
+       .yield = yield_communicator,
+       .frequency = Frequency::repeated,
+       .samples = {"node2:22039:22039 [0] NCCL INFO [Rank 4] ncclCommInitRankConfig comm 0x557a48029600 rank 4 nranks "
+                   "8 cudaDev 0 nvmlDev 0 busId 7000 commId 0x917b59c918e6f9ed - Init START"}},
+      {.id = "communicator-complete",
+       .needle = "- Init COMPLETE",
+       .regex = R"(comm \S+ rank (\d+) nranks (\d+) )",
+       .yield = yield_communicator,
+       .frequency = Frequency::repeated,
+       .samples = {"node2:41:131 [0] NCCL INFO comm 0x8524645 rank 1 nranks 4 cudaDev 0 busId 1b000 - Init COMPLETE"},
+       .near_misses = {"node2:41:131 [0] NCCL INFO comm 0x85 rank 1 nranks 0 cudaDev 0 busId 1b000 - Init COMPLETE"}},
+      {.id = "bootstrap-address",
+       .needle = "INFO Bootstrap",
+       .regex = R"(Bootstrap ?: Using [^:]+:(\S+)<\d+>)",
+       .yield = yield_address,
+       .frequency = Frequency::repeated,
+       .samples = {"node2:41:41 [0] NCCL INFO Bootstrap : Using eth0:10.233.65.26<0>",
+                   "node2:41:41 [0] NCCL INFO Bootstrap: Using eth0:127.0.1.2<0>"}},
+      {.id = "infiniband-address",
+       .needle = "NET/IB : Using ",
+       .regex = R"(OOB [^:]+:(\S+)<\d+>)",
+       .yield = yield_address,
+       .frequency = Frequency::repeated,
+       .samples = {"node2:41:41 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/IB [RO]; OOB ib0:10.1.0.7<0>"}},
+      {.id = "infiniband-completion-error",
+       .needle = "Got completion from peer ",
+       .regex = R"(from peer (\S+)<\d+> with)",
+       .yield = yield_unanswered,
+       .frequency = Frequency::repeated,
+       .samples = {"NET/IB: Got completion from peer 127.0.1.2<41877> with status=12 opcode=0 len=0 vendor err 129",
+                   "NET/IB : Got completion from peer 10.1.0.7<4187> with error 12, opcode 0, len 0, vendor err 129"}},
+      {.id = "efa-completion-error",
+       .needle = "completed with error",
+       .regex = R"(NET/OFI (?:Request|Remote write))",
+       .yield = yield_unanswered,
+       .frequency = Frequency::repeated,
+       .samples = {"NET/OFI Request 0x7f3c completed with error. RC: 103. Error: Unresponsive receiver."},
+       .near_misses = {"upload completed with errors"}},
+      {.id = "port-down",
+       .needle = ": port error",
+       .regex = R"(NET/IB ?:.* async .*event)",
+       .yield = yield_plain<PortDown>,
+       .frequency = Frequency::repeated,
+       .samples = {"NET/IB : Got async event : port error", "NET/IB : mlx5_2:1 Got async error event: port error"},
+       .near_misses = {"NET/IB : Got async event : port active"}},
+      {.id = "peer-closed",
+       .needle = "Connection closed by remote peer ",
+       .regex = R"(remote peer (\S+)<\d+>)",
+       .yield = yield_closed,
+       .frequency = Frequency::repeated,
+       .samples = {"socketProgress: Connection closed by remote peer gpu-node-02<38991>"},
+       .near_misses = {"[Service thread] Connection closed by localRank 3"}},
+      {.id = "peer-reset",
+       .needle = "Call to recv from ",
+       .regex = R"(recv from (\S+)<\d+> failed)",
+       .yield = yield_closed,
+       .frequency = Frequency::repeated,
+       .samples = {"socketProgressOpt: Call to recv from 10.1.0.7<38991> failed : Connection reset by peer"}},
+      {.id = "nccl-out-of-memory",
+       .needle = "Cuda failure ",
+       .regex = R"(Cuda failure (?:\d+ )?'out of memory')",
+       .yield = [](const Match& match) -> std::optional<Event> { return make_raised(match[0], false); },
+       .samples = {"node2:41:131 [0] include/alloc.h:178 NCCL WARN Cuda failure 2 'out of memory'"}},
+  };
+}
+
+}  // namespace culprit

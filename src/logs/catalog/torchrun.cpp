@@ -1,0 +1,63 @@
+// torchrun's agent. Its failure summary spans lines, and has a reader of its own.
+#include "logs/error_text.hpp"
+#include "logs/pattern.hpp"
+
+namespace culprit {
+
+std::vector<Pattern> torchrun_patterns() {
+  return {
+      {.id = "worker-signalled",
+       .needle = " closing signal SIG",
+       .regex = R"(Sending process (\d{1,12}) closing)",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return WorkerSignalled{.pid = match.number(1).value_or(0)};
+       },
+       .samples = {"Sending process 11002 closing signal SIGTERM"}},
+      {.id = "worker-forced",
+       .needle = "Unable to shutdown process ",
+       .regex = R"(process (\d{1,12}) via)",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return WorkerSignalled{.pid = match.number(1).value_or(0), .forced = true};
+       },
+       .samples = {"Unable to shutdown process 21035 via 15, forcefully exiting via 9"}},
+      {.id = "worker-failed",
+       .needle = "failed (exitcode: ",
+       .regex = R"(\(exitcode: (-?\d{1,3})\) local_rank: (\d+) \(pid: (\d+)\))",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return WorkerExit{.notice = WorkerExit::Notice::first_on_node,
+                           .code = static_cast<int>(match.number(1).value_or(0)),
+                           .pid = match.number(3),
+                           .local = as_rank<LocalRank>(match.number(2))};
+       },
+       .samples = {"failed (exitcode: -6) local_rank: 0 (pid: 11000) of binary: /opt/conda/bin/python"}},
+      {.id = "launcher-signalled",
+       .needle = "death signal, shutting down workers",
+       .yield = yield_plain<Cancelled>,
+       .samples = {"Received 15 death signal, shutting down workers"}},
+      {.id = "launcher-signal-exception",
+       .needle = "SignalException: Process ",
+       .yield = yield_plain<Cancelled>,
+       .samples = {"torch.distributed.elastic.multiprocessing.api.SignalException: Process 8514 got signal: 15"},
+       .near_misses = {R"(raise SignalException(f"Process {os.getpid()} got signal: {sigval}", sigval=sigval))"}},
+      {.id = "restart",
+       .needle = "will restart worker group",
+       .yield = yield_plain<Restart>,
+       .samples = {"[default] Worker group FAILED. 2/3 attempts left; will restart worker group"}},
+      {.id = "launcher-start",
+       .needle = "Setting OMP_NUM_THREADS environment variable",
+       .yield = yield_plain<LauncherPresent>,
+       .samples = {"Setting OMP_NUM_THREADS environment variable for each process to be 1 in default, to avoid"}},
+      {.id = "rendezvous-timeout",
+       .needle = ".RendezvousTimeoutError",
+       .yield = yield_plain<SetupTimeout>,
+       .samples = {"torch.distributed.elastic.rendezvous.api.RendezvousTimeoutError"},
+       .near_misses = {"    raise RendezvousTimeoutError()"}},
+      {.id = "error-file",
+       .needle = R"({"message": {"message": ")",
+       .regex = R"re(^\{"message": \{"message": "(.*?)", "extraInfo")re",
+       .yield = [](const Match& match) -> std::optional<Event> { return make_raised(match[1], true); },
+       .samples = {R"({"message": {"message": "KeyError: 'x'", "extraInfo": {"timestamp": "1798178306"}}})"}},
+  };
+}
+
+}  // namespace culprit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <utility>
+
+#include "logs/pattern.hpp"
+#include "model/facts.hpp"
+
+namespace culprit {
+
+/// Collects a log's observations so that their number follows the ranks and not the bytes.
+class LogBuilder {
+ public:
+  /// Records who wrote a line, the first time that they write.
+  void note_writer(const Line& line, std::uint64_t number);
+
+  void add(Event event, const Line& line, std::uint64_t number, Frequency frequency = Frequency::rare);
+
+  Log finish() &&;
+
+ private:
+  std::uint32_t intern(const Origin& origin);
+  std::optional<std::uint32_t> intern_group(const Line& line);
+  /// The earlier observation that this one supersedes, if any.
+  Observation* superseded_by(Observation& observation);
+
+  Log log_;
+  std::map<Origin, std::uint32_t> origin_ids_;
+  std::map<GroupRef, std::uint32_t> group_ids_;
+
+  // These start afresh when a worker's death may mean a restart.
+  std::set<std::pair<std::uint32_t, std::optional<std::uint32_t>>> writers_;
+  std::map<std::pair<std::uint32_t, std::size_t>, int> repeats_;
+
+  std::map<std::uint32_t, std::size_t> open_progress_;
+  std::map<std::uint32_t, std::size_t> last_handled_error_;
+};
+
+}  // namespace culprit

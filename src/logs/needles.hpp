@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace culprit {
+
+/// Looks for many literals at once. It hashes eight bytes at every fourth position, so most text costs one
+/// multiplication and one table look-up per four bytes.
+class NeedleSet {
+ public:
+  /// A literal of this length holds a whole sampled word wherever it lies. Shorter ones are searched for one by one.
+  static constexpr std::size_t fast_length = 11;
+
+  /// The literals must outlive the set.
+  explicit NeedleSet(std::vector<std::string_view> needles);
+
+  bool any_in(std::string_view text) const;
+
+  /// Replaces `found` with the indexes of the literals in `text`, ascending.
+  void find_all(std::string_view text, std::vector<std::size_t>& found) const;
+
+ private:
+  struct Word {
+    std::uint64_t bytes = 0;
+    std::size_t needle = 0;
+    std::size_t offset = 0;
+  };
+
+  /// Calls `on_hit` for each literal found, until that returns true.
+  template <typename OnHit>
+  bool scan(std::string_view text, OnHit on_hit) const;
+
+  std::vector<std::string_view> needles_;
+  std::vector<std::size_t> short_needles_;
+  std::vector<Word> words_;
+  std::vector<std::uint8_t> table_;
+};
+
+}  // namespace culprit

@@ -1,0 +1,38 @@
+// Peels what launchers and loggers put in front of a message, by its shape and in any order:
+//   3: [default2]:[rank26]:[E105 10:00:00.123456789 ProcessGroupNCCL.cpp:632] message
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/facts.hpp"
+
+namespace culprit {
+
+/// The logger whose own prefix came last.
+enum class Frame : std::uint8_t { none, torch_cpp, torch_python, nccl };
+
+struct Line {
+  Origin origin;
+  std::optional<LogTime> time;
+  Frame frame = Frame::none;
+  bool frame_has_time = false;  ///< PyTorch's C++ lines have one from 2.4 on.
+  std::string_view body;
+  std::string_view rest;  ///< Another message that was glued to this one.
+};
+
+Line peel(std::string_view text);
+
+/// The message in `line.rest`, which keeps the outer labels of `line`.
+Line peel_rest(const Line& line);
+
+/// The text without colour codes; `buffer` holds it if there were any.
+std::string_view strip_escapes(std::string_view text, std::string& buffer);
+
+/// The first "[PG ID 1 PG GUID 3(desc) Rank 0]" of a message, in any of its forms down to "[Rank 0]".
+/// `timestamped` tells PyTorch 2.4, where "[PG 3 Rank 0]" holds the name, from 2.3, where it holds the local id.
+std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestamped);
+
+}  // namespace culprit

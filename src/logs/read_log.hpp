@@ -1,0 +1,12 @@
+#pragma once
+
+#include "input/stream.hpp"
+#include "logs/catalog.hpp"
+#include "model/facts.hpp"
+
+namespace culprit {
+
+/// Fills `facts.log`. If the stream fails part way, what came before is kept and the failure is a problem.
+void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts);
+
+}  // namespace culprit

@@ -1,0 +1,190 @@
+// What a log line can say. An event holds what was printed and resolves nothing.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "culprit/words.hpp"
+#include "model/operation.hpp"
+
+namespace culprit {
+
+using Pid = std::int64_t;
+
+/// The first line from an origin. It shows who writes to a file.
+struct Seen {};
+
+/// A `WorkNCCL(...)`.
+struct Work {
+  std::string name;
+  std::optional<std::int64_t> seq;
+  std::optional<std::int64_t> input_elements;
+  OperationKind kind = OperationKind::collective;
+};
+
+/// An operation ran past its timeout.
+struct Timeout {
+  Work work;
+  std::optional<Duration> ran_for;
+  bool repeated = false;         ///< One of the copies that an exception prints of the first message.
+  bool before_recorder = false;  ///< In the wording of PyTorch 2.1 and older.
+};
+
+/// The counters that follow a timeout or an error, which also name its group.
+struct FailedWork {
+  std::optional<std::int64_t> seq;
+  std::optional<Counters> counters;
+};
+
+/// The rank was told to dump. The counters are its first group's, whichever group failed.
+struct DumpSignal {
+  std::optional<Counters> counters;
+  std::optional<Rank> sender;
+};
+
+/// The user's frame in the stack of the collective that failed.
+struct FailedCallSite {
+  std::string site;
+};
+
+/// The heartbeat monitor found the watchdog thread stuck.
+struct WatchdogStuck {
+  std::optional<Duration> period;
+};
+
+/// The communication library reported an error.
+struct CommError {
+  std::optional<Work> work;
+  bool remote = false;  ///< It blames the network or a peer.
+};
+
+/// A connection to a peer failed.
+struct PeerError {
+  std::string address;
+  bool closed = false;  ///< The peer closed it, as a process does when it dies; else it stopped answering.
+};
+
+/// This host's own network port went down.
+struct PortDown {};
+
+/// The rank gave up waiting for the job, or a communicator, to form.
+struct SetupTimeout {
+  std::optional<int> world_size;
+};
+
+/// The host of the key-value store is gone.
+struct StoreLost {};
+
+/// An exception, or an error that ends the process as one would.
+struct Raised {
+  std::string text;  ///< "ValueError: ...".
+  std::string site;
+  std::optional<Cause> cause;  ///< Nothing where it only follows from another rank's failure.
+  bool fatal = false;          ///< Nothing caught it.
+  bool presumed = false;       ///< `fatal` is judged from its outermost frame alone.
+};
+
+/// The process came to its end in an orderly way.
+struct Finished {};
+
+/// A stretch of step lines from one origin. The source is the last of them.
+struct Progress {
+  std::int64_t step = 0;
+  std::int64_t first_step = 0;
+  std::optional<std::int64_t> total;
+  std::optional<Duration> interval;  ///< Between the last two.
+};
+
+/// A process says who it is.
+struct Identity {
+  std::optional<Rank> rank;
+  std::optional<int> world_size;
+  std::string host;
+};
+
+/// The size of the group in the line's prefix, and the printer's global rank.
+struct GroupCreated {
+  int size = 0;
+  std::optional<Rank> rank;
+};
+
+/// NCCL set up a communicator. Its rank is global only if the communicator spans the world.
+struct Communicator {
+  GroupRank rank{};
+  int size = 0;
+};
+
+/// The network address of the printer's host.
+struct HostAddress {
+  std::string address;
+};
+
+/// A line of a desync report.
+struct DesyncLine {
+  std::vector<GroupRank> ranks;
+  bool lagging = false;  ///< They never joined; else the line only lists members.
+};
+
+/// The launcher signalled a worker that was still alive.
+struct WorkerSignalled {
+  Pid pid = 0;
+  bool forced = false;  ///< It had ignored the first signal.
+};
+
+/// The launcher saw a worker end.
+struct WorkerExit {
+  enum class Notice : std::uint8_t { first_on_node, listed, root_cause };
+
+  Notice notice = Notice::listed;
+  int code = 0;  ///< Negative for a signal.
+  std::optional<Pid> pid;
+  std::optional<LocalRank> local;
+  std::optional<Rank> rank;
+  std::string host;
+};
+
+/// The launcher began, or said something else that shows that this file is its output.
+struct LauncherPresent {};
+
+/// The launcher announced a restart.
+struct Restart {};
+
+/// The job was told to stop from outside.
+struct Cancelled {};
+
+/// The job sets NCCL_TIMEOUT, which neither PyTorch nor NCCL reads.
+struct IgnoredTimeoutSetting {};
+
+using Event =
+    std::variant<Seen, Timeout, FailedWork, DumpSignal, FailedCallSite, WatchdogStuck, CommError, PeerError, PortDown,
+                 SetupTimeout, StoreLost, Raised, Finished, Progress, Identity, GroupCreated, Communicator, HostAddress,
+                 DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart, Cancelled, IgnoredTimeoutSetting>;
+
+template <typename... Kinds>
+bool is_any(const Event& event) {
+  return (std::holds_alternative<Kinds>(event) || ...);
+}
+
+/// Whether a rank that prints this knows that the job is failing around it.
+inline bool is_alarm(const Event& event) {
+  return is_any<Timeout, FailedWork, DumpSignal, CommError, SetupTimeout>(event);
+}
+
+inline bool is_from_launcher(const Event& event) {
+  return is_any<WorkerSignalled, WorkerExit, LauncherPresent, Restart, Cancelled>(event);
+}
+
+inline bool is_fatal_error(const Event& event) {
+  const auto* raised = std::get_if<Raised>(&event);
+  return raised != nullptr && raised->fatal;
+}
+
+/// Whether a worker prints this on its standard error as it fails.
+inline bool is_worker_error(const Event& event) {
+  return is_alarm(event) || is_fatal_error(event) || is_any<WatchdogStuck>(event);
+}
+
+}  // namespace culprit

@@ -1,0 +1,95 @@
+// What one file says. A reader sees a single file, so nothing here is joined to a rank, group or attempt yet.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/event.hpp"
+#include "model/operation.hpp"
+
+namespace culprit {
+
+/// Who wrote a line, by the labels in front of it.
+struct Origin {
+  std::optional<Rank> rank;     ///< PyTorch's "[rank3]:".
+  std::optional<Rank> claimed;  ///< The application's own "[rank 3]", which may be a local number.
+  std::optional<LocalRank> local;
+  bool local_spelt_rank = false;  ///< The launcher's role is "rank", so a lone "[rank0]:" in this file is local.
+  std::optional<int> task;        ///< A scheduler's label: a rank, or a node.
+  std::optional<Pid> pid;
+  std::string host;
+
+  auto operator<=>(const Origin&) const = default;
+};
+
+/// A process group as a log line names it.
+struct GroupRef {
+  std::optional<int> local_id;  ///< Private to one process.
+  std::string name;             ///< Shared by all members; empty where not printed.
+  std::string description;
+  GroupRank rank{};
+
+  bool names_a_group() const { return local_id || !name.empty(); }
+  bool is_default() const { return name.empty() ? local_id == 0 : name == "0"; }
+
+  auto operator<=>(const GroupRef&) const = default;
+};
+
+struct Observation {
+  Event event;
+  std::uint64_t line = 0;
+  std::string text;  ///< Clipped, and without its prefixes.
+  std::optional<LogTime> time;
+  std::uint32_t origin = 0;
+  std::optional<std::uint32_t> group;
+};
+
+struct Log {
+  std::vector<Origin> origins;
+  std::vector<GroupRef> groups;
+  std::vector<Observation> observations;  ///< In the file's order.
+};
+
+struct DumpGroup {
+  std::optional<int> local_id;
+  std::optional<std::string> name;  ///< PyTorch 2.3 and older record none.
+  std::string description;
+  std::optional<MemberList> members;
+  std::optional<Counters> counters;
+  bool has_collectives = false;
+  bool has_p2p = false;
+  bool p2p_takes_numbers = false;  ///< Sends use up collective numbers here, so the members' numbers drift apart.
+};
+
+/// How far a dump can be trusted to show everything.
+struct DumpTraits {
+  bool wrapped = false;   ///< Older entries were overwritten.
+  bool filtered = false;  ///< Finished entries were left out.
+  bool cut = false;       ///< The file ends early, so only its counters are current.
+  bool timing = false;    ///< The recorder tells `started` from `scheduled`.
+  bool mid_step = false;  ///< An operation finished moments before the dump.
+  std::optional<Duration> timeout;
+  std::optional<EpochTime> newest;  ///< The dump was taken at this time or later.
+
+  bool operator==(const DumpTraits&) const = default;
+};
+
+/// Nothing in a dump says whose it is: only the file's name does.
+struct Dump {
+  std::vector<DumpGroup> groups;
+  std::vector<Call> calls;
+  std::vector<Operation> operations;  ///< Oldest first: every unfinished one, and some history.
+  DumpTraits traits;
+};
+
+struct FileFacts {
+  std::string name;
+  std::optional<Log> log;
+  std::optional<Dump> dump;
+  std::vector<std::string> problems;
+};
+
+}  // namespace culprit

@@ -1,0 +1,158 @@
+// One attempt of one job, with every fact tied to its rank and group.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "culprit/diagnosis.hpp"
+#include "model/facts.hpp"
+
+namespace culprit {
+
+using FileId = std::uint32_t;
+using NodeId = std::uint32_t;
+
+/// A line of a log or, with no line, a dump.
+struct Source {
+  FileId file = 0;
+  std::optional<std::uint64_t> line;
+  std::optional<LogTime> time;
+  std::string text;
+
+  /// False also where the two lie in different files, whose order nobody knows.
+  bool precedes(const Source& other) const { return file == other.file && line < other.line; }
+};
+
+struct Report {
+  Event event;
+  Source source;
+
+  template <typename Kind>
+  const Kind& as() const {
+    return std::get<Kind>(event);
+  }
+};
+
+template <typename Kind>
+const Report* first_report(const std::vector<Report>& reports) {
+  for (const Report& report : reports) {
+    if (std::holds_alternative<Kind>(report.event)) {
+      return &report;
+    }
+  }
+  return nullptr;
+}
+
+struct Group {
+  std::optional<std::string> name;
+  std::string description;
+  std::vector<Rank> members;  ///< Those known, ascending.
+  int size = 0;               ///< At least.
+  bool complete = false;      ///< No other known rank can be a member.
+  bool is_default = false;
+  bool has_collectives = false;
+  bool has_p2p = false;
+  bool numbers_drift = false;  ///< Members number the same collective differently.
+};
+
+/// One rank's counters in one group. Each reading was taken at its own moment, so they are never mixed.
+struct Membership {
+  GroupId group = 0;
+  std::optional<Counters> at_timeout;
+  std::optional<Counters> in_dump;
+  std::optional<Counters> at_signal;
+};
+
+/// What the launcher says of a worker's end.
+struct Exit {
+  enum class Kind : std::uint8_t {
+    by_itself,  ///< It ended with an error before the launcher touched it.
+    signalled,
+    forced,  ///< It ignored the launcher's first signal.
+    clean,   ///< The launcher neither signalled nor listed it.
+  };
+
+  Kind kind = Kind::by_itself;
+  std::optional<int> code;
+  bool first_on_node = false;
+  bool root_cause = false;
+  Source source;
+};
+
+struct DumpRecord {
+  FileId file = 0;
+  DumpTraits traits;
+};
+
+struct RankRecord {
+  std::string host;
+  std::optional<NodeId> node;
+  bool heard = false;  ///< The file that would hold its errors is here, so its silence is evidence.
+  bool has_own_log = false;
+  std::optional<DumpRecord> dump;
+  std::optional<Exit> exit;
+  std::vector<Operation> operations;  ///< Those of unknown order first, then the dump's, oldest first.
+  std::vector<Membership> groups;
+  std::vector<Report> reports;
+  std::optional<std::uint32_t> late_report;  ///< A timeout in an operation that it issued after its peers had given up.
+
+  bool has_whole_dump() const { return dump && !dump->traits.cut; }
+  const Membership* membership(GroupId group) const;
+  Membership& join(GroupId group);
+};
+
+/// The ranks under one launcher.
+struct Node {
+  std::vector<Rank> ranks;
+  std::string host;
+  bool launcher_ended = false;
+  std::optional<Source> log_stops_at;  ///< Its launcher's log is here and has no ending.
+};
+
+struct Job {
+  std::vector<std::string> files;
+  std::vector<RankRecord> ranks;  ///< By global rank, up to the highest known.
+  bool world_size_stated = false;
+  bool ranks_assumed = false;  ///< Old logs print group ranks only, which were taken for global ones.
+  std::vector<Group> groups;
+  std::vector<Call> calls;
+  std::vector<Node> nodes;
+  std::vector<Report> unattributed;
+  std::vector<std::pair<std::string, std::string>> host_of_address;
+  std::vector<Skipped> skipped;
+  int log_count = 0;
+
+  int size() const { return static_cast<int>(ranks.size()); }
+  const Call& call_of(const Operation& operation) const { return calls[operation.call]; }
+
+  /// Calls `visit(rank, report)` for each report of this kind; the rank is empty where it is not known.
+  template <typename Kind, typename Visitor>
+  void for_each(Visitor visit) const {
+    const auto visit_all = [&](std::optional<Rank> rank, const std::vector<Report>& reports) {
+      for (const Report& report : reports) {
+        if (std::holds_alternative<Kind>(report.event)) {
+          visit(rank, report);
+        }
+      }
+    };
+    for (Rank rank = 0; rank < size(); ++rank) {
+      visit_all(rank, ranks[rank].reports);
+    }
+    visit_all(std::nullopt, unattributed);
+  }
+
+  /// Any report of this kind, whoever printed it.
+  template <typename Kind>
+  const Report* find() const {
+    for (const RankRecord& rank : ranks) {
+      if (const Report* report = first_report<Kind>(rank.reports)) {
+        return report;
+      }
+    }
+    return first_report<Kind>(unattributed);
+  }
+};
+
+}  // namespace culprit

@@ -1,0 +1,77 @@
+#include "model/operation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "util/text.hpp"
+
+namespace culprit {
+
+std::string canonical_name(std::string_view printed) {
+  printed = printed.substr(printed.find(':') + 1);
+  const std::string lower = lower_case(printed.substr(0, printed.find(' ')));
+  std::string letters = lower;
+  std::erase(letters, '_');
+  // In this order, because "allreducebarrier" and "reducescatter" hold other names.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 12> names = {{
+      {"barrier", "barrier"},
+      {"coalesced", "coalesced"},
+      {"reducescatter", "reduce_scatter"},
+      {"allreduce", "all_reduce"},
+      {"allgather", "all_gather"},
+      {"alltoall", "all_to_all"},
+      {"broadcast", "broadcast"},
+      {"reduce", "reduce"},
+      {"gather", "gather"},
+      {"scatter", "scatter"},
+      {"send", "send"},
+      {"recv", "recv"},
+  }};
+  for (const auto& [part, name] : names) {
+    if (contains(letters, part)) {
+      return std::string(name);
+    }
+  }
+  return letters == "unknown" ? "" : clip(lower, 40);
+}
+
+bool sizes_must_agree(std::string_view name) {
+  constexpr std::array<std::string_view, 7> names = {"all_reduce", "all_gather", "reduce_scatter", "broadcast",
+                                                     "reduce",     "gather",     "coalesced"};
+  return std::ranges::find(names, name) != names.end();
+}
+
+bool can_finish_alone(std::string_view name) {
+  constexpr std::array<std::string_view, 5> names = {"all_reduce", "all_gather", "reduce_scatter", "barrier",
+                                                     "all_to_all"};
+  return std::ranges::find(names, name) == names.end();
+}
+
+std::string format_site(std::string_view file, std::int64_t line, std::string_view function) {
+  return fmt::format("{}:{} {}", clip(base_name(file), 60), line, clip(function, 60));
+}
+
+bool is_library_frame(std::string_view file) {
+  const bool standard_library = contains(file, "/lib/python3") && !contains(file, "-packages/");
+  return !file.ends_with(".py") || standard_library || file.starts_with("torch/") || contains(file, "/torch/");
+}
+
+std::optional<Counters> make_counters(std::optional<std::int64_t> enqueued, std::optional<std::int64_t> completed) {
+  const auto normal = [](std::optional<std::int64_t> number) { return number == -1 ? 0 : as_sequence_number(number); };
+  const std::optional<std::int64_t> last_enqueued = normal(enqueued);
+  const std::optional<std::int64_t> last_completed = normal(completed);
+  if (!last_enqueued || !last_completed) {
+    return std::nullopt;
+  }
+  return Counters{*last_enqueued, *last_completed};
+}
+
+std::optional<std::int64_t> as_sequence_number(std::optional<std::int64_t> number) {
+  constexpr std::int64_t limit = std::int64_t{1} << 40;
+  return number && *number >= 0 && *number < limit ? number : std::nullopt;
+}
+
+}  // namespace culprit

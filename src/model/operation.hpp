@@ -1,0 +1,91 @@
+// The collective-event model. Logs and dumps both fill it, so a rule is written once.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/rank.hpp"
+#include "model/time.hpp"
+
+namespace culprit {
+
+/// Indexes into the groups and calls of whatever holds the operation: a Dump at first, then the Job.
+using GroupId = std::uint32_t;
+using CallId = std::uint32_t;
+
+/// What a rank asked the library to do.
+struct Call {
+  std::string name;  ///< As canonical_name() gives it; empty where unknown.
+  std::optional<std::int64_t> input_elements;
+  std::string dtype;
+  std::string site;  ///< The innermost frame of the user's code: "train.py:88 train_step".
+
+  auto operator<=>(const Call&) const = default;
+};
+
+/// One spelling for a dump's "nccl:_all_gather_base" and a log's "_ALLGATHER_BASE": "all_gather".
+std::string canonical_name(std::string_view printed);
+
+/// Whether every member must pass the same number of elements.
+bool sizes_must_agree(std::string_view name);
+
+/// Whether one member can finish while another has not even begun, as the root of a broadcast does.
+bool can_finish_alone(std::string_view name);
+
+/// "train.py:88 train_step".
+std::string format_site(std::string_view file, std::int64_t line, std::string_view function);
+
+/// Whether a frame belongs to PyTorch, Python itself or a native library, and so says nothing about the job.
+bool is_library_frame(std::string_view file);
+
+enum class OperationKind : std::uint8_t {
+  collective,
+  send,
+  receive,
+  batch,  ///< Sends and receives issued together, where the members are not known.
+};
+
+enum class OperationState : std::uint8_t {
+  scheduled,  ///< Not finished. Without timing, a kernel that is running and blocked reads so too.
+  started,
+  completed,
+};
+
+struct Operation {
+  GroupId group = 0;
+  CallId call = 0;
+  std::optional<std::int64_t> seq;  ///< For a collective, the number that all members share.
+  std::optional<EpochTime> created;
+  std::optional<EpochTime> completed;  ///< When the CPU noticed.
+  std::optional<Rank> peer;
+  std::optional<std::uint32_t> pair_index;  ///< The k-th send meets the k-th receive; lost when the ring wraps.
+  std::optional<std::uint32_t> report;      ///< The rank's report that tells of its timeout or error.
+  OperationKind kind = OperationKind::collective;
+  OperationState state = OperationState::scheduled;
+  bool timed_out = false;
+  bool ordered = false;          ///< It comes from a dump, so its place among the rank's operations is known.
+  bool overtaken = false;        ///< Unfinished, though a later operation of this rank has finished.
+  bool continues_batch = false;  ///< It was issued together with the operation before it.
+
+  bool finished() const { return state == OperationState::completed; }
+  bool is_collective() const { return kind == OperationKind::collective; }
+};
+
+/// Sequence numbers of one rank in one group. 0 means none yet.
+struct Counters {
+  std::int64_t enqueued = 0;
+  std::int64_t completed = 0;
+
+  bool operator==(const Counters&) const = default;
+};
+
+/// Nothing where either number is garbage, as PyTorch 2.3 prints before the first operation finishes.
+std::optional<Counters> make_counters(std::optional<std::int64_t> enqueued, std::optional<std::int64_t> completed);
+
+/// A sequence number, if it is one that a job could reach.
+std::optional<std::int64_t> as_sequence_number(std::optional<std::int64_t> number);
+
+}  // namespace culprit

@@ -1,0 +1,63 @@
+// Logs call three different numbers "rank". They are three types here, because mixing them blames an innocent.
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace culprit {
+
+/// A process's number in the whole job.
+using Rank = int;
+/// A position in one process group's member list.
+enum class GroupRank : int {};
+/// A worker's number under one node's launcher.
+enum class LocalRank : int {};
+
+/// Ranks from here up are taken for damage.
+constexpr int max_world_size = 1 << 20;
+
+constexpr int index_of(GroupRank rank) { return static_cast<int>(rank); }
+constexpr int index_of(LocalRank rank) { return static_cast<int>(rank); }
+
+/// A printed number as a rank of the given kind; nothing if no job is that large.
+template <typename Kind = Rank>
+std::optional<Kind> as_rank(std::optional<std::int64_t> number) {
+  if (!number || *number < 0 || *number >= max_world_size) {
+    return std::nullopt;
+  }
+  return static_cast<Kind>(*number);
+}
+
+/// A group's members in their own order, held as strided runs: every dump repeats the whole world's list.
+class MemberList {
+ public:
+  /// Reads "[0, 1, 2]". Nothing if the text is no such list, or holds an impossible rank.
+  static std::optional<MemberList> parse(std::string_view text);
+
+  void push_back(Rank rank);
+  bool empty() const { return runs_.empty(); }
+  std::size_t size() const;
+  bool contains(Rank rank) const;
+  std::optional<Rank> highest() const;
+  std::optional<Rank> at(GroupRank position) const;
+  std::vector<Rank> expand() const;
+
+  auto operator<=>(const MemberList&) const = default;
+
+ private:
+  struct Run {
+    Rank first = 0;
+    int stride = 1;
+    int count = 1;
+
+    auto operator<=>(const Run&) const = default;
+  };
+
+  std::vector<Run> runs_;
+};
+
+}  // namespace culprit

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace culprit {
+
+using Duration = std::chrono::milliseconds;
+
+/// A time in a dump: since 1970, by the clock of the host that wrote it.
+using EpochTime = std::chrono::sys_time<std::chrono::nanoseconds>;
+
+/// A time in a log: local to its host, in whole seconds, and with no year, because PyTorch prints none.
+/// The fraction of a C++ stamp is dropped: it comes from another clock than its seconds.
+class LogTime {
+ public:
+  /// Nothing if the fields are no date.
+  static std::optional<LogTime> from_fields(std::int64_t month, std::int64_t day, std::int64_t hour,
+                                            std::int64_t minute, std::int64_t second);
+  static LogTime from_utc(EpochTime time);
+
+  /// The shorter way round the year, so that a job may run over New Year.
+  Duration operator-(LogTime earlier) const;
+  LogTime operator-(Duration duration) const;
+  bool operator==(const LogTime&) const = default;
+
+  /// "12-25 03:22:41".
+  std::string to_string() const;
+
+ private:
+  explicit LogTime(std::int64_t seconds);
+
+  std::int32_t seconds_into_year_;
+};
+
+/// False also where either time is unknown.
+inline bool is_later(std::optional<LogTime> time, std::optional<LogTime> than) {
+  return time && than && *time - *than > Duration::zero();
+}
+
+/// What is left of a difference between two clocks once any time zone is taken out: within 7.5 minutes of zero.
+Duration without_zone(Duration difference);
+
+/// "14 s", "10 min", "5 h 2 min".
+std::string describe(Duration duration);
+
+}  // namespace culprit

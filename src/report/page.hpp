@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace culprit {
+
+enum class Style : std::uint8_t { plain, bold, alert, faint };
+
+struct TableRow {
+  std::vector<std::string> cells;
+  Style style = Style::plain;
+};
+
+/// Lays text out for a terminal. Everything written passes through printable(), so no log can steer the terminal.
+class Page {
+ public:
+  static constexpr std::size_t width = 120;
+
+  Page(std::ostream& out, bool color) : out_(out), color_(color) {}
+
+  void blank();
+
+  /// One line, however long.
+  void line(std::string_view text, Style style = Style::plain);
+
+  /// Wrapped to the page, with later lines indented as far as `lead` is long.
+  void paragraph(std::string_view lead, std::string_view text);
+
+  /// Columns as wide as their widest cell, indented. The last is cut at the edge of the page.
+  void table(const std::vector<TableRow>& rows);
+
+ private:
+  std::ostream& out_;
+  bool color_;
+};
+
+}  // namespace culprit

@@ -1,0 +1,50 @@
+// A rank's own dump or counters show that it never issued what the others wait in, and waits in nothing itself.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rules/rules.hpp"
+#include "rules/wording.hpp"
+#include "util/ranges.hpp"
+
+namespace culprit {
+
+std::optional<Finding> check_absent_rank(const Analysis& analysis) {
+  const Job& job = analysis.job;
+  if (!analysis.stuck) {
+    return std::nullopt;
+  }
+  std::vector<bool> is_absent(job.ranks.size());
+  for (const Stall& stall : analysis.graph.stalls) {
+    for (const Rank rank : stall.absent) {
+      is_absent[rank] = true;
+    }
+  }
+  // A dump signal's counters are the default group's. In another group the rank may be waiting, and not have said so.
+  const bool has_subgroups = std::ranges::any_of(job.groups, [](const Group& group) { return !group.is_default; });
+  const bool signals_suffice = !has_subgroups || analysis.alarms.settled || analysis.graph.ends.size() == 1;
+
+  Finding finding{.basis = Basis::own_record};
+  for (const Rank rank : analysis.graph.ends) {
+    const Fate fate = analysis.fates[rank];
+    const bool has_dump = job.ranks[rank].dump.has_value();
+    const bool has_record = fate == Fate::idle || (has_dump && (fate == Fate::running || fate == Fate::frozen));
+    if (is_absent[rank] && has_record && (has_dump || signals_suffice)) {
+      finding.culprits.push_back(rank);
+      finding.indirect = finding.indirect || (!has_dump && has_subgroups);
+    }
+  }
+  const Stall* stall = finding.culprits.empty() ? nullptr : stall_awaiting(analysis, finding.culprits.front());
+  if (stall == nullptr) {
+    return std::nullopt;
+  }
+  finding.summary = describe_absence(analysis, finding.culprits, *stall);
+  add_evidence(finding.evidence, cite_operation(job, stall->first));
+  append(finding.evidence, cite_last_state(job, finding.culprits.front()));
+  if (finding.culprits.size() > 1) {
+    append(finding.evidence, cite_last_state(job, finding.culprits.back()));
+  }
+  return finding;
+}
+
+}  // namespace culprit

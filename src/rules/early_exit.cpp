@@ -1,0 +1,36 @@
+// A rank ended without an error while the others still needed it.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rules/rules.hpp"
+#include "rules/wording.hpp"
+#include "util/ranges.hpp"
+
+namespace culprit {
+
+std::optional<Finding> check_early_exit(const Analysis& analysis) {
+  const Job& job = analysis.job;
+  Finding finding{.basis = Basis::own_record, .culprits = analysis.ends_with(Fate::left), .cause = Cause::early_exit};
+  const Stall* stall = finding.culprits.empty() ? nullptr : stall_awaiting(analysis, finding.culprits.front());
+  // Where most ranks have left, it is the few that stayed who are out of step.
+  if (stall == nullptr || 2 * finding.culprits.size() > job.ranks.size()) {
+    return std::nullopt;
+  }
+  const RankRecord& record = job.ranks[finding.culprits.front()];
+  finding.summary = fmt::format("{} exited without an error, and so never joined {}", who(job, finding.culprits),
+                                name_stall(job, *stall));
+  add_evidence(finding.evidence, cite_operation(job, stall->first));
+  if (const Report* finished = first_report<Finished>(record.reports)) {
+    finding.evidence.push_back(finished->source);
+  } else {
+    finding.indirect = true;
+  }
+  if (record.exit) {
+    finding.notes.emplace_back("torchrun neither signalled nor listed it, which means an exit with status 0.");
+    finding.evidence.push_back(record.exit->source);
+  }
+  return finding;
+}
+
+}  // namespace culprit

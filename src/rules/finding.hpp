@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/analysis.hpp"
+
+namespace culprit {
+
+/// What a finding rests on, the strongest first. There are no scores: the verdict takes the first basis present.
+enum class Basis : std::uint8_t {
+  own_failure,   ///< The rank raised or died before anything timed out.
+  disagreement,  ///< The ranks issued different operations, or wait in a cycle.
+  own_record,    ///< The rank's own dump, counters or exit show that it was not there.
+  witness,       ///< Another process or a monitor names it.
+  elimination,   ///< Nobody else is left.
+  none,          ///< The finding only describes where the job stood.
+};
+
+struct Finding {
+  std::string_view rule;
+  Basis basis = Basis::none;
+  std::vector<Rank> culprits;
+  std::optional<std::string> host;  ///< To blame as a whole, with no rank.
+  std::vector<Rank> suspects;
+  std::optional<Cause> cause;  ///< Nothing leaves it to the culprit's own last words.
+  bool conclusive = false;     ///< It explains the failure without a culprit, so weaker findings do not apply.
+  bool indirect = false;       ///< A step in the proof is inferred, which lowers the confidence.
+  std::string summary;
+  std::vector<std::string> notes;
+  std::vector<Source> evidence;
+};
+
+}  // namespace culprit

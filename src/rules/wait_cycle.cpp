@@ -1,0 +1,170 @@
+// Ranks wait for one another in a cycle.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/history.hpp"
+#include "rules/rules.hpp"
+#include "rules/wording.hpp"
+#include "util/ranges.hpp"
+
+namespace culprit {
+namespace {
+
+struct Habits {
+  std::vector<Member> broken;
+  Habit first_broken;
+  std::size_t kept = 0;
+};
+
+Habits judge_members(const Analysis& analysis, const Cycle& cycle) {
+  Habits habits;
+  for (const Rank rank : cycle.ranks) {
+    Habit habit;
+    const Operation* judged = nullptr;
+    for (const Operation* operation : analysis.waits[rank].operations) {
+      if (habit.kind != Habit::Kind::broken) {
+        habit = judge_habit(analysis.job, analysis.job.ranks[rank], *operation);
+        judged = operation;
+      }
+    }
+    if (habit.kind == Habit::Kind::broken) {
+      habits.first_broken = habits.broken.empty() ? habit : habits.first_broken;
+      habits.broken.push_back({rank, judged});
+    }
+    habits.kept += habit.kind == Habit::Kind::kept ? 1 : 0;
+  }
+  return habits;
+}
+
+/// With no history: the ranks whose next two groups, told by description, come in the order that few ranks have.
+std::vector<Member> find_minority_order(const Analysis& analysis, const Cycle& cycle) {
+  const Job& job = analysis.job;
+  const auto order_of = [&](Rank rank) {
+    std::vector<std::optional<std::string>> labels;
+    const std::vector<Operation>& operations = job.ranks[rank].operations;
+    for (const Operation& operation : operations) {
+      const std::optional<std::string> label = label_group(job.groups[operation.group]);
+      if (!operation.finished() && operation.seq && labels.size() < 2 && (labels.empty() || labels.front() != label)) {
+        labels.push_back(label);
+      }
+    }
+    return labels;
+  };
+  std::map<std::vector<std::optional<std::string>>, std::size_t> counts;
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    ++counts[order_of(rank)];
+  }
+  std::vector<Member> minority;
+  for (const Rank rank : cycle.ranks) {
+    const auto order = order_of(rank);
+    if (order.size() == 2 && counts[{order[1], order[0]}] >= 2 * counts[order]) {
+      minority.push_back({rank, analysis.waits[rank].operations.front()});
+    }
+  }
+  return minority;
+}
+
+/// A rank that stops on the host can leave a receive posted ahead of time. Its peers then wait for it in a collective,
+/// and it only seems to wait for them.
+std::vector<Rank> find_idle_behind_transfers(const Analysis& analysis, const Cycle& cycle) {
+  const Job& job = analysis.job;
+  const bool transfers_are_asynchronous = std::ranges::any_of(job.ranks, [](const RankRecord& rank) {
+    return std::ranges::any_of(rank.operations,
+                               [](const Operation& op) { return op.overtaken && !op.is_collective(); });
+  });
+  std::vector<Rank> idle;
+  for (const std::size_t index : cycle.stalls) {
+    const Stall& stall = analysis.graph.stalls[index];
+    for (const Rank rank : stall.absent) {
+      const bool only_transfers = std::ranges::none_of(
+          job.ranks[rank].operations, [](const Operation& op) { return !op.finished() && op.is_collective(); });
+      if (transfers_are_asynchronous && stall.is_collective() && only_transfers) {
+        idle.push_back(rank);
+      }
+    }
+  }
+  sort_unique(idle);
+  return idle;
+}
+
+void cite_cycle(const Analysis& analysis, const Cycle& cycle, Finding& finding) {
+  constexpr std::size_t most_cited = 3;
+  for (std::size_t i = 0; i < std::min(most_cited, cycle.ranks.size()); ++i) {
+    const Rank rank = cycle.ranks[i];
+    add_evidence(finding.evidence, cite_entry(analysis.job, {rank, analysis.waits[rank].operations.front()}));
+  }
+}
+
+Finding blame_order(const Analysis& analysis, const Cycle& cycle, const std::vector<Member>& odd, const Habit& habit) {
+  const Job& job = analysis.job;
+  const bool all_issued = std::ranges::all_of(cycle.stalls, [&](std::size_t index) {
+    const Stall& stall = analysis.graph.stalls[index];
+    return stall.absent.empty() || !stall.is_collective();
+  });
+  const bool is_order = all_issued || habit.swapped || habit.expected == nullptr;
+  Finding finding{.basis = Basis::disagreement,
+                  .culprits = ranks_of(odd),
+                  .cause = is_order ? Cause::deadlock : Cause::collective_mismatch,
+                  .indirect = habit.expected == nullptr};
+  const auto name = [&](const Operation& operation) {
+    const std::optional<std::string> label = label_group(job.groups[operation.group]);
+    const std::string text = operation.is_collective() ? job.call_of(operation).name : name_operation(job, operation);
+    return operation.is_collective() && label ? fmt::format("{} in group {}", text, *label) : text;
+  };
+  finding.summary = fmt::format(
+      "{} issued {} {}, so {} wait for one another", who(job, finding.culprits), name(*odd.front().operation),
+      habit.expected != nullptr ? "where earlier steps had " + name(*habit.expected) : "ahead of its turn",
+      name_ranks(cycle.ranks));
+  return finding;
+}
+
+std::optional<Finding> judge_cycle(const Analysis& analysis, const Cycle& cycle) {
+  // A log gives no order, and without one there is no telling a cycle from operations that merely overlap.
+  if (!std::ranges::all_of(cycle.ranks, [&](Rank rank) { return analysis.waits[rank].operations.front()->ordered; })) {
+    return std::nullopt;
+  }
+  const Habits habits = judge_members(analysis, cycle);
+  if (!habits.broken.empty() && habits.broken.size() <= habits.kept) {
+    return blame_order(analysis, cycle, habits.broken, habits.first_broken);
+  }
+  if (const std::vector<Rank> idle = find_idle_behind_transfers(analysis, cycle);
+      habits.broken.empty() && !idle.empty() && idle.size() < cycle.ranks.size()) {
+    return Finding{.basis = Basis::elimination,
+                   .culprits = idle,
+                   .summary = fmt::format("{} stopped issuing collectives, with only sends and receives pending",
+                                          who(analysis.job, idle))};
+  }
+  if (habits.kept == 0 && habits.broken.empty()) {
+    if (const std::vector<Member> minority = find_minority_order(analysis, cycle); !minority.empty()) {
+      return blame_order(analysis, cycle, minority, {});
+    }
+  }
+  // Where every rank kept to an order that has worked before, the operations overlap by design.
+  const bool is_usual = habits.kept == cycle.ranks.size();
+  return Finding{.basis = is_usual ? Basis::none : Basis::elimination,
+                 .suspects = cycle.ranks,
+                 .cause = is_usual ? Cause::unknown : Cause::deadlock,
+                 .summary = fmt::format("{} wait for one another, and nothing shows which broke the order",
+                                        who(analysis.job, cycle.ranks))};
+}
+
+}  // namespace
+
+std::optional<Finding> check_wait_cycle(const Analysis& analysis) {
+  std::optional<Finding> found;
+  for (const Cycle& cycle : analysis.graph.cycles) {
+    std::optional<Finding> finding = analysis.stuck ? judge_cycle(analysis, cycle) : std::nullopt;
+    if (finding && (!found || finding->basis < found->basis)) {
+      found = std::move(finding);
+      cite_cycle(analysis, cycle, *found);
+    } else if (finding && finding->basis == found->basis) {
+      append(found->culprits, finding->culprits);
+      append(found->suspects, finding->suspects);
+    }
+  }
+  return found;
+}
+
+}  // namespace culprit

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "util/text.hpp"
+
+namespace culprit {
+
+/// Reads text from the left. A read that fails consumes nothing; copy the cursor to try several and back out.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view text) : rest_(text) {}
+
+  std::string_view rest() const { return rest_; }
+  bool done() const { return rest_.empty(); }
+  char peek() const { return rest_.empty() ? '\0' : rest_.front(); }
+
+  bool skip(std::string_view literal) {
+    if (!rest_.starts_with(literal)) {
+      return false;
+    }
+    rest_.remove_prefix(literal.size());
+    return true;
+  }
+
+  bool skip_one_of(std::string_view characters) {
+    if (rest_.empty() || characters.find(rest_.front()) == std::string_view::npos) {
+      return false;
+    }
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  template <typename Predicate>
+  std::string_view take_while(Predicate accepts) {
+    std::size_t length = 0;
+    while (length < rest_.size() && accepts(rest_[length])) {
+      ++length;
+    }
+    const std::string_view taken = rest_.substr(0, length);
+    rest_.remove_prefix(length);
+    return taken;
+  }
+
+  /// The text before `end`, which is consumed too, if it comes within `limit` bytes.
+  std::optional<std::string_view> take_until(std::string_view end, std::size_t limit) {
+    const std::size_t at = rest_.substr(0, limit + end.size()).find(end);
+    if (at == std::string_view::npos) {
+      return std::nullopt;
+    }
+    const std::string_view taken = rest_.substr(0, at);
+    rest_.remove_prefix(at + end.size());
+    return taken;
+  }
+
+  std::string_view digits() { return take_while(is_digit); }
+
+  void skip_spaces() {
+    take_while([](char c) { return c == ' '; });
+  }
+
+  std::optional<std::int64_t> number() {
+    Cursor attempt = *this;
+    const std::optional<std::int64_t> value = parse_integer(attempt.digits());
+    if (value) {
+      *this = attempt;
+    }
+    return value;
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace culprit

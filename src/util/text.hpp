@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace culprit {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_word(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
+
+/// The whole of `text` as a decimal number; nothing if it is not one, or does not fit.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// What follows the last slash.
+std::string_view base_name(std::string_view path);
+
+/// The digits that end a name, before any extension: "5" for "trace_node02_5.json".
+std::optional<std::string_view> trailing_number(std::string_view name);
+
+/// At most `limit` bytes, cut between characters; a cut ends in "...".
+std::string clip(std::string_view text, std::size_t limit);
+
+/// Valid UTF-8 that cannot steer a terminal: bad bytes, control characters and direction marks become U+FFFD.
+std::string printable(std::string_view text);
+
+/// "1 log", "2 logs".
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace culprit

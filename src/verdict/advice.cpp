@@ -1,0 +1,186 @@
+#include "verdict/advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rules/wording.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+std::vector<Rank> ranks_in(const std::vector<Party>& parties) {
+  std::vector<Rank> ranks;
+  for (const Party& party : parties) {
+    if (party.rank) {
+      ranks.push_back(*party.rank);
+    }
+  }
+  return ranks;
+}
+
+std::string name_hosts(const std::vector<Party>& parties, std::string_view otherwise) {
+  std::vector<std::string> hosts;
+  for (const Party& party : parties) {
+    if (!party.host) {
+      return std::string(otherwise);
+    }
+    hosts.push_back(*party.host);
+  }
+  sort_unique(hosts);
+  if (hosts.empty() || hosts.size() > 2) {
+    return std::string(otherwise);
+  }
+  return hosts.size() == 1 ? hosts.front() : hosts.front() + " and " + hosts.back();
+}
+
+std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis) {
+  const std::vector<Rank> culprits = ranks_in(diagnosis.culprits);
+  const std::string ranks = culprits.empty() ? "the ranks" : name_ranks(culprits);
+  const std::string hosts =
+      name_hosts(diagnosis.culprits.empty() ? diagnosis.suspects : diagnosis.culprits, "the hosts concerned");
+  const std::string read_xids =
+      fmt::format("Look for Xid errors in the kernel log of {} (dmesg -T), and read nvidia-smi -q.", hosts);
+  const std::string take_stack = "If it hangs again, take the Python stack there while it does: py-spy dump --pid PID.";
+  switch (diagnosis.cause) {
+    case Cause::host_stall:
+      return {
+          fmt::format(
+              "Find what {} did next: the data loader, a checkpoint, the file system, or work that only one rank does.",
+              ranks),
+          take_stack};
+    case Cause::straggler:
+      return {
+          fmt::format("Find what took {} so long: the data loader, storage, or load on {}.", ranks, hosts),
+          "If that work is expected, it did finish: allow for it with timeout= in init_process_group and new_group."};
+    case Cause::early_exit:
+      return {
+          fmt::format("Find why {} left the loop first. Shards of unequal length are the usual reason; give every rank "
+                      "the same number of steps.",
+                      ranks)};
+    case Cause::collective_mismatch:
+      return {
+          "Look for a branch, a shape or a dtype that depends on the rank or its data: every member must make the same "
+          "calls in the same order.",
+          "Fix the code before restarting; other hosts would fail the same way."};
+    case Cause::deadlock:
+      return {
+          "Make every rank issue these operations in the same order. Two sends that face each other need "
+          "batch_isend_irecv.",
+          "Fix the code before restarting; other hosts would fail the same way."};
+    case Cause::exception:
+      return {"Read the traceback at the line cited above, and fix the code or the data that raised it."};
+    case Cause::out_of_memory:
+      return {
+          fmt::format("Lower the memory that {} need{}: a smaller batch, shorter samples or activation checkpointing.",
+                      ranks, agree(culprits, "s", "")),
+          fmt::format("If this job used to fit, look for another process on {}.", hosts)};
+    case Cause::killed:
+      return {
+          fmt::format("Read the kernel log of {} (dmesg -T) for the OOM killer, a segfault or a reboot, and the "
+                      "scheduler's record of that node.",
+                      hosts)};
+    case Cause::gpu_fault:
+      return {read_xids,
+              "With none, suspect the code: an illegal address or a device-side assert shows its true place under "
+              "CUDA_LAUNCH_BLOCKING=1."};
+    case Cause::gpu_stall:
+      return {read_xids, "With none, suspect a kernel of the job that never returns."};
+    case Cause::process_stall:
+      return {
+          read_xids,
+          "If it hangs again, see whether it is stopped (ps) or where it is stuck: py-spy dump --native --pid PID."};
+    case Cause::fabric:
+      return {
+          fmt::format("Check the links of {}: port state and error counters (ibstat, nvidia-smi nvlink -e), and link "
+                      "events in the kernel log.",
+                      hosts)};
+    case Cause::none:
+    case Cause::unknown:
+      break;
+  }
+  return {};
+}
+
+/// The few settings that would have decided it. These names work from PyTorch 2.3 to 2.14.
+std::optional<std::string> advise_on_settings(const Analysis& analysis, const Diagnosis& diagnosis) {
+  const Job& job = analysis.job;
+  if (std::ranges::any_of(analysis.alarms.timeouts,
+                          [](const Alarm& alarm) { return alarm.report->as<Timeout>().before_recorder; })) {
+    return "This PyTorch (2.1 or older) has no flight recorder. For the next run set NCCL_DESYNC_DEBUG=1, which names "
+           "the ranks that did not join.";
+  }
+  const bool has_timing =
+      std::ranges::any_of(job.ranks, [](const RankRecord& rank) { return rank.dump && rank.dump->traits.timing; });
+  const bool wants_timing = !has_timing && !analysis.graph.stalls.empty() && analysis.graph.ends.empty();
+  if (diagnosis.coverage.dumps > 0) {
+    return wants_timing ? std::optional<std::string>(
+                              "For the next run set TORCH_NCCL_ENABLE_TIMING=1, which shows whose GPU never started "
+                              "the operation.")
+                        : std::nullopt;
+  }
+  return fmt::format(
+      "For the next run (PyTorch 2.3 or later) set TORCH_NCCL_TRACE_BUFFER_SIZE=2000 TORCH_NCCL_DUMP_ON_TIMEOUT=1 {}"
+      "TORCH_NCCL_DEBUG_INFO_TEMP_FILE=DIR/rank_, where DIR exists, is shared, and is new for each run.",
+      wants_timing ? "TORCH_NCCL_ENABLE_TIMING=1 " : "");
+}
+
+std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Diagnosis& diagnosis) {
+  std::vector<std::string> steps;
+  const std::vector<Rank> unheard =
+      filtered(ranks_in(diagnosis.suspects), [&](Rank rank) { return !analysis.job.ranks[rank].heard; });
+  if (!unheard.empty()) {
+    steps.push_back(
+        fmt::format("Collect the standard error and dumps of {}, with the launcher's output, and run culprit again.",
+                    name_ranks(unheard)));
+  } else if (diagnosis.coverage.logs == 0) {
+    steps.emplace_back("Add the ranks' logs and the launcher's output, and run culprit again.");
+  } else if (!diagnosis.world_size && analysis.graph.ends.empty()) {
+    steps.emplace_back(
+        "Make sure that the logs of every node are here; NCCL_DEBUG=INFO would state how many ranks there are, and "
+        "where.");
+  }
+  const bool may_be_hardware =
+      diagnosis.failure == Failure::comm_error || (analysis.graph.ends.empty() && !analysis.graph.stalls.empty());
+  if (may_be_hardware && diagnosis.cause == Cause::unknown) {
+    steps.push_back(
+        fmt::format("Before they reboot, read the kernel logs of {} (dmesg -T) for Xid errors and link events.",
+                    name_hosts(diagnosis.suspects, "the job's hosts")));
+  }
+  return steps;
+}
+
+}  // namespace
+
+std::vector<std::string> advise(const Analysis& analysis, const Diagnosis& diagnosis) {
+  if (diagnosis.failure == Failure::none) {
+    return {};
+  }
+  if (diagnosis.failure == Failure::cancelled) {
+    return {"Ask the scheduler who stopped the job: a time limit, a preemption or a person."};
+  }
+  std::vector<std::string> steps = advise_on_cause(diagnosis);
+  if (diagnosis.cause == Cause::unknown && !diagnosis.culprits.empty()) {
+    steps.push_back(fmt::format("Read the last lines of {}, and the kernel log of {} (dmesg -T).",
+                                name_ranks(ranks_in(diagnosis.culprits)), name_hosts(diagnosis.culprits, "that host")));
+  }
+  if (diagnosis.confidence == Confidence::low) {
+    append(steps, advise_on_collecting(analysis, diagnosis));
+  }
+  const bool is_about_waiting = diagnosis.failure != Failure::rank_crash &&
+                                diagnosis.failure != Failure::init_timeout && diagnosis.failure != Failure::unknown &&
+                                diagnosis.failure != Failure::comm_error;
+  if (is_about_waiting && diagnosis.confidence != Confidence::high) {
+    if (const std::optional<std::string> settings = advise_on_settings(analysis, diagnosis)) {
+      steps.push_back(*settings);
+    }
+  }
+  if (analysis.job.find<IgnoredTimeoutSetting>() != nullptr) {
+    steps.emplace_back("The job's NCCL_TIMEOUT has no effect: neither PyTorch nor NCCL reads it.");
+  }
+  return steps;
+}
+
+}  // namespace culprit

@@ -1,0 +1,188 @@
+#include "verdict/diagnose.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "rules/rules.hpp"
+#include "rules/wording.hpp"
+#include "util/ranges.hpp"
+#include "verdict/advice.hpp"
+#include "verdict/chain.hpp"
+#include "verdict/choose.hpp"
+#include "verdict/ending.hpp"
+#include "verdict/rank_status.hpp"
+#include "verdict/why.hpp"
+
+namespace culprit {
+namespace {
+
+/// For a failure that no rule speaks of.
+Finding describe_ending(const Analysis& analysis, Failure failure) {
+  Finding finding{.cause = failure == Failure::none ? Cause::none : Cause::unknown};
+  const Report* cancelled = analysis.job.find<Cancelled>();
+  if (failure == Failure::none) {
+    finding.summary = "no sign of failure in these files";
+    return finding;
+  }
+  if (failure == Failure::cancelled) {
+    finding.summary = "the job was stopped from outside, and nothing shows that it was stuck";
+  } else if (failure == Failure::hang && analysis.motion.silence) {
+    finding.summary =
+        fmt::format("the job made no progress for {} before it was stopped; cannot tell which rank held it up",
+                    describe(*analysis.motion.silence));
+  } else {
+    finding.summary = failure == Failure::unknown
+                          ? "the job failed, and these files do not say how"
+                          : "cannot tell who held the job up: the errors in these files name no rank";
+  }
+  const std::vector<Alarm>& alarms = alarms_of(analysis, failure);
+  for (const Report* report : {alarms.empty() ? nullptr : alarms.front().report, analysis.motion.last_progress,
+                               cancelled, first_report<WorkerExit>(analysis.job.unattributed)}) {
+    if (report != nullptr) {
+      finding.evidence.push_back(report->source);
+    }
+  }
+  return finding;
+}
+
+std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks) {
+  std::vector<Party> parties;
+  parties.reserve(ranks.size());
+  for (const Rank rank : ranks) {
+    const std::string& host = job.ranks[rank].host;
+    parties.push_back({rank, host.empty() ? std::nullopt : std::optional(host)});
+  }
+  return parties;
+}
+
+std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources) {
+  std::vector<Evidence> evidence;
+  std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::string_view>> seen;
+  for (const Source& source : sources) {
+    if (seen.emplace(source.file, source.line, source.text).second) {
+      evidence.push_back({job.files[source.file], source.line, source.text});
+    }
+  }
+  return evidence;
+}
+
+/// Says why the ranks that a reader would look at first are not the answer.
+std::optional<std::string> clear_the_obvious(const Analysis& analysis, const Diagnosis& diagnosis,
+                                             const Finding& finding) {
+  const auto is_victim = [&](Rank rank) {
+    return analysis.fates[rank] == Fate::waiting && !std::ranges::binary_search(finding.culprits, rank);
+  };
+  const std::vector<Rank> blamed = filtered(diagnosis.launcher_blamed, is_victim);
+  const bool clears_reporter = !diagnosis.reporters.empty() && is_victim(diagnosis.reporters.front());
+  if (blamed.empty() && !clears_reporter) {
+    return std::nullopt;
+  }
+  const std::string_view error = analysis.alarms.comm_error_first ? "error" : "timeout";
+  const std::string reported =
+      clears_reporter ? fmt::format("rank {} reported the {} first", diagnosis.reporters.front(), error) : "";
+  const bool are_same = clears_reporter && blamed == std::vector{diagnosis.reporters.front()};
+  std::string text = reported;
+  if (!blamed.empty()) {
+    text += fmt::format("{}torchrun blamed {}", clears_reporter ? " and " : "", are_same ? "it" : name_ranks(blamed));
+  }
+  text = clears_reporter ? capitalised(text) : text;
+  if (finding.culprits.empty()) {
+    return text + "; that is no sign of guilt.";
+  }
+  const bool is_one = are_same || blamed.size() + (clears_reporter ? 1 : 0) == 1;
+  return text + (is_one ? "; it was only waiting." : "; they were only waiting.");
+}
+
+Coverage find_coverage(const Job& job) {
+  Coverage coverage{.logs = job.log_count};
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    const RankRecord& record = job.ranks[rank];
+    coverage.dumps += record.dump ? 1 : 0;
+    if (!record.dump) {
+      coverage.ranks_without_dump.push_back(rank);
+    }
+    if (!record.heard && record.reports.empty()) {
+      coverage.ranks_without_log.push_back(rank);
+    }
+  }
+  return coverage;
+}
+
+bool got_past_start_up(const Job& job, const Diagnosis& diagnosis, bool others_print_progress) {
+  if (job.find<Progress>() != nullptr || job.find<Timeout>() != nullptr) {
+    return true;
+  }
+  return !others_print_progress && diagnosis.failure != Failure::init_timeout && diagnosis.failure != Failure::unknown;
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Job& job) {
+  const Analysis analysis = analyse(job);
+  std::optional<Finding> chosen = choose_finding(run_rules(analysis));
+  const Failure failure = find_failure(analysis, chosen);
+  const bool is_explained = chosen && failure != Failure::none && failure != Failure::cancelled;
+  Finding finding = is_explained ? std::move(*chosen) : describe_ending(analysis, failure);
+  explain_culprit(analysis, finding);
+
+  Diagnosis diagnosis{.failure = failure,
+                      .cause = finding.cause.value_or(Cause::unknown),
+                      .confidence = confidence_of(finding),
+                      .summary = capitalised(finding.summary) + (finding.summary.ends_with('.') ? "" : "."),
+                      .notes = finding.notes,
+                      .rule = is_explained ? std::optional(std::string(finding.rule)) : std::nullopt,
+                      .world_size = job.world_size_stated ? std::optional(job.size()) : std::nullopt,
+                      .culprits = to_parties(job, finding.culprits),
+                      .suspects = to_parties(job, finding.suspects),
+                      .timeline = find_timeline(analysis, failure, finding.culprits),
+                      .waits = trace_waits(analysis, finding.culprits),
+                      .ranks = describe_ranks(analysis, finding.culprits),
+                      .evidence = to_evidence(job, finding.evidence),
+                      .coverage = find_coverage(job),
+                      .skipped = job.skipped};
+  if (finding.host) {
+    diagnosis.culprits.push_back({.host = finding.host});
+  }
+  if (failure == Failure::none || failure == Failure::cancelled) {
+    diagnosis.confidence = job.skipped.empty() ? Confidence::medium : Confidence::low;
+  }
+  for (const Alarm& alarm : alarms_of(analysis, failure)) {
+    if (alarm.rank) {
+      diagnosis.reporters.push_back(*alarm.rank);
+    }
+  }
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    if (job.ranks[rank].exit && job.ranks[rank].exit->root_cause) {
+      diagnosis.launcher_blamed.push_back(rank);
+    }
+  }
+  if (std::optional<std::string> note = clear_the_obvious(analysis, diagnosis, finding)) {
+    diagnosis.notes.push_back(std::move(*note));
+  }
+  diagnosis.next_steps = advise(analysis, diagnosis);
+  return diagnosis;
+}
+
+Diagnosis diagnose_attempts(const std::vector<Job>& attempts) {
+  const bool prints_progress =
+      std::ranges::any_of(attempts, [](const Job& job) { return job.find<Progress>() != nullptr; });
+  std::optional<Diagnosis> chosen;
+  for (std::size_t index = attempts.size(); index-- > 0;) {
+    Diagnosis diagnosis = diagnose(attempts[index]);
+    diagnosis.attempt = static_cast<int>(index);
+    diagnosis.attempt_count = static_cast<int>(attempts.size());
+    const bool failed = diagnosis.failure != Failure::none && diagnosis.failure != Failure::cancelled;
+    if (failed && got_past_start_up(attempts[index], diagnosis, prints_progress)) {
+      return diagnosis;
+    }
+    if (!chosen || (failed && chosen->failure == Failure::none)) {
+      chosen = std::move(diagnosis);
+    }
+  }
+  return std::move(chosen).value_or(Diagnosis{});
+}
+
+}  // namespace culprit

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "culprit/diagnosis.hpp"
+#include "model/job.hpp"
+
+namespace culprit {
+
+Diagnosis diagnose(const Job& job);
+
+/// The diagnosis of the last attempt that got past start-up and failed. Later ones that die in start-up are its
+/// after-effects. `attempts` must not be empty.
+Diagnosis diagnose_attempts(const std::vector<Job>& attempts);
+
+}  // namespace culprit
