@@ -48,6 +48,7 @@ struct Evidence {
   std::string file;
   std::optional<std::uint64_t> line;  ///< Counted from 1; none for a dump.
   std::string text;
+  std::optional<int> rank;  ///< Whose line or dump it is.
 };
 
 /// A file that was not read, or only in part.

@@ -55,7 +55,7 @@ Depth stall_depth(const Job& job, const RankRecord& rank, const Membership& memb
   depth.counters = depth.counters ? depth.counters : membership.at_signal;
 
   // Sends and collectives count apart but share the counters, and sends can finish out of order.
-  if (rank.has_whole_dump() && (group.has_p2p || !depth.counters)) {
+  if (rank.has_whole_dump() && !rank.dump->traits.overflowed && (group.has_p2p || !depth.counters)) {
     depth.unfinished = entries.open;
   } else if (depth.counters) {
     const std::int64_t difference = depth.counters->enqueued - depth.counters->completed;

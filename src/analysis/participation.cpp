@@ -54,6 +54,11 @@ Kind part_by_numbers(const Job& job, const RankRecord& member, GroupId group, st
       has_entries = has_entries || operation.ordered;
     }
   }
+  const std::optional<Counters> counters = best_counters(member, group);
+  const bool overflowed = member.dump && member.dump->traits.overflowed;
+  if (issued_later && overflowed && !open_earlier) {
+    return counters && !job.groups[group].has_p2p && seq <= counters->completed ? Kind::finished : Kind::queued;
+  }
   if (issued_later) {
     return open_earlier ? Kind::queued : Kind::finished;
   }
@@ -61,13 +66,13 @@ Kind part_by_numbers(const Job& job, const RankRecord& member, GroupId group, st
   if (shows_newest && (has_entries || !member.dump->traits.wrapped)) {
     return Kind::absent;
   }
-  const std::optional<Counters> counters = best_counters(member, group);
   if (counters && !job.groups[group].has_p2p) {
     if (seq > counters->enqueued) {
       return Kind::absent;
     }
     // Counters lag: in a whole dump, an entry that is not among the unfinished has finished.
-    return seq <= counters->completed || (member.has_whole_dump() && !open_earlier) ? Kind::finished : Kind::queued;
+    return seq <= counters->completed || (member.has_whole_dump() && !overflowed && !open_earlier) ? Kind::finished
+                                                                                                   : Kind::queued;
   }
   if (open_earlier) {
     return has_entries ? Kind::absent : Kind::queued;
@@ -124,7 +129,8 @@ std::optional<std::int64_t> last_finished(const Job& job, const RankRecord& rank
   for (const Operation& operation : rank.operations) {
     if (operation.group == group && operation.seq) {
       if (!operation.finished()) {
-        return operation.ordered || counters ? std::optional(*operation.seq - 1) : std::nullopt;
+        const bool is_oldest_open = operation.ordered && !rank.dump->traits.overflowed;
+        return is_oldest_open ? *operation.seq - 1 : std::min(last, std::optional(*operation.seq - 1));
       }
       last = std::max(last, operation.seq);
     }

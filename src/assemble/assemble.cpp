@@ -97,6 +97,7 @@ std::vector<Job> assemble(std::vector<FileFacts> files) {
   Job common;
   for (const FileFacts& facts : files) {
     common.files.push_back(facts.name);
+    common.recorder_was_off = common.recorder_was_off || (facts.dump && facts.dump->groups.empty());
     for (const std::string& problem : facts.problems) {
       common.skipped.push_back({facts.name, problem});
     }

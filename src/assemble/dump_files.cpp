@@ -128,6 +128,26 @@ void drop_old_dumps(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped)
   });
 }
 
+/// A dump that begins with an unfinished entry was filtered, or its ring was too small. A ring that overflowed is as
+/// long as any other rank's.
+void tell_overflow_from_filter(const std::vector<DumpFile>& dumps) {
+  std::size_t longest = 0;
+  bool any_filtered = false;
+  for (const DumpFile& file : dumps) {
+    longest = std::max(longest, file.dump->traits.entry_count);
+    any_filtered = any_filtered || file.dump->traits.filtered;
+  }
+  for (const DumpFile& file : dumps) {
+    DumpTraits& traits = file.dump->traits;
+    const std::vector<Operation>& operations = file.dump->operations;
+    if (traits.wrapped && !operations.empty() && !operations.front().finished()) {
+      const bool only_unfinished = std::ranges::none_of(operations, &Operation::finished);
+      traits.filtered = traits.filtered || (only_unfinished && (any_filtered || traits.entry_count < longest));
+      traits.overflowed = !traits.filtered;
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<int> stated_world_size(const Dump& dump) {
@@ -149,7 +169,9 @@ std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, std::vector<Sk
     if (!facts.dump) {
       continue;
     }
-    if (const std::optional<Rank> rank = rank_in_name(facts, skip)) {
+    if (facts.dump->groups.empty()) {
+      skipped.push_back({facts.name, "holds no entries: the flight recorder was off, or no collective was reached"});
+    } else if (const std::optional<Rank> rank = rank_in_name(facts, skip)) {
       dumps.push_back({id, facts.name, *rank, &*facts.dump});
     } else {
       skipped.push_back({facts.name, "has a number in its name that is no rank of its own groups"});
@@ -157,6 +179,7 @@ std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, std::vector<Sk
   }
   drop_second_copies(dumps, skipped);
   drop_old_dumps(dumps, skipped);
+  tell_overflow_from_filter(dumps);
   return dumps;
 }
 

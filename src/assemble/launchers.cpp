@@ -104,6 +104,11 @@ void place_by_speakers(Launcher& launcher, const Output& output) {
     const Rank first = *output.lowest_speaker / launcher.workers * launcher.workers;
     launcher.first_rank = *output.highest_speaker < first + launcher.workers ? std::optional(first) : std::nullopt;
   }
+  // Twice as many would be another node's, writing to the same file.
+  if (launcher.first_rank && *output.highest_speaker + 1 < *launcher.first_rank + (2 * launcher.workers) &&
+      *output.lowest_speaker >= *launcher.first_rank) {
+    launcher.workers = std::max(launcher.workers, *output.highest_speaker + 1 - *launcher.first_rank);
+  }
 }
 
 Exit exit_from(const LauncherLine& line) {

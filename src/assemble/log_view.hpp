@@ -39,7 +39,8 @@ struct LogView {
 
   Source source(const Sighting& sighting) const {
     const Observation& observation = *sighting.observation;
-    return {file, observation.line, observation.time, observation.text};
+    return {file, observation.line, observation.time, observation.text,
+            is_from_launcher(observation.event) ? std::nullopt : sighting.rank};
   }
 
   template <typename Predicate>

@@ -55,14 +55,22 @@ class NodeBuilder {
       multiple = std::gcd(multiple, first);
       usual_size_ = std::max(usual_size_, workers);
     }
-    // The workers that a lone launcher does not list left early, unless there are enough of them for another node.
-    if (multiple == 0 && workers_.size() == 1 && job_.size() < 2 * usual_size_) {
-      multiple = std::max(job_.size(), usual_size_);
+    // A launcher does not list a worker that left early, so its node can be one larger than it shows.
+    if (multiple == 0 && workers_.size() == 1) {
+      multiple = usual_size_ + (job_.size() == usual_size_ + 1 && is_quiet_worker(usual_size_) ? 1 : 0);
     }
-    are_alike_ = usual_size_ > 0 && multiple >= usual_size_;
-    while (are_alike_ && multiple % usual_size_ != 0) {
-      ++usual_size_;
-    }
+    usual_size_ += usual_size_ > 0 && multiple % usual_size_ != 0 && multiple % (usual_size_ + 1) == 0 ? 1 : 0;
+    are_alike_ = usual_size_ > 0 && multiple % usual_size_ == 0;
+  }
+
+  /// Whether the rank has spoken, but not of the failure. One that only its peers mention ran on another node.
+  bool is_quiet_worker(Rank rank) const {
+    const bool was_heard_from = std::ranges::any_of(logs_, [&](const LogView& log) {
+      return log.owner == rank ||
+             std::ranges::any_of(log.sightings, [&](const Sighting& line) { return line.rank == rank; });
+    });
+    return was_heard_from &&
+           std::ranges::none_of(job_.ranks[rank].reports, [](const Report& report) { return is_alarm(report.event); });
   }
 
   int size_of(Rank first, int workers) const {
@@ -121,9 +129,6 @@ class NodeBuilder {
     for (const Launcher& launcher : launchers_) {
       console_kinds.insert(launcher.log->hints.kind);
     }
-    if (!are_alike_ && workers_.size() == 1) {
-      are_alike_ = true;
-    }
     std::vector<std::size_t> nameless;
     for (std::size_t index = 0; index < logs_.size() && !has_unplaced_launcher_; ++index) {
       const LogView& log = logs_[index];
@@ -133,7 +138,7 @@ class NodeBuilder {
       const bool has_ending = log.any(is_launcher_ending);
       for (const Sighting& sighting : log.sightings) {
         const std::optional<NodeId> id = sighting.rank ? node_around(*sighting.rank) : std::nullopt;
-        if (id && !job_.nodes[*id].launcher_ended) {
+        if (id && !job_.nodes[*id].launcher_ended && (!has_ending || !sighting.observation->text.empty())) {
           mark_stopped(*id, index, has_ending ? sighting : log.sightings.back());
         }
       }

@@ -16,7 +16,7 @@ bool has_same_kind(const Operation& operation, const Work& work) {
 
 /// A send's number differs between versions and between the log and the dump, so the oldest of its kind is taken.
 Operation* find_operation(RankRecord& rank, const Work& work, std::optional<GroupId> group, const Job& job) {
-  const auto found = std::ranges::find_if(rank.operations, [&](Operation& operation) {
+  const auto found = std::ranges::find_if(rank.operations, [&](const Operation& operation) {
     if (!operation.ordered || operation.group != group.value_or(operation.group)) {
       return false;
     }
@@ -28,7 +28,7 @@ Operation* find_operation(RankRecord& rank, const Work& work, std::optional<Grou
       return operation.seq == work.seq && (group || !operation.finished());
     }
     // A line of counters alone does not say what kind of operation it was.
-    return !operation.finished() &&
+    return !operation.finished() && !rank.dump->traits.overflowed &&
            (work.name.empty() || (!operation.is_collective() && has_same_kind(operation, work)));
   });
   return found == rank.operations.end() ? nullptr : &*found;
@@ -106,14 +106,7 @@ std::optional<Counters> counters_beyond_operations(const RankRecord& rank, const
   if (!rank.dump) {
     return membership.at_signal;
   }
-  const DumpTraits& traits = rank.dump->traits;
-  if (traits.cut) {
-    return membership.in_dump;
-  }
-  const auto oldest = std::ranges::find_if(rank.operations, &Operation::ordered);
-  const bool lost_unfinished =
-      traits.wrapped && !traits.filtered && oldest != rank.operations.end() && !oldest->finished();
-  return lost_unfinished ? membership.in_dump : std::nullopt;
+  return rank.dump->traits.cut || rank.dump->traits.overflowed ? membership.in_dump : std::nullopt;
 }
 
 }  // namespace
@@ -129,7 +122,7 @@ CallId CallTable::intern(const Call& call) {
 void add_dump(const DumpFile& file, GroupRegistry& groups, CallTable& calls, Job& job) {
   Dump& dump = *file.dump;
   RankRecord& rank = job.ranks[file.rank];
-  rank.dump = DumpRecord{file.file, dump.traits};
+  rank.dump = DumpRecord{file.file, file.rank, dump.traits};
   const std::vector<GroupId> group_ids = groups.add_dump(file.rank, dump.groups);
   for (std::size_t i = 0; i < group_ids.size(); ++i) {
     std::optional<Counters>& counters = rank.join(group_ids[i]).in_dump;
@@ -168,7 +161,7 @@ void add_implied_operations(CallTable& calls, Job& job) {
       const bool is_numbered = !job.groups[membership.group].has_p2p && counters->enqueued > counters->completed;
       const bool is_listed = std::ranges::any_of(rank.operations, [&](const Operation& operation) {
         return operation.group == membership.group &&
-               (!is_numbered || !operation.ordered || operation.seq <= counters->completed + 1);
+               (!operation.ordered || (is_numbered && operation.seq <= counters->completed + 1));
       });
       if (!is_listed) {
         rank.operations.insert(rank.operations.begin(),

@@ -117,6 +117,7 @@ class Builder {
         traits.timeout = entry.timeout;
       }
     }
+    traits.entry_count = rows_.size();
     traits.wrapped = !rows_.empty() && rows_.front().entry->record_id > 0;
     // Groups that have counted operations, and no entries: only unfinished ones were asked for.
     traits.filtered =

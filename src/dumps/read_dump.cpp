@@ -22,11 +22,7 @@ void keep_whole(const DumpStack& stack, FileFacts& facts) {
   if (!stack.is_complete() || !looks_like_dump(stack)) {
     throw DumpError("is not a flight-recorder dump");
   }
-  Dump dump = build_dump(stack, false);
-  if (dump.groups.empty()) {
-    throw DumpError("holds no entries: the flight recorder was off, or this rank never reached a collective");
-  }
-  facts.dump = std::move(dump);
+  facts.dump = build_dump(stack, false);
 }
 
 /// Whatever came before the damage is sound, and PyTorch writes the counters first.

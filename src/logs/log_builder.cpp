@@ -32,6 +32,11 @@ void extend(Progress& progress, std::optional<LogTime> time, const Observation& 
 }  // namespace
 
 void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
+  if (!trim(line.body).empty()) {
+    last_line_.line = number;
+    last_line_.time = line.time;
+    last_line_.text = line.body.substr(0, longest_text + 1);
+  }
   if (line.frame == Frame::none && line.origin == Origin{}) {
     return;
   }
@@ -92,6 +97,11 @@ Observation* LogBuilder::superseded_by(Observation& observation) {
 }
 
 Log LogBuilder::finish() && {
+  if (!log_.observations.empty() && last_line_.line > 0) {
+    last_line_.text = clip(trim(last_line_.text), longest_text);
+    last_line_.origin = intern({});
+    log_.observations.push_back(std::move(last_line_));
+  }
   std::ranges::stable_sort(log_.observations, {}, &Observation::line);
   log_.observations.shrink_to_fit();
   return std::move(log_);

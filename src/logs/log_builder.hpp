@@ -30,6 +30,7 @@ class LogBuilder {
   Observation* superseded_by(Observation& observation);
 
   Log log_;
+  Observation last_line_;
   std::map<Origin, std::uint32_t> origin_ids_;
   std::map<GroupRef, std::uint32_t> group_ids_;
 

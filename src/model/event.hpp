@@ -14,7 +14,7 @@ namespace culprit {
 
 using Pid = std::int64_t;
 
-/// The first line from an origin. It shows who writes to a file.
+/// The first line from an origin, which shows who writes to a file; or the file's last line.
 struct Seen {};
 
 /// A `WorkNCCL(...)`.

@@ -66,11 +66,13 @@ struct DumpGroup {
 
 /// How far a dump can be trusted to show everything.
 struct DumpTraits {
-  bool wrapped = false;   ///< Older entries were overwritten.
-  bool filtered = false;  ///< Finished entries were left out.
-  bool cut = false;       ///< The file ends early, so only its counters are current.
-  bool timing = false;    ///< The recorder tells `started` from `scheduled`.
-  bool mid_step = false;  ///< An operation finished moments before the dump.
+  bool wrapped = false;     ///< Older entries were overwritten.
+  bool filtered = false;    ///< Finished entries were left out.
+  bool overflowed = false;  ///< Unfinished entries were overwritten too.
+  bool cut = false;         ///< The file ends early, so only its counters are current.
+  bool timing = false;      ///< The recorder tells `started` from `scheduled`.
+  bool mid_step = false;    ///< An operation finished moments before the dump.
+  std::size_t entry_count = 0;
   std::optional<Duration> timeout;
   std::optional<EpochTime> newest;  ///< The dump was taken at this time or later.
 

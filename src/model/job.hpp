@@ -20,6 +20,7 @@ struct Source {
   std::optional<std::uint64_t> line;
   std::optional<LogTime> time;
   std::string text;
+  std::optional<Rank> rank;
 
   /// False also where the two lie in different files, whose order nobody knows.
   bool precedes(const Source& other) const { return file == other.file && line < other.line; }
@@ -83,6 +84,7 @@ struct Exit {
 
 struct DumpRecord {
   FileId file = 0;
+  Rank rank = 0;
   DumpTraits traits;
 };
 
@@ -123,6 +125,7 @@ struct Job {
   std::vector<std::pair<std::string, std::string>> host_of_address;
   std::vector<Skipped> skipped;
   int log_count = 0;
+  bool recorder_was_off = false;  ///< Dumps were written, with nothing in them.
 
   int size() const { return static_cast<int>(ranks.size()); }
   const Call& call_of(const Operation& operation) const { return calls[operation.call]; }

@@ -28,7 +28,10 @@ Json to_json(const std::optional<T>& value) {
 Json to_json(const Party& party) { return {{"rank", to_json(party.rank)}, {"host", to_json(party.host)}}; }
 
 Json to_json(const Evidence& evidence) {
-  return {{"file", to_json(evidence.file)}, {"line", to_json(evidence.line)}, {"text", to_json(evidence.text)}};
+  return {{"file", to_json(evidence.file)},
+          {"line", to_json(evidence.line)},
+          {"rank", to_json(evidence.rank)},
+          {"text", to_json(evidence.text)}};
 }
 
 Json to_json(const Skipped& skipped) { return {{"file", to_json(skipped.file)}, {"reason", to_json(skipped.reason)}}; }

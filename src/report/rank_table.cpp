@@ -31,7 +31,7 @@ std::vector<Role> find_roles(const Diagnosis& diagnosis) {
 std::string number(std::optional<std::int64_t> value) { return value ? std::to_string(*value) : "-"; }
 
 std::string label(const GroupDepth& depth) {
-  return depth.group == "0" ? "default" : clip(depth.description.value_or(depth.group.value_or("-")), 28);
+  return depth.group == "0" ? "default" : clip(depth.description.value_or(depth.group.value_or("-")), 30);
 }
 
 std::string_view describe_fate(Fate fate) {

@@ -117,18 +117,26 @@ void write_waits(Page& page, const Diagnosis& diagnosis) {
   page.table(rows);
 }
 
-/// Drops the parts of a message that say nothing, so that its numbers fit the line.
+/// Drops the parts of a message that say nothing, or mislead as a rank within a group does, so that its numbers fit.
 std::string shorten(std::string text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> fillers = {{
-      {" due to a collective timeout from ", "Last enqueued"},
-      {" and will start to dump", "Last enqueued"},
-      {"[PG ", "Received a"},
+  struct Filler {
+    std::string_view from;
+    std::string_view until;
+    std::string_view replacement;
+  };
+  constexpr std::array<Filler, 6> fillers = {{
+      {"[PG ", "] ", ""},
+      {"[PG ", "] ", ""},
+      {"[Rank ", "] ", ""},
+      {"collective operation timeout: ", "WorkNCCL(", "... "},
+      {" due to a collective timeout", "debug info. ", " ... "},
+      {" and will start to dump", "debug info. ", " ... "},
   }};
-  for (const auto& [from, until] : fillers) {
-    const std::size_t start = text.find(from);
-    const std::size_t end = text.find(until, start);
-    if (start != std::string::npos && end != std::string::npos) {
-      text.replace(start, end - start, start == 0 ? "" : " ... ");
+  for (const Filler& filler : fillers) {
+    const std::size_t start = text.find(filler.from);
+    const std::size_t end = text.find(filler.until, start);
+    if (end != std::string::npos && (start == 0 || !filler.replacement.empty())) {
+      text.replace(start, end + filler.until.size() - start, filler.replacement);
     }
   }
   return text.substr(0, text.find("This is most likely"));
@@ -149,7 +157,8 @@ void write_evidence(Page& page, const Diagnosis& diagnosis) {
     if (place.size() > widest_place) {
       rows.push_back({{std::exchange(place, "")}});
     }
-    rows.push_back({{place, shorten(evidence.text)}});
+    const std::string speaker = evidence.rank && evidence.line ? fmt::format("[rank{}] ", *evidence.rank) : "";
+    rows.push_back({{place, speaker + shorten(evidence.text)}});
   }
   page.table(rows);
 }

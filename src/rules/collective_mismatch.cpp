@@ -175,7 +175,7 @@ Finding describe(const Job& job, const std::vector<Variant>& variants) {
     finding.notes.push_back(fmt::format("{} called {}{}.", capitalised(name_ranks(ranks_of(*variant))),
                                         describe_call(job.call_of(*variant->front().operation)),
                                         is_usual ? ", as in earlier steps" : ""));
-    add_evidence(finding.evidence, cite_operation(job, variant->front()));
+    add_evidence(finding.evidence, cite_entry(job, variant->front()));
   }
   return finding;
 }

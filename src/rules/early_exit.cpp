@@ -14,7 +14,9 @@ std::optional<Finding> check_early_exit(const Analysis& analysis) {
   Finding finding{.basis = Basis::own_record, .culprits = analysis.ends_with(Fate::left), .cause = Cause::early_exit};
   const Stall* stall = finding.culprits.empty() ? nullptr : stall_awaiting(analysis, finding.culprits.front());
   // Where most ranks have left, it is the few that stayed who are out of step.
-  if (stall == nullptr || 2 * finding.culprits.size() > job.ranks.size()) {
+  const auto waiting = static_cast<std::size_t>(std::ranges::count(analysis.fates, Fate::waiting));
+  const bool is_pair = job.world_size_stated && job.size() == 2;
+  if (stall == nullptr || finding.culprits.size() > waiting || (waiting < 2 && !is_pair)) {
     return std::nullopt;
   }
   const RankRecord& record = job.ranks[finding.culprits.front()];

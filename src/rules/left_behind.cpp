@@ -106,6 +106,8 @@ std::optional<Finding> check_left_behind(const Analysis& analysis) {
   const bool all_started = std::ranges::all_of(
       near, [](const Laggard& laggard) { return laggard.operation->state == OperationState::started; });
   finding.cause = near.size() > 1 && all_started ? Cause::fabric : Cause::unknown;
+  finding.summary =
+      (finding.cause == Cause::fabric ? "a link seems to have failed: " : "cannot tell why ") + finding.summary;
   finding.notes.emplace_back(
       "A failed link leaves the same records as a failed GPU; only the hosts' kernel logs can tell.");
   return finding;

@@ -33,9 +33,7 @@ std::optional<Finding> check_lost_node(const Analysis& analysis) {
     if (node.log_stops_at && all_silent) {
       append(finding.culprits, node.ranks);
       if (++lost == 1) {
-        Source last = *node.log_stops_at;
-        last.text = last.text.empty() ? "(nothing of the failure follows this line)" : last.text;
-        finding.evidence.push_back(std::move(last));
+        finding.evidence.push_back(*node.log_stops_at);
       }
     }
   }

@@ -38,6 +38,9 @@ std::optional<std::string> find_doubt(const Analysis& analysis, const std::vecto
   if (reports > waiting) {
     return "Some timeouts do not say which rank printed them.";
   }
+  if (waiting < 2 && analysis.fates[candidates.front()] == Fate::left) {
+    return "One rank stayed and the others left, so it may be the one out of step.";
+  }
   const auto is_vouched_for = [&](Rank rank) { return job.ranks[rank].exit || analysis.fates[rank] != Fate::silent; };
   if (candidates.size() == 1) {
     const RankRecord& rank = job.ranks[candidates.front()];

@@ -19,14 +19,22 @@ std::string_view name_state(OperationState state) {
   return state == OperationState::started ? "started" : "scheduled";
 }
 
+std::string describe_size(const Call& call) {
+  if (!call.input_elements || call.name == "barrier") {
+    return "";
+  }
+  return " of " + counted(*call.input_elements, call.dtype.empty() ? "element" : call.dtype + " element");
+}
+
 std::string describe_entry(const Job& job, const Operation& operation) {
   const Call& call = job.call_of(operation);
-  return fmt::format("{}, {}{}{}", name_operation(job, operation), name_state(operation.state),
+  return fmt::format("{}{}, {}{}{}", name_operation(job, operation), describe_size(call), name_state(operation.state),
                      call.site.empty() ? "" : ", ", call.site);
 }
 
 std::optional<Source> cite_dump(const RankRecord& rank, std::string text) {
-  return rank.dump ? std::optional(Source{.file = rank.dump->file, .text = std::move(text)}) : std::nullopt;
+  return rank.dump ? std::optional(Source{.file = rank.dump->file, .text = std::move(text), .rank = rank.dump->rank})
+                   : std::nullopt;
 }
 
 }  // namespace
@@ -66,10 +74,7 @@ std::string name_operation(const Job& job, const Operation& operation) {
 }
 
 std::string describe_call(const Call& call) {
-  std::string text = call.name;
-  if (call.input_elements && call.name != "barrier") {
-    text += " of " + counted(*call.input_elements, call.dtype.empty() ? "element" : call.dtype + " element");
-  }
+  const std::string text = call.name + describe_size(call);
   return call.site.empty() ? text : text + ", " + call.site;
 }
 
@@ -205,12 +210,10 @@ const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
     if (!is_absent && !stall.has_unknown_members && !std::ranges::binary_search(stall.unknown, rank)) {
       continue;
     }
-    // The operation that it would have issued next has the fewest others missing, and the lowest number.
+    // The operation that it would have issued next holds nobody queued, in its smallest group, with the lowest number.
     const Operation* operation = stall.first.operation;
-    const auto others = std::ssize(stall.absent) + std::ssize(stall.unknown) + std::ssize(stall.queued);
-    const std::int64_t members =
-        operation != nullptr && operation->is_collective() ? job.groups[operation->group].size : 2;
-    const std::tuple key(!is_absent, stall.has_unknown_members, others > 1 && !stall.queued.empty(), members,
+    const std::int64_t members = stall.is_collective() ? job.groups[operation->group].size : max_world_size;
+    const std::tuple key(!is_absent, stall.has_unknown_members, !stall.queued.empty(), members,
                          operation != nullptr ? operation->seq.value_or(0) : 0);
     if (best == nullptr || key < best_key) {
       best = &stall;

@@ -172,7 +172,7 @@ std::vector<std::string> advise(const Analysis& analysis, const Diagnosis& diagn
   const bool is_about_waiting = diagnosis.failure != Failure::rank_crash &&
                                 diagnosis.failure != Failure::init_timeout && diagnosis.failure != Failure::unknown &&
                                 diagnosis.failure != Failure::comm_error;
-  if (is_about_waiting && diagnosis.confidence != Confidence::high) {
+  if ((is_about_waiting || analysis.job.recorder_was_off) && diagnosis.confidence != Confidence::high) {
     if (const std::optional<std::string> settings = advise_on_settings(analysis, diagnosis)) {
       steps.push_back(*settings);
     }

@@ -63,7 +63,7 @@ std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sou
   std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::string_view>> seen;
   for (const Source& source : sources) {
     if (seen.emplace(source.file, source.line, source.text).second) {
-      evidence.push_back({job.files[source.file], source.line, source.text});
+      evidence.push_back({job.files[source.file], source.line, source.text, source.rank});
     }
   }
   return evidence;
@@ -147,7 +147,9 @@ Diagnosis diagnose(const Job& job) {
     diagnosis.culprits.push_back({.host = finding.host});
   }
   if (failure == Failure::none || failure == Failure::cancelled) {
-    diagnosis.confidence = job.skipped.empty() ? Confidence::medium : Confidence::low;
+    const bool has_gaps =
+        std::ranges::any_of(job.ranks, [&](const RankRecord& rank) { return job.log_count == 0 && !rank.dump; });
+    diagnosis.confidence = job.skipped.empty() && !has_gaps ? Confidence::medium : Confidence::low;
   }
   for (const Alarm& alarm : alarms_of(analysis, failure)) {
     if (alarm.rank) {

@@ -47,7 +47,9 @@ bool shows_an_error(const Analysis& analysis) {
   const auto is_certain = [](const Alarm& alarm) {
     return !alarm.report->as<Raised>().presumed || !alarm.report->as<Raised>().cause;
   };
-  return !analysis.own_failures.empty() || first_report<WorkerExit>(job.unattributed) != nullptr ||
+  // Nobody asks a recorder that is off for a dump; PyTorch writes one by itself when something fails.
+  return !analysis.own_failures.empty() || (job.recorder_was_off && job.ranks.empty()) ||
+         first_report<WorkerExit>(job.unattributed) != nullptr ||
          std::ranges::any_of(analysis.alarms.fatal_errors, is_certain) ||
          std::ranges::any_of(job.ranks,
                              [](const RankRecord& rank) { return rank.exit && rank.exit->code.value_or(0) != 0; });

@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""Run clang-tidy on every file of a build, skipping those that passed before with the same content."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TIDY = "clang-tidy-19"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "culprit" / "tidy"
+INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+
+
+def with_headers(source: Path) -> set[Path]:
+    """The file and every header of ours that it includes, however indirectly."""
+    found, pending = {source}, [source]
+    while pending:
+        file = pending.pop()
+        for name in INCLUDE.findall(file.read_text()):
+            for folder in (file.parent, ROOT / "src", ROOT / "include", ROOT / "tests"):
+                header = folder / name
+                if header.exists() and header not in found:
+                    found.add(header)
+                    pending.append(header)
+    return found
+
+
+def check(build: Path, entry: dict[str, str], settings: bytes) -> str:
+    """What clang-tidy objects to; empty if nothing."""
+    digest = hashlib.sha256(settings + entry["command"].replace(str(ROOT), "").encode())
+    for file in sorted(with_headers(Path(entry["file"]))):
+        digest.update(file.read_bytes())
+    passed = CACHE / digest.hexdigest()
+    if passed.exists():
+        return ""
+    command = [TIDY, "--quiet", "-p", str(build), "--extra-arg=-Wno-unknown-warning-option", entry["file"]]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        return done.stdout or done.stderr or f"{TIDY} failed on {entry['file']}\n"
+    passed.touch()
+    return ""
+
+
+def main() -> int:
+    build = Path(sys.argv[1])
+    entries = json.loads((build / "compile_commands.json").read_text())
+    settings = (ROOT / ".clang-tidy").read_bytes() + subprocess.check_output([TIDY, "--version"]).splitlines()[0]
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objections = [text for text in pool.map(lambda entry: check(build, entry, settings), entries) if text]
+    print("".join(objections), end="")
+    print(f"{TIDY}: {len(entries) - len(objections)} of {len(entries)} files pass")
+    return 1 if objections else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

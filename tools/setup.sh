@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Sourced by tools/run, tools/test and .ci/run. Everything that it prints goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(g++ cmake ninja-build pkg-config libcli11-dev nlohmann-json3-dev libfmt-dev libspdlog-dev libre2-dev
+  pybind11-dev python3-dev)
+test_packages=(libgtest-dev libgmock-dev python3-jsonschema)
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the Debian packages that are missing. Elsewhere it does nothing, and a failed build lists them.
+install_packages() {
+  command -v dpkg-query >/dev/null && command -v apt-get >/dev/null || return 0
+  local package missing=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if [ "$(id -u)" -ne 0 ] && ! command -v sudo >/dev/null; then
+    echo "These packages are missing, and there is no sudo to install them with: ${missing[*]}"
+    return 2
+  fi
+  echo "Installing ${missing[*]}"
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+} >&2 </dev/null
+
+# build FOLDER TARGET [CMAKE_OPTION...]
+build() {
+  local folder=$root/$1 target=$2 options=("${@:3}")
+  if [ ! -f "$folder/CMakeCache.txt" ]; then
+    command -v ninja >/dev/null && options+=(-G Ninja)
+    command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+    echo "Building in $1/; the first time takes a few minutes."
+  fi
+  local log
+  if [ ${#options[@]} -gt 0 ] && ! log=$(cmake -S "$root" -B "$folder" "${options[@]}" 2>&1); then
+    echo "$log"
+    echo "culprit needs a C++20 compiler and these, by their Debian names: ${build_packages[*]}"
+    echo "The tests also need: ${test_packages[*]}"
+    rm -f "$folder/CMakeCache.txt"
+    return 2
+  fi
+  local jobs
+  jobs=$(getconf _NPROCESSORS_ONLN)
+  if [ -t 2 ]; then
+    cmake --build "$folder" --target "$target" --parallel "$jobs"
+  elif ! log=$(cmake --build "$folder" --target "$target" --parallel "$jobs" 2>&1); then
+    echo "$log"
+    return 2
+  fi
+} >&2 </dev/null
