@@ -4,6 +4,7 @@ project(culprit VERSION 0.1.0 DESCRIPTION "Names the rank that a dead PyTorch jo
 option(CULPRIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CULPRIT_WERROR "Treat warnings as errors" OFF)
 option(CULPRIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(CULPRIT_FUZZ "Build the libFuzzer targets; needs Clang and CULPRIT_SANITIZE" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -13,6 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "culprit" / "tidy"
+# GCC's options are in the commands, and libstdc++ 12 calls a deprecated function of its own in stable_sort.
+EXTRA_ARGUMENTS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 
@@ -38,7 +40,7 @@ def check(build: Path, entry: dict[str, str], settings: bytes) -> str:
     passed = CACHE / digest.hexdigest()
     if passed.exists():
         return ""
-    command = [TIDY, "--quiet", "-p", str(build), "--extra-arg=-Wno-unknown-warning-option", entry["file"]]
+    command = [TIDY, "--quiet", "-p", str(build), *EXTRA_ARGUMENTS, entry["file"]]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return done.stdout or done.stderr or f"{TIDY} failed on {entry['file']}\n"

@@ -20,3 +20,7 @@ if(CULPRIT_SANITIZE)
   target_compile_definitions(culprit_options INTERFACE _GLIBCXX_ASSERTIONS)
   target_link_options(culprit_options INTERFACE -fsanitize=address,undefined)
 endif()
+
+if(CULPRIT_FUZZ)
+  target_compile_options(culprit_options INTERFACE -fsanitize=fuzzer-no-link)
+endif()

@@ -3,6 +3,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
+find_package(LibArchive REQUIRED)
 
 # Debian's RE2 has no CMake config, and its .pc file states no real version.
 find_package(PkgConfig REQUIRED)

@@ -5,7 +5,8 @@ add_library(culprit::culprit ALIAS culprit)
 target_compile_features(culprit PUBLIC cxx_std_20)
 target_include_directories(culprit PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(culprit PRIVATE
-  culprit_options Threads::Threads fmt::fmt nlohmann_json::nlohmann_json PkgConfig::RE2 pybind11::embed)
+  culprit_options Threads::Threads fmt::fmt nlohmann_json::nlohmann_json PkgConfig::RE2 pybind11::embed
+  LibArchive::LibArchive)
 
 set_source_files_properties(pipeline/version.cpp PROPERTIES COMPILE_DEFINITIONS CULPRIT_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(dumps/python_pickle.cpp PROPERTIES

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,20 +20,51 @@ enum class PickleDecoder : std::uint8_t {
   python,
 };
 
+/// Each is well above what real jobs need. A file past one is listed as skipped.
+struct Limits {
+  std::uint64_t dump_mib = 128;
+  std::uint64_t expansion = 400;  ///< Of compressed data, once it has passed 768 MiB.
+  std::uint64_t nesting = 6;      ///< Layers of compression and archives.
+  std::uint64_t world_size = 262'144;
+};
+
+/// The part of a shared folder that belongs to one incident.
+struct Period {
+  std::optional<std::chrono::sys_seconds> since;
+  std::optional<std::chrono::sys_seconds> until;
+  std::chrono::minutes log_zone{0};  ///< How far ahead of UTC the logs' stamps are; they do not say.
+};
+
 struct Options {
   PickleDecoder pickle_decoder = PickleDecoder::automatic;
   unsigned threads = 0;                       ///< 0 uses the cores that the process may run on.
   std::function<void(std::string_view)> log;  ///< If set, is told what each file was read as.
+
+  // Which files, and which part of them.
+  std::vector<std::string>
+      include;  ///< Shell patterns for a file's name or path. If any is given, others are left out.
+  std::vector<std::string> exclude;
+  std::optional<std::string> job;  ///< The scheduler's id, where the logs state several.
+  std::optional<int> attempt;      ///< By default, the last that got past start-up and failed.
+  Period period;
+
+  // For a layout that cannot be worked out.
+  std::optional<int> world_size;
+  std::optional<int> ranks_per_node;
+
+  std::vector<std::filesystem::path> pattern_files;  ///< A site's own messages; see docs/messages.md.
+  Limits limits;
 };
 
-/// The input holds no job that could be analysed. The message says what was looked for.
+/// The input holds no job, or more than one, or an option cannot be met. The message says what to do.
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// Reads the files and folders of one job and says what ended it. Never changes them, and never runs anything in them.
-/// A file that cannot be read is listed in `Diagnosis::skipped`. Throws InputError where nothing is left to analyse.
+/// The path "-" is standard input. A file that cannot be read is listed in `Diagnosis::skipped`. Throws InputError
+/// where nothing is left to analyse.
 Diagnosis analyze(const std::vector<std::filesystem::path>& paths, const Options& options = {});
 
 /// The release, such as "0.1.0".

@@ -48,7 +48,8 @@ struct Evidence {
   std::string file;
   std::optional<std::uint64_t> line;  ///< Counted from 1; none for a dump.
   std::string text;
-  std::optional<int> rank;  ///< Whose line or dump it is.
+  std::optional<int> rank;             ///< Whose line or dump it is.
+  std::optional<std::string> pattern;  ///< The site's own pattern that matched the line.
 };
 
 /// A file that was not read, or only in part.
@@ -69,6 +70,19 @@ struct Coverage {
   int dumps = 0;
   std::vector<int> ranks_without_log;
   std::vector<int> ranks_without_dump;
+  std::vector<std::string> logs_begun_mid_run;
+};
+
+/// The verdict on one run of a job that restarted, or on one test of a pytest log.
+struct Attempt {
+  int attempt = 0;
+  std::optional<std::string> test;
+  Failure failure = Failure::none;
+  Cause cause = Cause::none;
+  Confidence confidence = Confidence::low;
+  std::string summary;
+  std::vector<Party> culprits;
+  std::vector<Party> suspects;
 };
 
 struct Diagnosis {
@@ -90,8 +104,8 @@ struct Diagnosis {
   std::vector<std::string> next_steps;
   Coverage coverage;
   std::vector<Skipped> skipped;
-  int attempt = 0;  ///< Which run of a restarted job this describes, counted from 0.
-  int attempt_count = 1;
+  int attempt = 0;  ///< Which of `attempts` all the above describes.
+  std::vector<Attempt> attempts;
 };
 
 }  // namespace culprit

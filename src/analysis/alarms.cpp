@@ -59,6 +59,21 @@ bool follows_own_alarm(const Job& job, const Alarm& alarm) {
          });
 }
 
+/// Ranks that are stopped one by one see one another's connections close.
+bool precedes_cancellation(const Job& job, const Alarm& alarm, const Report& cancelled) {
+  const std::optional<Exit>& exit = alarm.rank ? job.ranks[*alarm.rank].exit : std::nullopt;
+  return comes_before(alarm.report->source, cancelled.source) || (exit && exit->kind == Exit::Kind::by_itself);
+}
+
+/// Gloo's rank closes its connections as it times out, and its peers can print that before it has printed its own.
+bool comm_error_came_first(const Alarms& alarms) {
+  if (alarms.comm_errors.empty() || alarms.timeouts.empty()) {
+    return !alarms.comm_errors.empty();
+  }
+  const Report& timeout = *alarms.timeouts.front().report;
+  return !timeout.as<Timeout>().by_gloo && comes_before(alarms.comm_errors.front().report->source, timeout.source);
+}
+
 /// The monitor notices a stuck watchdog after one or two periods, which often settles the order without any clock.
 bool stuck_before_timeout(const Alarms& alarms) {
   if (alarms.stuck_watchdogs.empty() || alarms.timeouts.empty()) {
@@ -127,22 +142,25 @@ bool any_operation_timed_out(const Job& job) {
 }  // namespace
 
 Alarms find_alarms(const Job& job) {
-  Alarms alarms{.timeouts = collect(job, is_any<Timeout>),
-                .comm_errors = collect(job, [](const Event& event) { return is_any<CommError, PeerError>(event); }),
-                .setup_timeouts = collect(job, is_any<SetupTimeout>),
-                .stuck_watchdogs = collect(job, is_any<WatchdogStuck>),
-                .fatal_errors = collect(job, is_fatal_error)};
+  Alarms alarms{
+      .timeouts = collect(job, is_any<Timeout>),
+      .comm_errors = collect(job, [](const Event& event) { return is_any<CommError, PeerError, Disagreement>(event); }),
+      .setup_timeouts = collect(job, is_any<SetupTimeout>),
+      .stuck_watchdogs = collect(job, is_any<WatchdogStuck>),
+      .fatal_errors = collect(job, is_fatal_error)};
   // NCCL warns of closed connections at many a clean shutdown, so they count only once PyTorch has raised.
-  const bool raised = job.find<CommError>() != nullptr;
+  const bool raised = job.find<CommError>() != nullptr || job.find<Disagreement>() != nullptr;
   if (!raised && alarms.timeouts.empty() && alarms.stuck_watchdogs.empty()) {
     alarms.comm_errors.clear();
   }
   std::erase_if(alarms.comm_errors, [&](const Alarm& alarm) { return !raised && follows_own_alarm(job, alarm); });
+  if (const Report* cancelled = job.find<Cancelled>()) {
+    std::erase_if(alarms.comm_errors,
+                  [&](const Alarm& alarm) { return !precedes_cancellation(job, alarm, *cancelled); });
+  }
   std::erase_if(alarms.stuck_watchdogs, [&](const Alarm& alarm) { return follows_own_alarm(job, alarm); });
   alarms.timeout = find_timeout(job, alarms);
-  alarms.comm_error_first =
-      !alarms.comm_errors.empty() && (alarms.timeouts.empty() || comes_before(alarms.comm_errors.front().report->source,
-                                                                              alarms.timeouts.front().report->source));
+  alarms.comm_error_first = comm_error_came_first(alarms);
   alarms.watchdog_stuck_first = !alarms.comm_error_first && stuck_before_timeout(alarms);
   // A dump signal follows a timeout or an error, though the log of the rank that sent it may be missing.
   const bool signalled = job.find<DumpSignal>() != nullptr || job.find<FailedWork>() != nullptr;

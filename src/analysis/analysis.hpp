@@ -27,6 +27,9 @@ struct Analysis {
   std::vector<Rank> ends_with(Fate fate) const;
 };
 
+/// Whether the rank's application wrote a line well after the first timeout, and so was alive and not waiting.
+bool spoke_after_timeouts(const Analysis& analysis, Rank rank);
+
 Analysis analyse(const Job& job);
 
 }  // namespace culprit

@@ -8,6 +8,7 @@ namespace {
 
 struct Circumstances {
   bool unlabelled_waits = false;  ///< Some ranks reported a wait in lines that do not say which.
+  bool hidden_transfers = false;  ///< A rank with no open entry may be in a send or receive of Gloo's.
   bool ended_early = false;       ///< A crash or a cancellation came before any timer.
 };
 
@@ -28,7 +29,11 @@ Fate fate_of(const RankRecord& rank, const RankWaits& waits, const Circumstances
   if (waits.late) {
     return Fate::late;
   }
-  if (waits.any() || first_report<CommError>(rank.reports) != nullptr) {
+  const bool gave_up = std::ranges::any_of(rank.reports, [](const Report& report) {
+    return is_any<CommError, Disagreement>(report.event) ||
+           (is_any<Timeout>(report.event) && report.as<Timeout>().by_gloo);
+  });
+  if (waits.any() || gave_up) {
     return Fate::waiting;
   }
   if (left_cleanly(rank)) {
@@ -40,7 +45,7 @@ Fate fate_of(const RankRecord& rank, const RankWaits& waits, const Circumstances
   if (waits.running) {
     return Fate::running;
   }
-  if (shows_nothing_outstanding(rank)) {
+  if (!circumstances.hidden_transfers && shows_nothing_outstanding(rank)) {
     return Fate::idle;
   }
   const bool died_by_itself = rank.exit && rank.exit->kind == Exit::Kind::by_itself;
@@ -64,6 +69,8 @@ std::vector<Fate> find_fates(const Job& job, const Alarms& alarms, const std::ve
   const Circumstances circumstances{
       .unlabelled_waits = std::ranges::any_of(
           job.unattributed, [](const Report& report) { return is_any<Timeout, SetupTimeout>(report.event); }),
+      .hidden_transfers = std::ranges::any_of(
+          job.ranks, [](const RankRecord& rank) { return rank.dump && rank.dump->traits.hides_transfers; }),
       .ended_early = !own_failures.empty() ||
                      (!alarms.timer_fired && (job.find<Cancelled>() != nullptr || alarms.watchdog_stuck_first))};
   std::vector<Fate> fates;

@@ -32,6 +32,9 @@ bool progressed_after_dumps(const Job& job, const Report& progress) {
     return false;
   }
   Duration lead = *progress.source.time - LogTime::from_utc(*newest);
+  if (std::chrono::abs(lead) > std::chrono::days(14)) {
+    return false;
+  }
   // Logs are in local time. A difference that is less than any zone's is taken as it stands.
   lead = std::chrono::abs(lead) > std::chrono::minutes(50) ? without_zone(lead) : lead;
   return lead > 3 * usual_step(progress);
@@ -66,6 +69,10 @@ Motion find_motion(const Job& job, const std::vector<Laggard>& laggards) {
   const Report* cancelled = job.find<Cancelled>();
   if (cancelled != nullptr && cancelled->source.time && progress.source.time) {
     const Duration silence = *cancelled->source.time - *progress.source.time;
+    // A file that was saved under other stamps says nothing by them.
+    if (silence < -std::chrono::minutes(30) || silence > std::chrono::days(14)) {
+      return motion;
+    }
     if (silence > steps_that_make_a_silence * usual_step(progress)) {
       motion.silence = silence;
     } else {

@@ -14,6 +14,26 @@ bool is_after_effect(const Report& report) { return is_fatal_error(report.event)
 
 bool has_own_cause(const Report& report) { return is_any<Raised>(report.event) && report.as<Raised>().cause; }
 
+/// What a launcher's or scheduler's word on a process says, where it needs no other line to explain it.
+std::optional<Cause> cause_of_notice(const Event& event) {
+  std::optional<int> code;
+  if (const auto* process = std::get_if<ProcessExit>(&event); process != nullptr && !process->by_kernel) {
+    if (process->out_of_memory || !process->code) {
+      return process->out_of_memory ? Cause::out_of_memory : Cause::killed;
+    }
+    code = process->code;
+  } else if (const auto* task = std::get_if<TaskExit>(&event)) {
+    if (task->out_of_memory) {
+      return Cause::out_of_memory;
+    }
+    code = task->code;
+  } else if (const auto* worker = std::get_if<WorkerExit>(&event)) {
+    code = worker->code;
+  }
+  const std::optional<int> signal = signal_of(code.value_or(0));
+  return signal == SIGKILL || signal == SIGSEGV || signal == SIGBUS ? std::optional(Cause::killed) : std::nullopt;
+}
+
 class Finder {
  public:
   explicit Finder(const Job& job) : job_(job), node_waited_(job.nodes.size()) {
@@ -30,7 +50,7 @@ class Finder {
       note_wait(report);
       Unattributed& file = unattributed_[report.source.file];
       file.waited = file.waited || shows_long_wait(report.event);
-      file.after_effect = file.after_effect || is_after_effect(report) || is_any<CommError>(report.event);
+      file.after_effect = file.after_effect || is_after_effect(report) || is_any<CommError, Disagreement>(report.event);
       if (has_own_cause(report) && (file.error == nullptr || !is_fatal_error(file.error->event))) {
         file.error = &report;
       }
@@ -64,7 +84,8 @@ class Finder {
   };
 
   void note_wait(const Report& report) {
-    if (shows_long_wait(report.event)) {
+    any_wait_ = any_wait_ || shows_long_wait(report.event);
+    if (shows_long_wait(report.event) || is_any<Cancelled>(report.event)) {
       const Source*& first = first_wait_[report.source.file];
       first = first == nullptr || report.source.precedes(*first) ? &report.source : first;
     }
@@ -90,7 +111,9 @@ class Finder {
       return is_fatal_error(report.event) && has_own_cause(report) &&
              (own_exit(rank) != nullptr || !runs_on_after(rank.reports, report));
     });
-    if (error == rank.reports.end() || follows_wait_in_file(error->source)) {
+    // A node's launcher knows the order better than a file does, which may be several nodes' logs end to end.
+    const bool launcher_knows = rank.node && own_exit(rank) != nullptr;
+    if (error == rank.reports.end() || (!launcher_knows && follows_wait_in_file(error->source))) {
       return std::nullopt;
     }
     bool alarmed_later = false;
@@ -114,7 +137,8 @@ class Finder {
     const Exit* exit = own_exit(rank);
     const bool knew_of_trouble =
         std::ranges::any_of(rank.reports, [](const Report& report) { return is_worker_error(report.event); });
-    if (exit == nullptr || knew_of_trouble || (rank.node && node_waited_[*rank.node])) {
+    if (exit == nullptr || knew_of_trouble ||
+        (rank.node ? node_waited_[*rank.node] : follows_wait_in_file(exit->source))) {
       return std::nullopt;
     }
     const auto found = unattributed_.find(exit->source.file);
@@ -125,7 +149,10 @@ class Finder {
     }
     OwnFailure failure{.cause = signal ? Cause::killed : Cause::exception, .exit = exit};
     // A process reports its own abort or error code first. No other signal leaves it the time.
-    const bool would_have_spoken = !signal || signal == SIGABRT;
+    const bool would_have_spoken = exit->code && (!signal || signal == SIGABRT);
+    if (!exit->code || exit->out_of_memory) {
+      failure.cause = exit->out_of_memory ? Cause::out_of_memory : Cause::killed;
+    }
     if (would_have_spoken) {
       const auto own = std::ranges::find_if(rank.reports, has_own_cause);
       failure.error = own != rank.reports.end() && !signal ? &*own : unlabelled.error;
@@ -154,9 +181,18 @@ class Finder {
   void add_unattributed(std::vector<OwnFailure>& failures) const {
     for (const auto& [file, unlabelled] : unattributed_) {
       const Report* error = unlabelled.error;
-      if (error != nullptr && is_fatal_error(error->event) && first_wait_.empty() &&
+      if (error != nullptr && is_fatal_error(error->event) && !any_wait_ && !follows_wait_in_file(error->source) &&
           !runs_on_after(job_.unattributed, *error) && !any_rank_runs_on_after(*error)) {
         failures.push_back({.cause = error->as<Raised>().cause.value_or(Cause::exception), .error = error});
+      }
+    }
+    // A kill for memory explains more than the exit code that follows from it.
+    for (const Cause wanted : {Cause::out_of_memory, Cause::killed}) {
+      for (const Report& report : job_.unattributed) {
+        if (failures.empty() && !any_wait_ && !follows_wait_in_file(report.source) &&
+            cause_of_notice(report.event) == wanted) {
+          failures.push_back({.cause = wanted, .notice = &report});
+        }
       }
     }
   }
@@ -167,8 +203,9 @@ class Finder {
 
   const Job& job_;
   std::vector<bool> node_waited_;
-  std::map<FileId, const Source*> first_wait_;
+  std::map<FileId, const Source*> first_wait_;  ///< Or cancellation.
   std::map<FileId, Unattributed> unattributed_;
+  bool any_wait_ = false;
   bool cancelled_ = false;
 };
 

@@ -13,6 +13,7 @@ struct OwnFailure {
   Cause cause = Cause::unknown;
   const Report* error = nullptr;
   const Exit* exit = nullptr;
+  const Report* notice = nullptr;  ///< A launcher's word on a process of unknown rank.
   bool certain = true;  ///< False where only an exit code tells of it, and the log that would explain it is missing.
 };
 

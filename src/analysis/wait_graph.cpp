@@ -38,13 +38,13 @@ class GraphBuilder {
  private:
   void seed() {
     const auto has_failed = [&](Rank rank) {
-      return waits_[rank].in_setup || std::ranges::any_of(job_.ranks[rank].operations, [](const Operation& operation) {
-               return operation.timed_out || operation.report;
-             });
+      return waits_[rank].in_setup || first_report<Timeout>(job_.ranks[rank].reports) != nullptr ||
+             std::ranges::any_of(job_.ranks[rank].operations,
+                                 [](const Operation& operation) { return operation.timed_out || operation.report; });
     };
     bool any_failed = false;
     for (Rank rank = 0; rank < job_.size(); ++rank) {
-      any_failed = any_failed || (waits_[rank].any() && has_failed(rank));
+      any_failed = any_failed || (is_waiting_[rank] && has_failed(rank));
     }
     for (Rank rank = job_.size() - 1; rank >= 0; --rank) {
       if (is_waiting_[rank] && (!any_failed || has_failed(rank))) {

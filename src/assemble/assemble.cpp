@@ -5,7 +5,11 @@
 
 #include "assemble/attempts.hpp"
 #include "assemble/coverage.hpp"
+#include "assemble/direct_exits.hpp"
+#include "assemble/gloo_states.hpp"
 #include "assemble/operations.hpp"
+#include "assemble/selection.hpp"
+#include "assemble/tests.hpp"
 #include "assemble/world.hpp"
 
 namespace culprit {
@@ -19,7 +23,7 @@ AttemptLogs view_logs(const std::vector<FileFacts>& files) {
       continue;
     }
     LogView& view = logs.emplace_back(LogView{
-        .file = id, .name = facts.name, .hints = read_path_hints(facts.name), .is_whole = facts.problems.empty()});
+        .file = id, .name = facts.name, .hints = read_path_hints(facts.name), .is_whole = !facts.log->has_gaps});
     view.sightings.reserve(facts.log->observations.size());
     for (const Observation& observation : facts.log->observations) {
       view.sightings.push_back({.observation = &observation,
@@ -68,8 +72,12 @@ void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
   }
 }
 
-void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std::vector<DumpFile>& dumps) {
-  const World world = find_world(logs, dumps, attribution);
+void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std::vector<DumpFile>& dumps,
+          const Options& options) {
+  const World world = find_world(logs, dumps, attribution, options);
+  for (const FileId file : world.past_limit) {
+    job.skipped.push_back({job.files[file], past_world_limit(world_size_limit(options))});
+  }
   job.ranks.resize(world.size);
   job.world_size_stated = world.stated;
   job.ranks_assumed = attribution.ranks_assumed;
@@ -78,43 +86,66 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
 
   const ReportGroups prefixes = collect_reports(logs, job);
   mark_heard(logs, build_nodes(logs, attribution, job), job);
+  record_direct_exits(logs, attribution, job);
 
   GroupRegistry groups(job);
   CallTable calls(job);
   for (const DumpFile& dump : dumps) {
     add_dump(dump, groups, calls, job);
   }
+  settle_gloo_states(job);
   add_memberships(logs, groups, job);
   add_logged_work(read_logged_work(prefixes, groups, job), groups, calls, job);
   add_implied_operations(calls, job);
   groups.finish();
 }
 
-}  // namespace
-
-std::vector<Job> assemble(std::vector<FileFacts> files) {
-  std::ranges::stable_sort(files, {}, &FileFacts::name);
-  Job common;
+/// What every attempt shares.
+Job describe_files(const std::vector<FileFacts>& files) {
+  Job job;
   for (const FileFacts& facts : files) {
-    common.files.push_back(facts.name);
-    common.recorder_was_off = common.recorder_was_off || (facts.dump && facts.dump->groups.empty());
+    if (!facts.pieces.empty()) {
+      job.pieces[static_cast<FileId>(job.files.size())] = facts.pieces;
+    }
+    job.files.push_back(facts.name);
+    job.recorder_was_off = job.recorder_was_off || (facts.dump && facts.dump->is_blank());
     for (const std::string& problem : facts.problems) {
-      common.skipped.push_back({facts.name, problem});
+      job.skipped.push_back({facts.name, problem});
     }
   }
+  return job;
+}
+
+}  // namespace
+
+std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) {
+  std::ranges::stable_sort(files, {}, &FileFacts::name);
+  select_period(files, options.period);
+  if (std::ranges::none_of(files, tells_of_a_job)) {
+    throw InputError(
+        "nothing in these files lies between --since and --until; if the logs are in another zone, give --tz");
+  }
+  select_job(files, options.job);
+  drop_copies(files);
+  Job common = describe_files(files);
   AttemptLogs logs = view_logs(files);
+  std::vector<TestRun> tests = take_tests(logs);
   drop_earlier_runs(logs, common.skipped);
-  std::vector<AttemptLogs> attempts = split_attempts(std::move(logs));
+  std::vector<AttemptLogs> attempts = tests.empty() ? split_attempts(std::move(logs)) : std::vector<AttemptLogs>();
+  for (TestRun& test : tests) {
+    attempts.push_back({std::move(test.log)});
+  }
   std::vector<Attribution> attributions;
   attributions.reserve(attempts.size());
   for (AttemptLogs& attempt : attempts) {
-    attributions.push_back(attribute_ranks(attempt));
+    attributions.push_back(attribute_ranks(attempt, options.ranks_per_node));
   }
-  const std::vector<std::vector<DumpFile>> dumps = share_out(select_dumps(files, common.skipped), attempts);
+  const std::vector<std::vector<DumpFile>> dumps = share_out(select_dumps(files, options, common.skipped), attempts);
 
   std::vector<Job> jobs(attempts.size(), common);
   for (std::size_t attempt = 0; attempt < attempts.size(); ++attempt) {
-    fill(jobs[attempt], attempts[attempt], attributions[attempt], dumps[attempt]);
+    jobs[attempt].test = tests.empty() ? std::nullopt : std::optional(tests[attempt].name);
+    fill(jobs[attempt], attempts[attempt], attributions[attempt], dumps[attempt], options);
   }
   return jobs;
 }

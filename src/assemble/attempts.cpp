@@ -36,7 +36,7 @@ class CutFinder {
   }
 
  private:
-  using Agent = std::pair<std::optional<int>, std::optional<Pid>>;
+  using Agent = Origin;
 
   struct Ending {
     Cut cut;
@@ -47,7 +47,8 @@ class CutFinder {
     const Cut here{index, sighting.observation->time};
     const auto* exit = sighting.get<WorkerExit>();
     if (exit != nullptr && exit->notice == WorkerExit::Notice::first_on_node) {
-      visit_failure(sighting, here, summarised_.contains(exit->pid));
+      // Only torchrun restarts its workers.
+      visit_failure(sighting, here, !exit->by_torchrun || summarised_.contains(exit->pid));
     } else if (exit != nullptr && pending_) {
       pending_->index = index;
     } else if (is_any<Restart>(sighting.event())) {
@@ -64,7 +65,7 @@ class CutFinder {
 
   /// A launcher that gives up prints a summary. One that fails twice without one restarted in between.
   void visit_failure(const Sighting& sighting, const Cut& here, bool is_final) {
-    const Agent agent(sighting.origin->task, sighting.origin->pid);
+    const Agent& agent = *sighting.origin;
     if (const auto before = endings_.find(agent); before != endings_.end() && before->second.attempt == cuts_.size()) {
       cut(before->second.cut);
     }
@@ -79,7 +80,7 @@ class CutFinder {
 
   void visit_announcement(const Sighting& sighting, const Cut& here) {
     // Each node announces the same restart.
-    if (++announcements_[Agent(sighting.origin->task, sighting.origin->pid)] > cuts_.size()) {
+    if (++announcements_[*sighting.origin] > cuts_.size()) {
       cut({here.index, here.time || !pending_ ? here.time : pending_->time});
     }
   }

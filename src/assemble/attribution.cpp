@@ -2,6 +2,7 @@
 
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "util/text.hpp"
 
@@ -69,7 +70,9 @@ std::optional<Rank> weak_rank(const Sighting& sighting) {
 
 std::optional<Rank> old_work_rank(const Sighting& sighting) {
   const bool is_bare = sighting.group != nullptr && !sighting.group->names_a_group();
-  return is_bare && is_alarm(sighting.event()) ? std::optional(index_of(sighting.group->rank)) : std::nullopt;
+  return is_bare && is_any<Timeout, CommError, FailedWork>(sighting.event())
+             ? std::optional(index_of(sighting.group->rank))
+             : std::nullopt;
 }
 
 struct NodeEvidence {
@@ -158,6 +161,28 @@ void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool fold
   }
 }
 
+/// With --ranks-per-node, nodes that nothing else places come in the order of their labels or names.
+void place_by_number(const AttemptLogs& logs, int ranks_per_node, std::map<NodeOutput, Rank>& first_ranks) {
+  for (const bool folders : {true, false}) {
+    std::set<std::pair<std::size_t, NodeOutput>> outputs;
+    for (const LogView& log : logs) {
+      for (const Sighting& sighting : log.sightings) {
+        if (log.hints.local.has_value() == folders && (sighting.local || is_from_launcher(sighting.event()))) {
+          const NodeOutput output = node_output_of(log, &sighting);
+          outputs.emplace(std::get<0>(output).size() + std::get<2>(output).size(), output);
+        }
+      }
+    }
+    std::int64_t first = 0;
+    for (const auto& [length, output] : outputs) {
+      if (const std::optional<Rank> rank = as_rank(first)) {
+        first_ranks.try_emplace(output, *rank);
+      }
+      first += ranks_per_node;
+    }
+  }
+}
+
 void apply_local_ranks(AttemptLogs& logs, const std::map<NodeOutput, Rank>& first_ranks) {
   const auto global = [&](const NodeOutput& output, LocalRank local) -> std::optional<Rank> {
     const auto first = first_ranks.find(output);
@@ -175,25 +200,33 @@ void apply_local_ranks(AttemptLogs& logs, const std::map<NodeOutput, Rank>& firs
   });
 }
 
+/// Whether the line shows that a scheduler's task runs several ranks.
+bool belies_tasks(const Sighting& sighting) {
+  const Origin& origin = *sighting.origin;
+  const bool by_launcher = is_any<WorkerSignalled, WorkerExit, WorkerStarted, LauncherPresent>(sighting.event());
+  const bool by_pool = origin.pid && origin.host.empty() && origin.claimed;
+  return by_launcher || by_pool ||
+         (origin.task && (sighting.local || sighting.rank.value_or(*origin.task) != *origin.task));
+}
+
 /// A scheduler's task is a rank, unless each task is a launcher.
-void apply_task_labels(AttemptLogs& logs) {
+bool apply_task_labels(AttemptLogs& logs) {
+  if (std::ranges::any_of(logs, [](const LogView& log) { return std::ranges::any_of(log.sightings, belies_tasks); })) {
+    return false;
+  }
   for (LogView& log : logs) {
-    const bool tasks_are_ranks = std::ranges::all_of(log.sightings, [](const Sighting& sighting) {
-      const std::optional<int> task = sighting.origin->task;
-      const bool by_launcher = is_any<WorkerSignalled, LauncherPresent>(sighting.event()) ||
-                               (sighting.get<WorkerExit>() != nullptr && sighting.get<WorkerExit>()->local);
-      return !task || (!by_launcher && !sighting.local && sighting.rank.value_or(*task) == *task);
-    });
     // An application may number its own lines "12: ", so the label must stand before something of a rank's.
     const bool is_confirmed = std::ranges::any_of(log.sightings, [](const Sighting& sighting) {
-      return sighting.origin->task && (sighting.rank || is_worker_error(sighting.event()) || sighting.origin->pid);
+      return sighting.origin->task && (sighting.rank || is_worker_error(sighting.event()) || sighting.origin->pid ||
+                                       is_any<Stack>(sighting.event()) || weak_rank(sighting) == sighting.origin->task);
     });
     for (Sighting& sighting : log.sightings) {
-      if (tasks_are_ranks && is_confirmed && !sighting.rank && is_workers(sighting)) {
+      if (is_confirmed && !sighting.rank && is_workers(sighting)) {
         sighting.rank = sighting.origin->task;
       }
     }
   }
+  return true;
 }
 
 Unanimous<Rank> speakers_of(const LogView& log) {
@@ -327,6 +360,63 @@ void apply_claims(AttemptLogs& logs) {
   }
 }
 
+std::optional<Pid> pid_named_by(const Sighting& sighting) {
+  if (const auto* exit = sighting.get<ProcessExit>()) {
+    return exit->pid;
+  }
+  const auto* ras = sighting.get<RasLine>();
+  return ras != nullptr ? ras->pid : std::nullopt;
+}
+
+/// py-spy, Ray and the kernel give a pid and no host. It names a rank if no other rank had it.
+void apply_pids(AttemptLogs& logs) {
+  std::map<Pid, Unanimous<Rank>> ranks;
+  const bool one_node =
+      std::ranges::count_if(logs, [](const LogView& log) { return log.any(is_any<WorkerStarted>); }) == 1;
+  std::set<LocalRank> started;
+  bool starts_are_global = one_node;
+  for (const LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      const auto* start = sighting.get<WorkerStarted>();
+      starts_are_global =
+          starts_are_global && (start == nullptr || (start->local && started.insert(*start->local).second));
+    }
+  }
+  for (const LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      const auto* identity = sighting.get<Identity>();
+      const std::optional<Pid> pid = identity != nullptr && identity->pid ? identity->pid : sighting.origin->pid;
+      if (const auto* exit = sighting.get<WorkerExit>(); exit != nullptr && exit->pid && exit->rank) {
+        ranks[*exit->pid].state(*exit->rank);
+      } else if (pid && sighting.rank && is_workers(sighting) && !is_any<RasLine>(sighting.event())) {
+        ranks[*pid].state(*sighting.rank);
+      }
+      // One launcher's local ranks are global, unless the job has more ranks than it started.
+      const int known =
+          std::max(sighting.rank.value_or(0) + 1, identity != nullptr ? identity->world_size.value_or(0) : 0);
+      starts_are_global = starts_are_global && std::cmp_less_equal(known, started.size());
+    }
+  }
+  for (LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      if (const auto* start = sighting.get<WorkerStarted>(); start != nullptr && starts_are_global) {
+        ranks[start->pid].state(index_of(*start->local));
+      }
+    }
+  }
+  for (LogView& log : logs) {
+    for (Sighting& sighting : log.sightings) {
+      const std::optional<Pid> named = pid_named_by(sighting);
+      const std::optional<Pid> pid = named || sighting.rank || !is_workers(sighting) ? named : sighting.origin->pid;
+      if (const auto known = pid ? ranks.find(*pid) : ranks.end(); known != ranks.end()) {
+        sighting.rank = known->second.value();
+      } else if (named) {
+        sighting.rank.reset();
+      }
+    }
+  }
+}
+
 /// Before PyTorch 2.2 a timeout shows only the rank within its group. That is taken for the global one, unless two
 /// timeouts claim the same number, as happens with several groups.
 bool assume_group_ranks(AttemptLogs& logs) {
@@ -338,7 +428,7 @@ bool assume_group_ranks(AttemptLogs& logs) {
   for_each_worker_line(logs, [&](const LogView& log, const Sighting& sighting) {
     const std::optional<Rank> rank = old_work_rank(sighting);
     const auto* timeout = sighting.get<Timeout>();
-    if (!rank || timeout == nullptr) {
+    if (!rank || timeout == nullptr || timeout->by_gloo) {
       return;
     }
     unique = unique && sighting.rank.value_or(*rank) == *rank;
@@ -353,7 +443,8 @@ bool assume_group_ranks(AttemptLogs& logs) {
     }
   });
   // The unlabelled copy that ends every version's timeout matters only where it is all that there is.
-  if (!unique || !(needed || (any_unplaced && !any_placed))) {
+  needed = needed || (any_unplaced && !any_placed);
+  if (!unique || !needed) {
     return false;
   }
   for_each_worker_line(logs, [](const LogView&, Sighting& sighting) {
@@ -366,23 +457,28 @@ bool assume_group_ranks(AttemptLogs& logs) {
 
 NodeOutput node_output_of(const LogView& log, const Sighting* sighting) {
   if (log.hints.local) {
-    return {log.hints.run_folder, std::nullopt};
+    return {log.hints.run_folder, std::nullopt, ""};
   }
-  return {log.name, sighting != nullptr ? sighting->origin->task : std::nullopt};
+  return sighting != nullptr ? NodeOutput(log.name, sighting->origin->task, sighting->origin->stream)
+                             : NodeOutput(log.name, std::nullopt, "");
 }
 
-Attribution attribute_ranks(AttemptLogs& logs) {
-  Attribution attribution;
+Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node) {
+  Attribution attribution{.ranks_per_node = ranks_per_node};
   std::ranges::for_each(logs, take_printed_ranks);
   const std::map<NodeOutput, NodeEvidence> nodes = gather_node_evidence(logs);
   for (const bool folders : {true, false}) {
     find_first_ranks(nodes, folders, attribution.first_ranks);
   }
+  if (ranks_per_node) {
+    place_by_number(logs, *ranks_per_node, attribution.first_ranks);
+  }
   apply_local_ranks(logs, attribution.first_ranks);
-  apply_task_labels(logs);
+  attribution.tasks_are_ranks = apply_task_labels(logs);
   attribution.communicator_world = apply_processes(logs);
   find_owners(logs);
   apply_claims(logs);
+  apply_pids(logs);
   attribution.ranks_assumed = assume_group_ranks(logs);
   return attribution;
 }

@@ -55,6 +55,17 @@ bool hides_workers(const LogView& log, const Node& node) {
   return !labels.empty() && 2 * labels.size() <= node.ranks.size() && node.ranks.size() > 2;
 }
 
+/// A shared log that opens on an error was cut from a longer one, and what came before is lost.
+bool begins_mid_run(const LogView& log) {
+  constexpr std::uint64_t first_lines = 4;
+  for (const Sighting& sighting : log.sightings) {
+    if (!is_any<Seen>(sighting.event())) {
+      return is_alarm(sighting.event()) && sighting.observation->line <= first_lines;
+    }
+  }
+  return false;
+}
+
 void mark_shared_file(const LogView& log, const std::vector<NodeId>& nodes, Job& job) {
   std::vector<Rank> speakers;
   for (const Sighting& sighting : log.sightings) {
@@ -98,6 +109,9 @@ void mark_heard(const AttemptLogs& logs, const NodesInLogs& nodes_in_logs, Job& 
       job.ranks[*log.owner].has_own_log = true;
     } else {
       mark_shared_file(log, nodes_in_logs[index], job);
+      if (begins_mid_run(log)) {
+        job.begun_mid_run.push_back(log.file);
+      }
     }
   }
 }

@@ -46,7 +46,7 @@ template <typename Reason>
 void drop_where(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped, Reason reason_against) {
   std::erase_if(dumps, [&](const DumpFile& file) {
     std::optional<std::string> reason = reason_against(file);
-    if (reason) {
+    if (reason && !reason->empty()) {
       skipped.push_back({std::string(file.name), std::move(*reason)});
     }
     return reason.has_value();
@@ -55,7 +55,8 @@ void drop_where(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped, Rea
 
 void drop_second_copies(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped) {
   const auto worth = [](const DumpFile& file) {
-    return std::tuple(!file.dump->traits.cut, file.dump->traits.newest, file.dump->calls.size());
+    return std::tuple(!file.dump->traits.cut, !file.dump->traits.gloo, file.dump->traits.newest,
+                      file.dump->calls.size());
   };
   std::ranges::stable_sort(dumps, [&](const DumpFile& a, const DumpFile& b) {
     return a.rank != b.rank ? a.rank < b.rank : worth(a) > worth(b);
@@ -63,6 +64,10 @@ void drop_second_copies(std::vector<DumpFile>& dumps, std::vector<Skipped>& skip
   std::optional<DumpFile> best;
   drop_where(dumps, skipped, [&](const DumpFile& file) -> std::optional<std::string> {
     if (best && best->rank == file.rank) {
+      // The same dump twice is no damage.
+      if (file.dump->traits == best->dump->traits) {
+        return "";
+      }
       return fmt::format("is a second dump of rank {}; {} was used", file.rank, best->name);
     }
     best = file;
@@ -161,7 +166,24 @@ std::optional<int> stated_world_size(const Dump& dump) {
   return std::nullopt;
 }
 
-std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, std::vector<Skipped>& skipped) {
+std::string past_world_limit(int limit) {
+  return fmt::format("tells of more than {} ranks; --limit world-size=N raises that limit", limit);
+}
+
+Rank highest_rank_in(const DumpFile& file) {
+  Rank highest = std::max(file.rank, file.dump->least_world_size - 1);
+  for (const DumpGroup& group : file.dump->groups) {
+    highest = std::max(highest, group.members ? group.members->highest().value_or(0) : 0);
+  }
+  return highest;
+}
+
+int world_size_limit(const Options& options) {
+  return static_cast<int>(std::min<std::uint64_t>(options.limits.world_size, max_world_size));
+}
+
+std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const Options& options,
+                                   std::vector<Skipped>& skipped) {
   const std::size_t skip = digits_of_prefix(files);
   std::vector<DumpFile> dumps;
   for (FileId id = 0; id < files.size(); ++id) {
@@ -169,7 +191,7 @@ std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, std::vector<Sk
     if (!facts.dump) {
       continue;
     }
-    if (facts.dump->groups.empty()) {
+    if (facts.dump->is_blank()) {
       skipped.push_back({facts.name, "holds no entries: the flight recorder was off, or no collective was reached"});
     } else if (const std::optional<Rank> rank = rank_in_name(facts, skip)) {
       dumps.push_back({id, facts.name, *rank, &*facts.dump});
@@ -177,6 +199,10 @@ std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, std::vector<Sk
       skipped.push_back({facts.name, "has a number in its name that is no rank of its own groups"});
     }
   }
+  const int limit = world_size_limit(options);
+  drop_where(dumps, skipped, [&](const DumpFile& file) {
+    return highest_rank_in(file) < limit ? std::nullopt : std::optional(past_world_limit(limit));
+  });
   drop_second_copies(dumps, skipped);
   drop_old_dumps(dumps, skipped);
   tell_overflow_from_filter(dumps);

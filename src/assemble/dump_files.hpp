@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "culprit/analyze.hpp"
 #include "model/job.hpp"
 
 namespace culprit {
@@ -17,9 +18,15 @@ struct DumpFile {
 };
 
 std::optional<int> stated_world_size(const Dump& dump);
+Rank highest_rank_in(const DumpFile& file);
+
+/// The limit that the options set, within what a Rank can hold.
+int world_size_limit(const Options& options);
+std::string past_world_limit(int limit);
 
 /// At most one dump for each rank, by rank. Those with an impossible rank, second copies, and those far older than
 /// the rest go to `skipped`: a rank that fails to dump leaves the last run's file in place.
-std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, std::vector<Skipped>& skipped);
+std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const Options& options,
+                                   std::vector<Skipped>& skipped);
 
 }  // namespace culprit

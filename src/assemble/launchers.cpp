@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "util/ranges.hpp"
 
@@ -9,6 +10,9 @@ namespace culprit {
 namespace {
 
 using Notice = WorkerExit::Notice;
+
+// Lightning names one worker and does not say how many it had. Up to this many are taken for one node.
+constexpr int most_on_one_node = 8;
 
 /// The launchers that write to one file under one scheduler label.
 struct Output {
@@ -32,7 +36,7 @@ std::map<NodeOutput, Output> sort_lines(const LogView& log) {
       output.by_pid[sighting.origin->pid].failures.push_back(line);
     } else if (is_any<WorkerSignalled>(sighting.event())) {
       output.by_pid[sighting.origin->pid].signals.push_back(line);
-    } else if (sighting.rank) {
+    } else if (sighting.rank && !is_from_launcher(sighting.event())) {
       output.lowest_speaker = std::min(output.lowest_speaker.value_or(*sighting.rank), *sighting.rank);
       output.highest_speaker = std::max(output.highest_speaker, sighting.rank);
     }
@@ -43,6 +47,7 @@ std::map<NodeOutput, Output> sort_lines(const LogView& log) {
 int count_workers(const Launcher& launcher) {
   std::set<Pid> pids;
   int highest = 0;
+  bool without_pid = false;
   for (const LauncherLine& line : launcher.signals) {
     pids.insert(line.signal().pid);
   }
@@ -51,10 +56,11 @@ int count_workers(const Launcher& launcher) {
       if (line.exit().pid) {
         pids.insert(*line.exit().pid);
       }
+      without_pid = without_pid || !line.exit().pid;
       highest = std::max(highest, index_of(line.exit().local.value_or(LocalRank{})) + 1);
     }
   }
-  return std::max(highest, static_cast<int>(pids.size()));
+  return std::max(highest, static_cast<int>(pids.size()) + (without_pid ? 1 : 0));
 }
 
 /// A summary has no prefix of its own; the pid that failed first ties it to its launcher.
@@ -65,10 +71,16 @@ std::vector<Launcher> join_summaries(Output& output, const LogView& log) {
       listed[{line.exit().pid, line.exit().local}].push_back(first_rank);
     }
   }
+  // mp.spawn signals its workers through the logger, which gives its pid, and then raises, which does not.
+  if (const auto bare = output.by_pid.find(std::nullopt);
+      output.by_pid.size() == 2 && bare != output.by_pid.end() && bare->second.signals.empty()) {
+    append(output.by_pid.rbegin()->second.failures, bare->second.failures);
+    output.by_pid.erase(bare);
+  }
   std::vector<Launcher> launchers;
   const bool is_alone = output.by_pid.size() == 1 && output.summaries.size() == 1;
   for (auto& [pid, launcher] : output.by_pid) {
-    if (launcher.failures.size() > 1) {
+    if (launcher.failures.size() > 1 && launcher.failures.front().exit().by_torchrun) {
       continue;
     }
     if (is_alone) {
@@ -101,6 +113,13 @@ void place_by_speakers(Launcher& launcher, const Output& output) {
     return;
   }
   if (!launcher.first_rank && launcher.workers > 0) {
+    const bool counts_workers =
+        launcher.failures.empty() || !launcher.signals.empty() || launcher.failures.front().exit().by_torchrun;
+    if (!counts_workers) {
+      launcher.first_rank =
+          output.lowest_speaker == 0 && output.highest_speaker < most_on_one_node ? std::optional(0) : std::nullopt;
+      return;
+    }
     const Rank first = *output.lowest_speaker / launcher.workers * launcher.workers;
     launcher.first_rank = *output.highest_speaker < first + launcher.workers ? std::optional(first) : std::nullopt;
   }
@@ -170,7 +189,10 @@ std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution&
       append(all, launchers);
     }
   }
-  if (all.size() == 1 && !all.front().first_rank && all.front().workers >= known_ranks) {
+  if (all.size() == 1 && !all.front().first_rank &&
+      (all.front().workers >= known_ranks ||
+       (!all.front().failures.empty() && !all.front().failures.front().exit().by_torchrun &&
+        known_ranks <= most_on_one_node))) {
     all.front().first_rank = 0;
   }
   return all;

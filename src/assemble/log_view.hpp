@@ -39,8 +39,13 @@ struct LogView {
 
   Source source(const Sighting& sighting) const {
     const Observation& observation = *sighting.observation;
-    return {file, observation.line, observation.time, observation.text,
-            is_from_launcher(observation.event) ? std::nullopt : sighting.rank};
+    const auto* raised = sighting.get<Raised>();
+    return {file,
+            observation.line,
+            observation.time,
+            observation.text,
+            is_from_launcher(observation.event) ? std::nullopt : sighting.rank,
+            raised != nullptr ? raised->pattern : ""};
   }
 
   template <typename Predicate>
@@ -52,6 +57,9 @@ struct LogView {
 using AttemptLogs = std::vector<LogView>;
 
 /// Whether a launcher prints this as its workers end.
-inline bool is_launcher_ending(const Event& event) { return is_any<WorkerSignalled, WorkerExit, Cancelled>(event); }
+inline bool is_launcher_ending(const Event& event) {
+  const auto* exit = std::get_if<ProcessExit>(&event);
+  return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled>(event) || (exit != nullptr && !exit->by_kernel);
+}
 
 }  // namespace culprit

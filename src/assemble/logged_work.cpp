@@ -25,6 +25,9 @@ class RankLogReader {
 
  private:
   void read(const Timeout& timeout, const Source& source, LoggedWork& line) {
+    if (timeout.by_gloo) {
+      return;
+    }
     line.work = timeout.work;
     line.timed_out = true;
     if (source.time && timeout.ran_for) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "util/ranges.hpp"
 #include "util/text.hpp"
@@ -10,10 +11,17 @@
 namespace culprit {
 namespace {
 
+// So that no damaged line can size the job.
+constexpr int largest_node = 1024;
+
 class NodeBuilder {
  public:
   NodeBuilder(const AttemptLogs& logs, const Attribution& attribution, Job& job)
-      : logs_(logs), job_(job), launchers_(find_launchers(logs, attribution, job.size())), in_logs_(logs.size()) {}
+      : logs_(logs),
+        given_size_(attribution.ranks_per_node),
+        job_(job),
+        launchers_(find_launchers(logs, attribution, job.size())),
+        in_logs_(logs.size()) {}
 
   NodesInLogs build() && {
     measure_nodes();
@@ -27,6 +35,11 @@ class NodeBuilder {
     spread_hosts();
     for (std::vector<NodeId>& nodes : in_logs_) {
       sort_unique(nodes);
+    }
+    for (const LogView& log : logs_) {
+      job_.layout_unclear = job_.layout_unclear || std::ranges::any_of(log.sightings, [](const Sighting& line) {
+                              return line.local && !line.rank && is_worker_error(line.event());
+                            });
     }
     return std::move(in_logs_);
   }
@@ -60,7 +73,8 @@ class NodeBuilder {
       multiple = usual_size_ + (job_.size() == usual_size_ + 1 && is_quiet_worker(usual_size_) ? 1 : 0);
     }
     usual_size_ += usual_size_ > 0 && multiple % usual_size_ != 0 && multiple % (usual_size_ + 1) == 0 ? 1 : 0;
-    are_alike_ = usual_size_ > 0 && multiple % usual_size_ == 0;
+    are_alike_ = given_size_ || (usual_size_ > 0 && multiple % usual_size_ == 0);
+    usual_size_ = given_size_.value_or(usual_size_);
   }
 
   /// Whether the rank has spoken, but not of the failure. One that only its peers mention ran on another node.
@@ -75,11 +89,14 @@ class NodeBuilder {
 
   int size_of(Rank first, int workers) const {
     // Only what a launcher shows may add ranks to the job; the last node may be smaller than the others.
+    if (given_size_) {
+      return std::max(workers, *given_size_);
+    }
     return are_alike_ ? std::max(workers, std::min(usual_size_, job_.size() - first)) : workers;
   }
 
   std::optional<NodeId> add_node(Rank first, int size) {
-    if (!job_.world_size_stated && first + size > job_.size() && first + size <= max_world_size) {
+    if (!job_.world_size_stated && first + size > job_.size() && first <= job_.size() && size <= largest_node) {
       job_.ranks.resize(first + size);
     }
     const auto id = static_cast<NodeId>(job_.nodes.size());
@@ -101,6 +118,7 @@ class NodeBuilder {
     const std::optional<NodeId> id = launcher.first_rank ? node_at(*launcher.first_rank) : std::nullopt;
     if (!id || job_.nodes[*id].ranks.front() != launcher.first_rank) {
       has_unplaced_launcher_ = true;
+      job_.layout_unclear = true;
       for (const LauncherLine& line : launcher.failures) {
         job_.unattributed.push_back({line.exit(), line.source()});
       }
@@ -198,6 +216,7 @@ class NodeBuilder {
   }
 
   const AttemptLogs& logs_;
+  std::optional<int> given_size_;
   Job& job_;
   std::vector<Launcher> launchers_;
   std::map<Rank, int> workers_;  ///< By the node's first rank.

@@ -14,7 +14,7 @@ struct Placed {
 
 bool is_reported(const Event& event) {
   return !is_any<Seen, Identity, GroupCreated, Communicator, HostAddress, WorkerSignalled, WorkerExit, LauncherPresent,
-                 Restart>(event);
+                 Restart, WorkerStarted, JobId, TestMark>(event);
 }
 
 bool is_repeated_timeout(const Sighting& sighting) {
@@ -29,7 +29,7 @@ std::size_t family_of(const Event& event) {
 }
 
 /// Of each family of events, keeps those of the file that has the most; the rank's own file wins a tie.
-void drop_copies(std::vector<Placed>& lines) {
+void keep_one_file(std::vector<Placed>& lines) {
   std::map<std::pair<std::size_t, const LogView*>, int> counts;
   bool has_first_hand_timeout = false;
   for (const Placed& line : lines) {
@@ -73,6 +73,10 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
   for (const LogView& log : logs) {
     for (const Sighting& sighting : log.sightings) {
       note_host(sighting, job);
+      if (sighting.rank && is_any<Seen>(sighting.event()) && !sighting.observation->text.empty()) {
+        std::optional<Source>& last = job.ranks[*sighting.rank].last_line;
+        last = !last || is_later(sighting.observation->time, last->time) ? log.source(sighting) : last;
+      }
       if (is_reported(sighting.event())) {
         const bool is_ranks = sighting.rank && !is_from_launcher(sighting.event());
         (is_ranks ? by_rank[*sighting.rank] : unplaced).push_back({&log, &sighting});
@@ -83,7 +87,7 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
 
   ReportGroups groups(job.ranks.size());
   for (Rank rank = 0; rank < job.size(); ++rank) {
-    drop_copies(by_rank[rank]);
+    keep_one_file(by_rank[rank]);
     job.ranks[rank].reports.reserve(by_rank[rank].size());
     for (const auto& [log, sighting] : by_rank[rank]) {
       job.ranks[rank].reports.push_back({sighting->event(), log->source(*sighting)});

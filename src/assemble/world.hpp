@@ -5,15 +5,18 @@
 
 #include "assemble/attribution.hpp"
 #include "assemble/dump_files.hpp"
+#include "culprit/analyze.hpp"
 
 namespace culprit {
 
 struct World {
   int size = 0;
-  bool stated = false;  ///< Else `size` is only one more than the highest rank seen.
+  std::vector<FileId> past_limit;  ///< Files that name ranks beyond the limit.
+  bool stated = false;             ///< Else `size` is only one more than the highest rank seen.
 };
 
-/// Ranks that lie outside a stated world are taken off their sightings.
-World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const Attribution& attribution);
+/// Ranks that lie outside a stated world, or past the limit, are taken off their sightings.
+World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const Attribution& attribution,
+                 const Options& options);
 
 }  // namespace culprit

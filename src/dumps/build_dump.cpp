@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "dumps/group_table.hpp"
 #include "util/cursor.hpp"
@@ -71,6 +72,7 @@ class Builder {
     }
     table_.read_header(stack.header());
     dump_.groups = std::move(table_.groups());
+    dump_.least_world_size = table_.nameless_group_size();
   }
 
   Dump build(bool cut) && {
@@ -81,6 +83,14 @@ class Builder {
       finish_orphaned_members();
     }
     describe_groups();
+    // Gloo's dump of a job that only sends and receives has no entries.
+    if (rows_.empty() && dump_.least_world_size > 0) {
+      dump_.traits.gloo = true;
+      dump_.traits.hides_transfers = true;
+    }
+    if (dump_.traits.gloo) {
+      drop_gloo_counters();
+    }
     if (!cut) {
       keep_recent_rows();
     }
@@ -110,6 +120,7 @@ class Builder {
       const Entry& entry = *row.entry;
       traits.filtered = traits.filtered || (previous && entry.record_id > *previous + 1);
       previous = entry.record_id;
+      traits.gloo = traits.gloo || !row.name->has_gpu_state;
       traits.timing = traits.timing || entry.start_seen || row.state == OperationState::started;
       traits.mid_step = traits.mid_step || (row.state == OperationState::completed && !entry.retired);
       traits.newest = std::max({traits.newest, entry.created, entry.completed});
@@ -209,6 +220,18 @@ class Builder {
         }
       }
       last_seq[row.group] = row.entry->seq;
+    }
+  }
+
+  /// They count sends and receives too, and failures as completed.
+  void drop_gloo_counters() {
+    std::vector<std::int64_t> last_seq(dump_.groups.size());
+    for (const Row& row : rows_) {
+      last_seq[row.group] = row.entry->seq.value_or(0);
+    }
+    for (std::size_t id = 0; id < last_seq.size(); ++id) {
+      const std::optional<Counters> counters = std::exchange(dump_.groups[id].counters, std::nullopt);
+      dump_.traits.hides_transfers = dump_.traits.hides_transfers || (counters && counters->enqueued > last_seq[id]);
     }
   }
 

@@ -61,6 +61,10 @@ void GroupTable::read_config(const Value& key, const Value& config) {
   // Gloo lists one nameless group, in ranks that are not global.
   const std::string name = clip(store_.text(key.string()), longest_name);
   if (name.empty()) {
+    for_each_pair(store_.items(config, Kind::dict), [&](const Value& field, const Value& value) {
+      nameless_group_size_ =
+          field.field() == Field::ranks ? static_cast<int>(read_members(value).size()) : nameless_group_size_;
+    });
     return;
   }
   const auto [place, is_new] = by_name_.try_emplace(name, static_cast<GroupId>(groups_.size()));

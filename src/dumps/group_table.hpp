@@ -22,6 +22,7 @@ class GroupTable {
   /// Throws DumpError.
   void read_header(std::span<const Value> header);
 
+  int nameless_group_size() const { return nameless_group_size_; }
   std::vector<DumpGroup>& groups() { return groups_; }
 
  private:
@@ -34,6 +35,7 @@ class GroupTable {
 
   const ValueStore& store_;
   std::vector<DumpGroup> groups_;
+  int nameless_group_size_ = 0;
   std::map<std::pair<std::optional<std::int64_t>, std::optional<StringId>>, GroupId> by_entry_;
   std::map<int, GroupId> by_local_id_;
   std::map<std::string, GroupId, std::less<>> by_name_;

@@ -1,6 +1,7 @@
 #include "input/discover.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -10,20 +11,35 @@
 #include <system_error>
 #include <utility>
 
-#include "culprit/analyze.hpp"
+#include "input/stream.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// A pattern may match the whole name, the end of it from any folder on, or a folder above it.
+bool matches_any(const std::string& name, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    const std::string glob = pattern.ends_with('/') ? pattern.substr(0, pattern.size() - 1) : pattern;
+    return ::fnmatch(glob.c_str(), name.c_str(), FNM_LEADING_DIR) == 0 ||
+           ::fnmatch(("*/" + glob).c_str(), name.c_str(), FNM_LEADING_DIR) == 0;
+  });
+}
+
 class Walk {
  public:
   void add_root(const fs::path& path, bool is_only_root) {
+    if (is_given_pipe(path)) {
+      found_.files.push_back({path, path.string()});
+      return;
+    }
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (error) {
-      throw InputError(fmt::format("{}: {}", path.string(), error.message()));
+      throw InputError(fmt::format("{}: {}", printable(path.string()), error.message()));
     }
     // With several folders, names relative to each could collide.
     const bool is_base = is_only_root && fs::is_directory(status);
@@ -87,9 +103,15 @@ class Walk {
 
 }  // namespace
 
+bool is_excluded(const std::string& name, const Options& options) { return matches_any(name, options.exclude); }
+
+bool is_selected(const std::string& name, const Options& options) {
+  return !is_excluded(name, options) && (options.include.empty() || matches_any(name, options.include));
+}
+
 Discovery discover(const std::vector<fs::path>& paths) {
   std::vector<fs::path> roots = paths;
-  std::ranges::sort(roots);
+  sort_unique(roots);
   Walk walk;
   for (const fs::path& root : roots) {
     walk.add_root(root, roots.size() == 1);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "culprit/diagnosis.hpp"
+#include "culprit/analyze.hpp"
 
 namespace culprit {
 
@@ -17,6 +17,12 @@ struct Discovery {
   std::vector<InputFile> files;  ///< Sorted by name, each regular file once.
   std::vector<Skipped> skipped;
 };
+
+/// By --exclude alone, which is all that applies to an archive as a whole.
+bool is_excluded(const std::string& name, const Options& options);
+
+/// By --include and --exclude.
+bool is_selected(const std::string& name, const Options& options);
 
 /// Lists the files under the paths, following links. Opens none of them: a recorder's pipe would block.
 /// Throws InputError if a path that was given does not exist.

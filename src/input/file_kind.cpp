@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "input/archive.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -30,14 +31,14 @@ bool is_json_dump(std::string_view head) {
                           R"("record_id")", R"("comm_lib_version")"}) ||
       (contains(text, R"("entries")") && contains(text, R"("frames")"));
   const bool opens_object = text.starts_with('{') || (text.starts_with('[') && trim(text.substr(1)).starts_with('{'));
-  return opens_object && has_dump_keys;
+  return opens_object && has_dump_keys && !text.starts_with(R"({"log":)");
 }
 
 bool is_binary(std::string_view head) {
   // A log may hold a run of NULs where a node died mid-write, so those do not count against it.
   const auto zeros = static_cast<std::size_t>(std::ranges::count(head, '\0'));
   const auto odd = static_cast<std::size_t>(std::ranges::count_if(
-      head, [](char c) { return c > 0 && c < ' ' && !contains("\b\t\n\v\f\r\x1b", std::string_view(&c, 1)); }));
+      head, [](char c) { return c > 0 && c < ' ' && !contains("\a\b\t\n\v\f\r\x1b", std::string_view(&c, 1)); }));
   return odd * 25 > head.size() - zeros;
 }
 
@@ -48,7 +49,14 @@ FileKind classify(std::string_view name, std::string_view head) {
     return FileKind::empty;
   }
   if (is_pickle(head)) {
-    return FileKind::pickle;
+    const bool has_dump_keys = contains_any(head, {"entries", "pg_config", "profiling_name", "frames"});
+    return has_dump_keys || head.size() < head_size ? FileKind::pickle : FileKind::checkpoint;
+  }
+  if (is_archive(head)) {
+    const bool is_checkpoint =
+        head.starts_with("PK") &&
+        (contains(head.substr(0, 256), "data.pkl") || has_extension(name, {".pt", ".pth", ".ckpt", ".bin", ".npz"}));
+    return is_checkpoint ? FileKind::checkpoint : FileKind::archive;
   }
   if (head.find_first_not_of('\0') == std::string_view::npos) {
     return FileKind::zeros;

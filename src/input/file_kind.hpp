@@ -10,6 +10,8 @@ enum class FileKind : std::uint8_t {
   log,
   pickle,
   json_dump,
+  archive,
+  checkpoint,
   source_text,  ///< Code and documents, which may quote any message.
   empty,
   zeros,

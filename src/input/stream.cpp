@@ -1,7 +1,6 @@
 #include "input/stream.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,7 +17,8 @@ class File {
  public:
   // O_NONBLOCK, so that a file swapped for a FIFO since it was listed cannot hang us.
   explicit File(const std::filesystem::path& path)
-      : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+      : descriptor_(path == "-" ? ::dup(STDIN_FILENO)
+                                : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | (is_given_pipe(path) ? 0 : O_NONBLOCK))) {
     if (descriptor_ < 0) {
       throw_errno();
     }
@@ -45,6 +45,10 @@ class File {
 
 }  // namespace
 
+bool is_given_pipe(const std::filesystem::path& path) {
+  return path == "-" || path == "/dev/stdin" || path.native().starts_with("/dev/fd/");
+}
+
 Stream Stream::open(const std::filesystem::path& path) {
   return Stream([file = std::make_shared<File>(path)](std::span<char> buffer) { return file->read(buffer); });
 }
@@ -63,38 +67,48 @@ std::string_view Stream::peek(std::size_t count) {
     more.resize(fill(more));
     ahead_ += more;
   }
+  if (ahead_.empty() && error_) {
+    throw ReadError(*error_);
+  }
   return std::string_view(ahead_).substr(0, count);
 }
 
 std::size_t Stream::read(std::span<char> buffer) {
   const std::size_t held = ahead_.copy(buffer.data(), buffer.size());
   ahead_.erase(0, held);
-  return held + fill(buffer.subspan(held));
+  const std::size_t count = held + fill(buffer.subspan(held));
+  if (count == 0 && error_) {
+    throw ReadError(*error_);
+  }
+  return count;
 }
 
-void Stream::read_rest(std::string& bytes, std::size_t limit) {
-  constexpr std::size_t step = std::size_t{256} << 10U;
+bool Stream::read_rest(std::string& bytes, std::size_t limit) {
+  constexpr std::size_t step = std::size_t{64} << 10U;
   bytes.clear();
-  while (true) {
+  while (bytes.size() <= limit) {
     const std::size_t held = bytes.size();
     bytes.resize(held + step);
     const std::size_t count = read(std::span(bytes).subspan(held));
     bytes.resize(held + count);
-    if (bytes.size() > limit) {
-      throw ReadError(fmt::format("is larger than the limit of {} MiB", limit >> 20U));
-    }
-    if (count < step) {
-      return;
+    if (count == 0) {
+      return true;
     }
   }
+  return false;
 }
 
 std::size_t Stream::fill(std::span<char> buffer) {
   std::size_t filled = 0;
-  while (!ended_ && filled < buffer.size()) {
-    const std::size_t count = reader_(buffer.subspan(filled));
-    ended_ = count == 0;
-    filled += count;
+  try {
+    while (!ended_ && filled < buffer.size()) {
+      const std::size_t count = reader_(buffer.subspan(filled));
+      ended_ = count == 0;
+      filled += count;
+    }
+  } catch (const ReadError& error) {
+    ended_ = true;
+    error_ = error.what();
   }
   return filled;
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -16,7 +17,11 @@ class ReadError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Bytes that are read once, from the front, with a look ahead. Every read may throw ReadError.
+/// Whether the path is standard input, or a pipe that the shell made for this command.
+bool is_given_pipe(const std::filesystem::path& path);
+
+/// Bytes that are read once, from the front, with a look ahead. An error is thrown, as ReadError, only once the bytes
+/// before it have been read.
 class Stream {
  public:
   /// Fills some of the buffer and says how much; 0 means the end.
@@ -24,6 +29,7 @@ class Stream {
 
   explicit Stream(Reader reader) : reader_(std::move(reader)) {}
 
+  /// "-" is standard input.
   static Stream open(const std::filesystem::path& path);
   /// The bytes must outlive the stream.
   static Stream over(std::string_view bytes);
@@ -31,11 +37,11 @@ class Stream {
   /// The next `count` bytes, or all that are left. They stay unread, and valid until the next call.
   std::string_view peek(std::size_t count);
 
-  /// Fills the buffer, unless the stream ends first.
+  /// Fills the buffer, unless the stream ends or fails first.
   std::size_t read(std::span<char> buffer);
 
-  /// Replaces `bytes` with the rest of the stream. Throws if that is more than `limit` bytes.
-  void read_rest(std::string& bytes, std::size_t limit);
+  /// Replaces `bytes` with the rest of the stream. False if that is more than `limit` bytes.
+  bool read_rest(std::string& bytes, std::size_t limit);
 
  private:
   std::size_t fill(std::span<char> buffer);
@@ -43,6 +49,7 @@ class Stream {
   Reader reader_;
   std::string ahead_;
   bool ended_ = false;
+  std::optional<std::string> error_;
 };
 
 }  // namespace culprit

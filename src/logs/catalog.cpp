@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "logs/stack_dump.hpp"
 #include "logs/traceback.hpp"
 #include "util/ranges.hpp"
 
@@ -15,8 +16,9 @@ namespace {
 std::vector<Pattern> all_patterns() {
   std::vector<Pattern> patterns;
   // The application's come last: they are the loosest.
-  for (const auto list : {process_group_patterns, store_patterns, nccl_patterns, torchrun_patterns, runtime_patterns,
-                          application_patterns}) {
+  for (const auto list :
+       {process_group_patterns, gloo_patterns, store_patterns, nccl_patterns, ras_patterns, torchrun_patterns,
+        launcher_patterns, scheduler_patterns, pytest_patterns, runtime_patterns, application_patterns}) {
     append(patterns, list());
   }
   return patterns;
@@ -31,12 +33,19 @@ std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
   return needles;
 }
 
-std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns) {
+std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns,
+                                                const std::vector<SitePattern>& site) {
   std::vector<std::string_view> needles =
       needles_of(filtered(patterns, [](const Pattern& pattern) { return pattern.frequency != Frequency::routine; }));
   needles.push_back(traceback_header);
   // The fields of torchrun's summary, which for a large job runs on for many windows.
   needles.emplace_back("(local_rank: ");
+  needles.push_back(StackReader::faulthandler_header);
+  needles.push_back(StackReader::main_thread);
+  needles.push_back(folded_lines_mark);
+  for (const SitePattern& pattern : site) {
+    needles.push_back(pattern.literal);
+  }
   return needles;
 }
 
@@ -68,8 +77,11 @@ bool capture(const RE2& regex, std::string_view text, Match& match) {
 
 }  // namespace
 
-Catalog::Catalog()
-    : patterns_(all_patterns()), line_needles_(needles_of(patterns_)), window_needles_(window_needles_of(patterns_)) {
+Catalog::Catalog(std::vector<SitePattern> site)
+    : site_(std::move(site)),
+      patterns_(all_patterns()),
+      line_needles_(needles_of(patterns_)),
+      window_needles_(window_needles_of(patterns_, site_)) {
   for (const Pattern& pattern : patterns_) {
     regexes_.push_back(compile(pattern));
   }

@@ -6,12 +6,12 @@
 
 #include "logs/needles.hpp"
 #include "logs/pattern.hpp"
-
-namespace re2 {
-class RE2;
-}
+#include "logs/site_patterns.hpp"
 
 namespace culprit {
+
+/// Ray prints one of many like lines, and ends it so.
+constexpr std::string_view folded_lines_mark = "x across cluster]";
 
 struct Message {
   const Pattern* pattern = nullptr;
@@ -21,7 +21,7 @@ struct Message {
 /// Every known message, compiled. Safe to share between threads.
 class Catalog {
  public:
-  Catalog();
+  explicit Catalog(std::vector<SitePattern> site = {});
   Catalog(const Catalog&) = delete;
   Catalog& operator=(const Catalog&) = delete;
   ~Catalog();
@@ -31,9 +31,11 @@ class Catalog {
 
   /// The literals whose surroundings are worth parsing.
   const NeedleSet& window_needles() const { return window_needles_; }
+  const std::vector<SitePattern>& site_patterns() const { return site_; }
   const std::vector<Pattern>& patterns() const { return patterns_; }
 
  private:
+  std::vector<SitePattern> site_;
   std::vector<Pattern> patterns_;
   std::vector<std::unique_ptr<re2::RE2>> regexes_;
   NeedleSet line_needles_;

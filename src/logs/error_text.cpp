@@ -25,7 +25,11 @@ bool follows_from_peer(std::string_view text) {
                           "SIGTERM",
                           "Invalid access of peer GPU memory",
                           "client socket has",
-                          "without an active exception"})) {
+                          "without an active exception",
+                          "Detected mismatch between collectives",
+                          "op.preamble.length",
+                          "Application timeout caused pair closure",
+                          "DDP expects same model"})) {
     return true;
   }
   // The store's socket errors, which older versions raise as RuntimeError. An OSError is the application's own.

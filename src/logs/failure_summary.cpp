@@ -20,7 +20,12 @@ std::optional<Cursor> field(std::string_view body, std::string_view padded_name)
 
 }  // namespace
 
-std::optional<WorkerExit> FailureSummaryReader::read(std::string_view body) {
+std::optional<Event> FailureSummaryReader::read(std::string_view body) {
+  constexpr int longest_quotation = 400;
+  if (quoted_rank_ && (body.ends_with("]:") || body.ends_with("-----") || body.ends_with("=====") ||
+                       ++quoted_lines_ > longest_quotation)) {
+    quoted_rank_.reset();
+  }
   if (!contains(body, ":")) {
     return std::nullopt;
   }
@@ -37,8 +42,17 @@ std::optional<WorkerExit> FailureSummaryReader::read(std::string_view body) {
     if (code && *code < 1000) {
       block_.code = sign * static_cast<int>(*code);
       block_.pid = exit->skip(" (pid: ") ? exit->number() : std::nullopt;
+      quoted_rank_ = block_.rank;
+      quoted_lines_ = 0;
       return std::exchange(block_, {});
     }
+  } else if (auto name = field(body, "Process name"); name && name->take_until("],", 80)) {
+    mpi_rank_ = as_rank(name->number());
+  } else if (auto status = field(body, "Exit code"); status && mpi_rank_) {
+    status->skip_spaces();
+    TaskExit task{.code = static_cast<int>(status->number().value_or(1) % 256)};
+    task.tasks.push_back(*std::exchange(mpi_rank_, std::nullopt));
+    return task;
   }
   return std::nullopt;
 }

@@ -10,7 +10,7 @@ constexpr std::size_t longest_text = 240;
 constexpr int most_repeats = 8;
 
 bool is_quoted_as_evidence(const Event& event) {
-  return !is_any<Seen, Identity, GroupCreated, Communicator, HostAddress, FailedCallSite>(event);
+  return !is_any<Seen, Identity, GroupCreated, Communicator, HostAddress, FailedCallSite, WorkerStarted, JobId>(event);
 }
 
 template <typename Key>
@@ -37,6 +37,7 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
     last_line_.time = line.time;
     last_line_.text = line.body.substr(0, longest_text + 1);
   }
+  compare_clocks(line);
   if (line.frame == Frame::none && line.origin == Origin{}) {
     return;
   }
@@ -45,12 +46,26 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
   if (writers_.emplace(origin, group).second) {
     log_.observations.push_back({.event = Seen{}, .line = number, .time = line.time, .origin = origin, .group = group});
   }
+  if (line.frame == Frame::none && line.time && !trim(line.body).empty()) {
+    Observation& last = last_words_[origin];
+    last.line = number;
+    last.time = line.time;
+    last.origin = origin;
+    last.text = line.body.substr(0, longest_text + 1);
+  }
 }
 
 void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Frequency frequency) {
   Observation observation{.event = std::move(event), .line = number, .time = line.time, .origin = intern(line.origin)};
-  const bool is_progress = is_any<Progress>(observation.event);
-  if (!is_progress && frequency != Frequency::rare &&
+  compare_clocks(line);
+  if (const auto* cancelled = std::get_if<Cancelled>(&observation.event); cancelled != nullptr && cancelled->at) {
+    observation.time = cancelled->at;
+  }
+  if (!observation.time && line.wrapper_time && is_any<Progress, Cancelled>(observation.event)) {
+    observation.time = line.wrapper_time;
+    by_wrappers_clock_.insert(number);
+  }
+  if (!is_any<Progress, TestMark>(observation.event) && frequency != Frequency::rare &&
       ++repeats_[{observation.origin, observation.event.index()}] > most_repeats) {
     return;
   }
@@ -62,16 +77,21 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
     observation.group = intern_group(line);
     writers_.emplace(observation.origin, observation.group);
   }
-  if (is_alarm(observation.event) || is_fatal_error(observation.event) || is_from_launcher(observation.event)) {
+  if (is_alarm(observation.event) || is_fatal_error(observation.event) || is_from_launcher(observation.event) ||
+      is_any<TestMark, JobId>(observation.event)) {
     open_progress_.clear();
   }
   const auto* exit = std::get_if<WorkerExit>(&observation.event);
-  if (is_any<Restart>(observation.event) || (exit != nullptr && exit->notice == WorkerExit::Notice::first_on_node)) {
+  if (is_any<Restart, TestMark>(observation.event) ||
+      (exit != nullptr && exit->notice == WorkerExit::Notice::first_on_node)) {
     writers_.clear();
     repeats_.clear();
     last_handled_error_.clear();
   }
   if (Observation* earlier = superseded_by(observation)) {
+    if (earlier->line != number) {
+      by_wrappers_clock_.erase(earlier->line);
+    }
     *earlier = std::move(observation);
   } else {
     log_.observations.push_back(std::move(observation));
@@ -96,7 +116,33 @@ Observation* LogBuilder::superseded_by(Observation& observation) {
   return &earlier;
 }
 
+void LogBuilder::compare_clocks(const Line& line) {
+  if (line.time && line.wrapper_time) {
+    const Duration lead = *line.wrapper_time - *line.time;
+    least_wrapper_lead_ = std::min(least_wrapper_lead_.value_or(lead), lead);
+    last_wrapper_lead_ = lead;
+  }
+}
+
+/// A wrapper keeps its own zone, which the lines that carry both stamps give away, if they agree on it.
+void LogBuilder::convert_wrapper_times() {
+  constexpr Duration allowance = std::chrono::seconds(5);
+  const bool is_steady = !least_wrapper_lead_ || last_wrapper_lead_ - *least_wrapper_lead_ < allowance;
+  for (Observation& observation : log_.observations) {
+    if (observation.time && is_any<Progress, Cancelled>(observation.event) &&
+        by_wrappers_clock_.contains(observation.line)) {
+      observation.time =
+          is_steady ? std::optional(*observation.time - least_wrapper_lead_.value_or(Duration::zero())) : std::nullopt;
+    }
+  }
+}
+
 Log LogBuilder::finish() && {
+  convert_wrapper_times();
+  for (auto& [origin, last] : last_words_) {
+    last.text = clip(trim(last.text), longest_text);
+    log_.observations.push_back(std::move(last));
+  }
   if (!log_.observations.empty() && last_line_.line > 0) {
     last_line_.text = clip(trim(last_line_.text), longest_text);
     last_line_.origin = intern({});

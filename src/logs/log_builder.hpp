@@ -21,6 +21,8 @@ class LogBuilder {
 
   void add(Event event, const Line& line, std::uint64_t number, Frequency frequency = Frequency::rare);
 
+  void note_gap() { log_.has_gaps = true; }
+
   Log finish() &&;
 
  private:
@@ -29,8 +31,15 @@ class LogBuilder {
   /// The earlier observation that this one supersedes, if any.
   Observation* superseded_by(Observation& observation);
 
+  void compare_clocks(const Line& line);
+  void convert_wrapper_times();
+
   Log log_;
   Observation last_line_;
+  std::map<std::uint32_t, Observation> last_words_;  ///< By origin.
+  std::optional<Duration> least_wrapper_lead_;
+  Duration last_wrapper_lead_{};
+  std::set<std::uint64_t> by_wrappers_clock_;  ///< Line numbers.
   std::map<Origin, std::uint32_t> origin_ids_;
   std::map<GroupRef, std::uint32_t> group_ids_;
 

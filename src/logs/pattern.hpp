@@ -1,15 +1,17 @@
 #pragma once
 
 #include <array>
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "logs/prefix.hpp"
 #include "model/event.hpp"
-#include "util/text.hpp"
+#include "util/cursor.hpp"
 
 namespace culprit {
 
@@ -53,11 +55,52 @@ inline std::optional<int> as_size(std::optional<std::int64_t> number) {
   return number > 0 && number <= max_world_size ? std::optional(static_cast<int>(*number)) : std::nullopt;
 }
 
+inline std::optional<Duration> as_duration(std::optional<std::int64_t> milliseconds) {
+  const std::optional<std::int64_t> bounded = as_sequence_number(milliseconds);
+  return bounded ? std::optional(Duration(*bounded)) : std::nullopt;
+}
+
+/// "0, 1, 2".
+inline std::vector<GroupRank> parse_group_ranks(std::string_view list) {
+  std::vector<GroupRank> ranks;
+  Cursor at(list);
+  while (const auto rank = as_rank<GroupRank>(at.number())) {
+    ranks.push_back(*rank);
+    at.skip(", ");
+  }
+  return ranks;
+}
+
+/// The exit code, which is negative, for a signal named as "SIGKILL" or as strsignal() does.
+inline std::optional<int> exit_code_of(std::string_view signal) {
+  constexpr std::array<std::tuple<std::string_view, std::string_view, int>, 8> signals = {{
+      {"SIGINT", "Interrupt", SIGINT},
+      {"SIGILL", "Illegal instruction", SIGILL},
+      {"SIGABRT", "Aborted", SIGABRT},
+      {"SIGBUS", "Bus error", SIGBUS},
+      {"SIGFPE", "Floating point", SIGFPE},
+      {"SIGKILL", "Killed", SIGKILL},
+      {"SIGSEGV", "Segmentation fault", SIGSEGV},
+      {"SIGTERM", "Terminated", SIGTERM},
+  }};
+  for (const auto& [name, description, number] : signals) {
+    if (signal == name || signal.starts_with(description)) {
+      return -number;
+    }
+  }
+  return std::nullopt;
+}
+
 // One list for each emitter, in catalog/.
 std::vector<Pattern> process_group_patterns();
 std::vector<Pattern> store_patterns();
 std::vector<Pattern> nccl_patterns();
+std::vector<Pattern> gloo_patterns();
+std::vector<Pattern> ras_patterns();
 std::vector<Pattern> torchrun_patterns();
+std::vector<Pattern> launcher_patterns();
+std::vector<Pattern> scheduler_patterns();
+std::vector<Pattern> pytest_patterns();
 std::vector<Pattern> runtime_patterns();
 std::vector<Pattern> application_patterns();
 

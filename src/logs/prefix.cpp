@@ -7,6 +7,8 @@
 namespace culprit {
 namespace {
 
+constexpr std::size_t longest_unknown_prefix = 96;
+
 bool is_host_character(char c) { return is_word(c) || c == '-' || c == '.'; }
 bool is_not_space(char c) { return c != ' '; }
 
@@ -30,11 +32,16 @@ std::optional<LogTime> read_glog_time(Cursor& at) {
   return date && at.skip(" ") ? read_clock(at, *date / 100 % 100, *date % 100) : std::nullopt;
 }
 
-void note_time(Line& line, std::optional<LogTime> time) {
-  // The outermost stamp is on every line of the file, so it alone is comparable between them.
-  if (!line.time) {
-    line.time = time;
+/// The innermost stamp is the nearest to the event.
+void note_time(Line& line, std::optional<LogTime> time) { line.time = time ? time : line.time; }
+
+/// SGLang's "TP3" or vLLM's "Worker_TP3". It is the global rank only where no other parallelism is named.
+std::optional<Rank> tensor_parallel_rank(std::string_view label) {
+  const std::size_t start = label.find("TP");
+  if (start == std::string_view::npos || contains_any(label, {"DP", "PP"})) {
+    return std::nullopt;
   }
+  return as_rank(Cursor(label.substr(start + 2)).number());
 }
 
 // Each reader below takes one prefix off the cursor. One that fails leaves the line as it was.
@@ -84,16 +91,96 @@ bool read_timestamp(Cursor& at, Line& line) {
   if (!time) {
     return false;
   }
-  if (!at.skip("Z") && at.skip_one_of("+-")) {
-    at.take_while([](char c) { return is_digit(c) || c == ':'; });
+  bool has_zone = at.skip("Z");
+  if (!has_zone && at.skip_one_of("+-")) {
+    has_zone = !at.take_while([](char c) { return is_digit(c) || c == ':'; }).empty();
   }
   if (bracketed && !at.skip("]")) {
-    at.take_until("]", 40);
+    line.origin.claimed = tensor_parallel_rank(at.take_until("]", 40).value_or(""));
   }
   if (!at.skip(" | ")) {
+    at.skip_one_of(" \t");
+  }
+  if (has_zone) {
+    line.wrapper_time = time;
+  } else {
+    note_time(line, time);
+  }
+  return true;
+}
+
+/// "Jan  5 10:00:00 node1 python[1234]: " from the journal or syslog.
+bool read_journal_label(Cursor& at, Line& line) {
+  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  const std::string_view name = at.take_while(is_letter);
+  const std::size_t place = name.size() == 3 ? months.find(name) : std::string_view::npos;
+  if (place == std::string_view::npos || place % 3 != 0 || !at.skip(" ")) {
+    return false;
+  }
+  at.skip_spaces();
+  const auto day = at.number();
+  const auto time = day && at.skip(" ") ? read_clock(at, static_cast<std::int64_t>(place / 3) + 1, *day) : std::nullopt;
+  if (!time || !at.skip(" ") || at.take_while(is_host_character).empty() || !at.skip(" ") ||
+      !at.take_while(is_not_space).ends_with(':')) {
+    return false;
+  }
+  at.skip(" ");
+  line.wrapper_time = time;
+  return true;
+}
+
+/// "[1,3]<stderr>:" from mpirun, "[1,mpirank:3,algo-1]<stdout>:" on SageMaker.
+bool read_mpi_label(Cursor& at, Line& line) {
+  const auto inside = at.skip("[") ? at.take_until("]<std", 120) : std::nullopt;
+  if (!inside || contains(*inside, "]") || !at.take_until(">:", 4)) {
+    return false;
+  }
+  Cursor label(inside->substr(inside->find(',') + 1));
+  label.skip("mpirank:");
+  line.origin.task = as_rank(label.number());
+  // Open MPI 5 adds a space, which must not be taken for the indentation of a traceback.
+  if (contains(*inside, "@")) {
     at.skip(" ");
   }
-  note_time(line, time);
+  return true;
+}
+
+/// "(Worker pid=123, ip=10.0.0.1) " from Ray or vLLM.
+bool read_process_label(Cursor& at, Line& line) {
+  const auto name = at.skip("(") ? at.take_until("pid=", 120) : std::nullopt;
+  const auto pid = name ? at.number() : std::nullopt;
+  const auto more = pid ? at.take_until(")", 60) : std::nullopt;
+  if (!more) {
+    return false;
+  }
+  at.skip(" ");
+  line.origin.pid = pid;
+  line.origin.stream = more->substr(more->find('=') + 1);
+  const std::size_t word = name->find("rank=");
+  line.origin.claimed =
+      word == std::string_view::npos ? tensor_parallel_rank(*name) : as_rank(Cursor(name->substr(word + 5)).number());
+  return true;
+}
+
+/// "[pod/worker-0/pytorch] " from kubectl, "worker-1  | " from docker compose, or GitHub's "##[error]".
+bool read_container_label(Cursor& at, Line& line) {
+  if (at.skip("##[")) {
+    return at.take_until("]", 12).has_value();
+  }
+  std::optional<std::string_view> name;
+  if (at.skip("[pod/")) {
+    name = at.take_until("]", 200);
+  } else {
+    const std::string_view word = at.take_while(is_host_character);
+    at.skip_spaces();
+    const bool is_replica = word.size() > 2 && is_letter(word.front()) && is_digit(word.back()) && contains(word, "-");
+    name = is_replica && at.skip("|") ? std::optional(word) : std::nullopt;
+  }
+  if (!name) {
+    return false;
+  }
+  at.skip(" ");
+  line.origin.stream = *name;
   return true;
 }
 
@@ -127,7 +214,7 @@ bool read_python_frame(Cursor& at, Line& line) {
   note_time(line, time);
   line.frame_has_time = true;
   line.frame = contains(place, ".py:") ? Frame::torch_python : Frame::torch_cpp;
-  if (line.frame == Frame::torch_python) {
+  if (line.frame == Frame::torch_python && !line.origin.pid) {
     line.origin.pid = pid;
   }
   return true;
@@ -150,8 +237,9 @@ bool read_nccl_frame(Cursor& at, Line& line) {
 using PrefixReader = bool (*)(Cursor&, Line&);
 
 bool read_any_prefix(Cursor& at, Line& line) {
-  constexpr std::array<PrefixReader, 6> readers = {read_rank_label, read_cpp_frame,    read_timestamp,
-                                                   read_task_label, read_python_frame, read_nccl_frame};
+  constexpr std::array<PrefixReader, 10> readers = {
+      read_rank_label, read_cpp_frame, read_timestamp,     read_task_label,      read_python_frame,
+      read_nccl_frame, read_mpi_label, read_process_label, read_container_label, read_journal_label};
   for (const PrefixReader reader : readers) {
     if (Cursor attempt = at; reader(attempt, line)) {
       at = attempt;
@@ -174,7 +262,8 @@ std::size_t find_next_message(std::string_view body) {
     if (body[at] == '[') {
       const std::string_view rest = body.substr(at);
       const bool is_label = rest.starts_with("[rank") || rest.starts_with("[default");
-      if (begins_with(is_label ? read_rank_label : read_cpp_frame, rest)) {
+      if (begins_with(is_label ? read_rank_label : read_cpp_frame, rest) ||
+          (rest.starts_with("[1,") && begins_with(read_mpi_label, rest))) {
         return at;
       }
       if (at > 2 && body[at - 1] == ' ' && is_digit(body[at - 2])) {
@@ -194,9 +283,23 @@ std::size_t find_next_message(std::string_view body) {
   return body.size();
 }
 
+/// Where a line's own stamp stands behind a few words that we do not know.
+std::size_t find_timestamp_behind_prefix(std::string_view body) {
+  const std::string_view head = body.substr(0, longest_unknown_prefix);
+  for (std::size_t year = head.find("20", 2); year != std::string_view::npos; year = head.find("20", year + 1)) {
+    const std::size_t start = year - (body[year - 1] == '[' ? 1 : 0);
+    const std::string_view before = body.substr(0, start);
+    if (!is_word(before.back()) && begins_with(read_timestamp, body.substr(start)) &&
+        !contains_any(before, {"Error", " AT "})) {
+      return start;
+    }
+  }
+  return body.size();
+}
+
 /// The "[rank 3]", "[RANK: 3]" or "rank=3" that an application puts near the front of its own lines.
 std::optional<Rank> find_claimed_rank(std::string_view body) {
-  const std::string head = lower_case(body.substr(0, 72));
+  const std::string head = lower_case(body.substr(0, longest_unknown_prefix));
   const std::size_t word = head.find("rank");
   if (word == std::string::npos) {
     return std::nullopt;
@@ -213,17 +316,21 @@ std::optional<Rank> find_claimed_rank(std::string_view body) {
   const auto rank = as_rank(at.number());
   const bool is_label = before.ends_with('[') || assigned || (before.empty() && at.peek() == ':');
   // The library's own messages spell a rank within a group the same way.
-  return is_label && !contains_any(body, {"NCCL", "monitoredBarrier"}) ? rank : std::nullopt;
+  return is_label && !contains_any(body, {"NCCL", "monitoredBarrier", "retryLimit", "Child process"}) ? rank
+                                                                                                      : std::nullopt;
 }
 
 Line peel_onto(Line line, std::string_view text) {
   Cursor at(text);
   while (line.frame == Frame::none && read_any_prefix(at, line)) {
   }
-  const std::size_t end = find_next_message(at.rest());
+  std::size_t end = find_next_message(at.rest());
+  if (line.frame == Frame::none && !line.time) {
+    end = std::min(end, find_timestamp_behind_prefix(at.rest()));
+  }
   line.body = at.rest().substr(0, end);
   line.rest = at.rest().substr(end);
-  if (line.frame == Frame::none) {
+  if (line.frame == Frame::none && !line.origin.claimed) {
     line.origin.claimed = find_claimed_rank(line.body);
   }
   return line;
@@ -234,27 +341,18 @@ Line peel_onto(Line line, std::string_view text) {
 Line peel(std::string_view text) { return peel_onto({}, text); }
 
 Line peel_rest(const Line& line) {
-  constexpr std::size_t longest_unknown_prefix = 48;
-  Line next{.origin = {.local = line.origin.local, .task = line.origin.task}};
-  if (line.frame == Frame::none && line.body.size() <= longest_unknown_prefix) {
-    next.time = line.time;
+  Line next{.origin = {.local = line.origin.local, .task = line.origin.task, .stream = line.origin.stream},
+            .wrapper_time = line.wrapper_time};
+  if (line.frame == Frame::none) {
+    next.origin.pid = line.origin.pid;
   }
   return peel_onto(std::move(next), line.rest);
 }
 
-std::string_view strip_escapes(std::string_view text, std::string& buffer) {
-  constexpr std::string_view introducer = "\x1b[";
-  if (!contains(text, introducer)) {
-    return text;
-  }
-  buffer.clear();
+std::optional<LogTime> parse_timestamp(std::string_view text) {
   Cursor at(text);
-  while (const auto plain = at.take_until(introducer, text.size())) {
-    buffer += *plain;
-    at.take_while([](char c) { return is_digit(c) || c == ';' || c == '?'; });
-    at.skip_one_of("ABCDEFGHJKSTfhlm");
-  }
-  return buffer += at.rest();
+  Line line;
+  return read_timestamp(at, line) ? line.time : std::nullopt;
 }
 
 std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestamped) {

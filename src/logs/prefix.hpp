@@ -17,6 +17,7 @@ enum class Frame : std::uint8_t { none, torch_cpp, torch_python, nccl };
 struct Line {
   Origin origin;
   std::optional<LogTime> time;
+  std::optional<LogTime> wrapper_time;  ///< When a container runtime, CI system or journal read the line; often UTC.
   Frame frame = Frame::none;
   bool frame_has_time = false;  ///< PyTorch's C++ lines have one from 2.4 on.
   std::string_view body;
@@ -28,8 +29,8 @@ Line peel(std::string_view text);
 /// The message in `line.rest`, which keeps the outer labels of `line`.
 Line peel_rest(const Line& line);
 
-/// The text without colour codes; `buffer` holds it if there were any.
-std::string_view strip_escapes(std::string_view text, std::string& buffer);
+/// "2026-01-05T10:00:00" or the same with a space, and no more.
+std::optional<LogTime> parse_timestamp(std::string_view text);
 
 /// The first "[PG ID 1 PG GUID 3(desc) Rank 0]" of a message, in any of its forms down to "[Rank 0]".
 /// `timestamped` tells PyTorch 2.4, where "[PG 3 Rank 0]" holds the name, from 2.3, where it holds the local id.

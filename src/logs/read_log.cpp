@@ -5,8 +5,9 @@
 
 #include "logs/failure_summary.hpp"
 #include "logs/log_builder.hpp"
+#include "logs/stack_dump.hpp"
 #include "logs/traceback.hpp"
-#include "logs/windows.hpp"
+#include "logs/unwrap.hpp"
 
 namespace culprit {
 namespace {
@@ -16,7 +17,11 @@ class LogParser {
   explicit LogParser(const Catalog& catalog) : catalog_(catalog) {}
 
   void read(std::string_view text, std::uint64_t number) {
-    Line line = peel(strip_escapes(text, buffer_));
+    if (contains(text, folded_lines_mark)) {
+      builder_.note_gap();
+      text = text.substr(0, text.rfind(" [repeated "));
+    }
+    Line line = peel(text);
     read_message(line, number);
     while (!line.rest.empty()) {
       line = peel_rest(line);
@@ -31,48 +36,82 @@ class LogParser {
   struct Records {
     TracebackReader traceback;
     FailureSummaryReader summary;
+    StackReader stack;
   };
-  using Writer = std::tuple<std::optional<Rank>, std::optional<LocalRank>, std::optional<int>>;
+  using Writer =
+      std::tuple<std::optional<Rank>, std::optional<LocalRank>, std::optional<int>, std::optional<Pid>, std::string>;
+
+  Records& records_of(const Line& line) {
+    const Origin& origin = line.origin;
+    return records_[Writer(origin.rank, origin.local, origin.task, origin.pid, origin.stream)];
+  }
 
   void read_message(const Line& line, std::uint64_t number) {
     if (std::optional<Message> message = catalog_.match(line)) {
-      builder_.add(std::move(message->event), line, number, message->pattern->frequency);
+      Line attributed = line;
+      if (line.frame == Frame::none && !line.origin.rank && is_alarm(message->event)) {
+        attributed.origin.rank = records_of(line).summary.quoted_rank();
+      }
+      builder_.add(std::move(message->event), attributed, number, message->pattern->frequency);
     }
-    if (line.frame == Frame::none || line.frame == Frame::torch_python) {
-      read_records(line, number);
+    std::optional<SiteMatch> site = match_site_pattern(catalog_.site_patterns(), line.body);
+    // What stands before another message is its prefix, or a progress bar, and no part of a record.
+    if (line.frame == Frame::torch_python ||
+        (line.frame == Frame::none && (line.rest.empty() || contains(line.body, "Error")))) {
+      read_records(line, number, site);
+    }
+    if (site) {
+      Line attributed = line;
+      attributed.origin.rank = site->rank ? site->rank : line.origin.rank;
+      builder_.add(std::move(site->raised), attributed, number);
     }
     builder_.note_writer(line, number);
   }
 
-  void read_records(const Line& line, std::uint64_t number) {
-    Records& records = records_[Writer(line.origin.rank, line.origin.local, line.origin.task)];
+  /// A site's pattern that matches an exception's line is used up in giving it its cause.
+  void read_records(const Line& line, std::uint64_t number, std::optional<SiteMatch>& site) {
+    Records& records = records_of(line);
     if (std::optional<TracebackReader::Result> result = records.traceback.read(line)) {
       Line attributed = line;
       attributed.origin.claimed = result->claimed;
       attributed.time = line.time ? line.time : result->time;
+      if (site) {
+        result->raised.cause = site->raised.cause;
+        result->raised.pattern = site->raised.pattern;
+        result->raised.fatal = result->raised.fatal || site->raised.fatal;
+        site.reset();
+      }
       builder_.add(std::move(result->raised), attributed, number);
-    } else if (std::optional<WorkerExit> exit = records.summary.read(line.body)) {
+    } else if (std::optional<Event> exit = records.summary.read(line.body)) {
       builder_.add(std::move(*exit), line, number);
+    } else if (std::optional<StackReader::Result> found = records.stack.read(line.body)) {
+      Line attributed = line;
+      attributed.origin.pid = found->pid ? found->pid : line.origin.pid;
+      builder_.add(std::move(found->stack), attributed, number, Frequency::repeated);
     }
   }
 
   const Catalog& catalog_;
   LogBuilder builder_;
   std::map<Writer, Records> records_;
-  std::string buffer_;
 };
 
 }  // namespace
 
 void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts) {
+  constexpr std::size_t enough_of_a_paste = std::size_t{32} << 10U;
   LogParser parser(catalog);
+  Unwrapper unwrapper(find_wrap_width(stream.peek(enough_of_a_paste)),
+                      [&](std::string_view text, std::uint64_t number) { parser.read(text, number); });
   try {
     read_windows(stream, catalog.window_needles(),
-                 [&](std::string_view text, std::uint64_t number) { parser.read(text, number); });
+                 [&](std::string_view text, std::uint64_t number) { unwrapper.read(text, number); });
   } catch (const ReadError& error) {
     facts.problems.emplace_back(error.what());
   }
+  unwrapper.finish();
   facts.log = std::move(parser).finish();
+  facts.log->has_gaps = facts.log->has_gaps || !facts.problems.empty();
 }
 
 }  // namespace culprit

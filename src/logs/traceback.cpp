@@ -28,9 +28,39 @@ bool is_exception_line(std::string_view text, bool after_frame) {
   return after_frame && is_class_name && !name.ends_with("Warning");
 }
 
+/// Takes off a prefix that we do not know, given that of another line. Its numbers and names may differ, so it ends at
+/// the same count of its last separator.
+std::string_view strip_like(std::string_view body, std::string_view model, std::size_t padding) {
+  if (model.empty()) {
+    return body;
+  }
+  const bool ends_in_word = is_word(model.back());
+  if (ends_in_word && padding == 0) {
+    return body.substr(std::min(model.size(), body.size()));
+  }
+  const char separator = ends_in_word ? ' ' : model.back();
+  std::size_t end = 0;
+  for (auto count = std::ranges::count(model, separator) + (ends_in_word ? 1 : 0); count > 0; --count) {
+    end = body.find(separator, end);
+    if (end++ == std::string_view::npos) {
+      return {};
+    }
+  }
+  return body.substr(std::min(end + padding - (ends_in_word ? 1 : 0), body.size()));
+}
+
+/// Megatron's checks for NaN say whose loss or gradient it was: "Rank 5, node n3, device 5, iteration 12: ...".
+std::optional<Rank> rank_with_nan(std::string_view text) {
+  Cursor at(text);
+  return contains_any(text, {"found NaN", "found Inf", "Unexpected result"}) && at.take_until("Rank ", 60)
+             ? as_rank(at.number())
+             : std::nullopt;
+}
+
 bool is_launcher_exception(std::string_view text) {
-  return contains_any(text.substr(0, text.find(':')), {"ChildFailedError", "SignalException", "ProcessExitedException",
-                                                       "ProcessRaisedException", "Rendezvous"}) ||
+  return contains_any(text.substr(0, text.find(':')),
+                      {"ChildFailedError", "SignalException", "ProcessExitedException", "ProcessRaisedException",
+                       "Rendezvous", "ActorDiedError", "RayActorError", "EngineDeadError"}) ||
          (contains(text, "CalledProcessError") && contains_any(text, {"torchrun", "torch.distributed"}));
 }
 
@@ -54,7 +84,11 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
     chained_ = contains(line.body, "above exception") || (chained_ && trim(line.body).empty());
     return std::nullopt;
   }
-  const std::string_view text = line.body.substr(std::min(column_, line.body.size()));
+  if (const std::size_t frame = line.body.find("  File \""); frame != std::string_view::npos) {
+    prefix_ = line.body.substr(0, line.body.substr(0, frame).find_last_not_of(' ') + 1);
+    padding_ = frame - prefix_.size();
+  }
+  const std::string_view text = strip_like(line.body, prefix_, padding_);
   if (text.starts_with(' ')) {
     read_frame(trim(text));
     after_indented_line_ = true;
@@ -76,7 +110,8 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
   if (std::exchange(ignored_, false) || is_launcher_exception(text)) {
     return std::nullopt;
   }
-  return Result{std::move(raised), claimed_, time_};
+  const std::optional<Rank> named = rank_with_nan(text);
+  return Result{std::move(raised), named ? named : claimed_, time_};
 }
 
 void TracebackReader::begin(const Line& line, std::size_t column) {
@@ -86,7 +121,6 @@ void TracebackReader::begin(const Line& line, std::size_t column) {
   }
   ++open_;
   lines_left_ = patience;
-  column_ = column;
   claimed_ = line.origin.claimed ? line.origin.claimed : previous_claim_;
   time_ = previous_time_;
   // PyTorch's exception hook, which adds the rank, runs only for an exception that nothing caught.

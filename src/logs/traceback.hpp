@@ -35,7 +35,8 @@ class TracebackReader {
 
   int open_ = 0;  ///< Unlabelled processes that share a file interleave their tracebacks.
   int lines_left_ = 0;
-  std::size_t column_ = 0;  ///< The width of a prefix that we do not know.
+  std::string prefix_;  ///< What stood before the last frame, and the spaces after that.
+  std::size_t padding_ = 0;
   bool after_indented_line_ = false;
   bool has_frames_ = false;
   bool fatal_ = false;

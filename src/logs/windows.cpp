@@ -16,6 +16,7 @@ struct Block {
   std::size_t used = 0;  ///< Up to the last line end. The rest begins the next block.
   bool is_last = false;
   bool has_needle = false;
+  std::string error;
 
   std::string_view text() const { return {bytes.data(), used}; }
 };
@@ -23,7 +24,19 @@ struct Block {
 void fill(Block& block, const Block& previous, Stream& stream, const NeedleSet& needles) {
   const std::span carried = std::span(previous.bytes).subspan(previous.used, previous.filled - previous.used);
   std::ranges::copy(carried, block.bytes.begin());
-  block.filled = carried.size() + stream.read(std::span(block.bytes).subspan(carried.size()));
+  // An error must wait until the lines before it have been handled.
+  block.filled = carried.size();
+  try {
+    while (block.filled < block_size) {
+      const std::size_t count = stream.read(std::span(block.bytes).subspan(block.filled));
+      if (count == 0) {
+        break;
+      }
+      block.filled += count;
+    }
+  } catch (const ReadError& error) {
+    block.error = error.what();
+  }
   block.is_last = block.filled < block_size;
   block.used = block.filled;
   if (!block.is_last) {
@@ -54,13 +67,8 @@ std::uint64_t count_lines(std::string_view text) {
 void split_lines(std::string_view text, std::uint64_t& number, const LineHandler& handle) {
   while (!text.empty()) {
     const std::size_t end = text.find('\n');
-    for (std::string_view line = text.substr(0, end); !line.empty();) {
-      const std::size_t piece = std::min(line.find('\r'), line.size());
-      if (piece > 0) {
-        handle(line.substr(0, piece), number);
-      }
-      line.remove_prefix(std::min(piece + 1, line.size()));
-    }
+    const std::string_view line = text.substr(0, end);
+    handle(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)), number);
     if (end == std::string_view::npos) {
       return;
     }
@@ -88,6 +96,9 @@ void read_windows(Stream& stream, const NeedleSet& needles, const LineHandler& h
     std::swap(current, next);
   }
   split_lines(current->text(), number, handle);
+  if (!current->error.empty()) {
+    throw ReadError(current->error);
+  }
 }
 
 }  // namespace culprit

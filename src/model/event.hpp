@@ -29,8 +29,10 @@ struct Work {
 struct Timeout {
   Work work;
   std::optional<Duration> ran_for;
-  bool repeated = false;         ///< One of the copies that an exception prints of the first message.
-  bool before_recorder = false;  ///< In the wording of PyTorch 2.1 and older.
+  bool repeated = false;             ///< One of the copies that an exception prints of the first message.
+  bool by_gloo = false;              ///< Gloo names no operation.
+  std::vector<GroupRank> absentees;  ///< As monitored_barrier lists them.
+  bool before_recorder = false;      ///< In the wording of PyTorch 2.1 and older.
 };
 
 /// The counters that follow a timeout or an error, which also name its group.
@@ -58,7 +60,30 @@ struct WatchdogStuck {
 /// The communication library reported an error.
 struct CommError {
   std::optional<Work> work;
-  bool remote = false;  ///< It blames the network or a peer.
+  bool remote = false;       ///< It blames the network or a peer.
+  bool peer_closed = false;  ///< Gloo's peer died, or timed out first.
+  std::optional<GroupRank> reached_barrier_as;
+};
+
+/// The library itself found that the members' calls differ.
+struct Disagreement {
+  std::string own_call;  ///< Empty where it only received more data than it expected.
+  std::optional<GroupRank> self;
+  std::optional<GroupRank> other;  ///< The first member that differs from the printer.
+};
+
+/// The main thread's stack, from py-spy or faulthandler.
+struct Stack {
+  std::string site;
+  bool in_collective = false;
+};
+
+/// A line of a saved NCCL RAS report: one outlier, or how far the rest have come.
+struct RasLine {
+  std::optional<GroupRank> rank;
+  std::optional<Pid> pid;
+  std::optional<int> count;
+  std::optional<std::int64_t> launched;  ///< Nothing for a process that does not answer.
 };
 
 /// A connection to a peer failed.
@@ -73,6 +98,7 @@ struct PortDown {};
 /// The rank gave up waiting for the job, or a communicator, to form.
 struct SetupTimeout {
   std::optional<int> world_size;
+  std::optional<Rank> awaited;  ///< Whose key Gloo's default group waited for.
 };
 
 /// The host of the key-value store is gone.
@@ -85,6 +111,7 @@ struct Raised {
   std::optional<Cause> cause;  ///< Nothing where it only follows from another rank's failure.
   bool fatal = false;          ///< Nothing caught it.
   bool presumed = false;       ///< `fatal` is judged from its outermost frame alone.
+  std::string pattern;         ///< The site's own pattern that found it.
 };
 
 /// The process came to its end in an orderly way.
@@ -103,6 +130,7 @@ struct Identity {
   std::optional<Rank> rank;
   std::optional<int> world_size;
   std::string host;
+  std::optional<Pid> pid;
 };
 
 /// The size of the group in the line's prefix, and the printer's global rank.
@@ -144,6 +172,48 @@ struct WorkerExit {
   std::optional<LocalRank> local;
   std::optional<Rank> rank;
   std::string host;
+  bool by_torchrun = true;
+};
+
+/// A launcher started a worker.
+struct WorkerStarted {
+  Pid pid = 0;
+  std::optional<LocalRank> local;
+};
+
+/// srun or mpirun saw tasks end. They are ranks, unless each ran a launcher of its own.
+struct TaskExit {
+  MemberList tasks;
+  int code = 0;
+  bool out_of_memory = false;
+  std::string host;
+};
+
+/// Somebody saw a process end, and knows it by its pid at most.
+struct ProcessExit {
+  std::optional<Pid> pid;
+  std::optional<int> code;
+  bool out_of_memory = false;
+  bool by_kernel = false;  ///< A kernel log covers every process since boot, so alone it shows nothing.
+};
+
+/// The scheduler or mpirun lost a node.
+struct NodeFailure {
+  std::string host;
+};
+
+/// The scheduler's id for the job.
+struct JobId {
+  std::string id;
+  bool at_start = false;  ///< The job's lines follow it; else they came before.
+};
+
+/// pytest began or judged a test.
+struct TestMark {
+  enum class Kind : std::uint8_t { begins, passed, failed, passes_follow, failures_follow };
+
+  Kind kind = Kind::begins;
+  std::string name;
 };
 
 /// The launcher began, or said something else that shows that this file is its output.
@@ -153,7 +223,11 @@ struct LauncherPresent {};
 struct Restart {};
 
 /// The job was told to stop from outside.
-struct Cancelled {};
+struct Cancelled {
+  std::optional<LogTime> at;
+  std::string reason;  ///< Such as "time limit".
+  std::string job_id;
+};
 
 /// The job sets NCCL_TIMEOUT, which neither PyTorch nor NCCL reads.
 struct IgnoredTimeoutSetting {};
@@ -161,7 +235,8 @@ struct IgnoredTimeoutSetting {};
 using Event =
     std::variant<Seen, Timeout, FailedWork, DumpSignal, FailedCallSite, WatchdogStuck, CommError, PeerError, PortDown,
                  SetupTimeout, StoreLost, Raised, Finished, Progress, Identity, GroupCreated, Communicator, HostAddress,
-                 DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart, Cancelled, IgnoredTimeoutSetting>;
+                 DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart, Cancelled, IgnoredTimeoutSetting,
+                 Disagreement, Stack, RasLine, WorkerStarted, TaskExit, ProcessExit, NodeFailure, JobId, TestMark>;
 
 template <typename... Kinds>
 bool is_any(const Event& event) {
@@ -170,11 +245,12 @@ bool is_any(const Event& event) {
 
 /// Whether a rank that prints this knows that the job is failing around it.
 inline bool is_alarm(const Event& event) {
-  return is_any<Timeout, FailedWork, DumpSignal, CommError, SetupTimeout>(event);
+  return is_any<Timeout, FailedWork, DumpSignal, CommError, Disagreement, SetupTimeout>(event);
 }
 
 inline bool is_from_launcher(const Event& event) {
-  return is_any<WorkerSignalled, WorkerExit, LauncherPresent, Restart, Cancelled>(event);
+  return is_any<WorkerSignalled, WorkerExit, WorkerStarted, TaskExit, ProcessExit, NodeFailure, LauncherPresent,
+                Restart, Cancelled>(event);
 }
 
 inline bool is_fatal_error(const Event& event) {

@@ -21,6 +21,7 @@ struct Origin {
   std::optional<int> task;        ///< A scheduler's label: a rank, or a node.
   std::optional<Pid> pid;
   std::string host;
+  std::string stream;  ///< A wrapper's name for the pod or host whose output this is.
 
   auto operator<=>(const Origin&) const = default;
 };
@@ -51,6 +52,7 @@ struct Log {
   std::vector<Origin> origins;
   std::vector<GroupRef> groups;
   std::vector<Observation> observations;  ///< In the file's order.
+  bool has_gaps = false;                  ///< Lines were lost, or folded away as Ray does, so silence means nothing.
 };
 
 struct DumpGroup {
@@ -70,8 +72,10 @@ struct DumpTraits {
   bool filtered = false;    ///< Finished entries were left out.
   bool overflowed = false;  ///< Unfinished entries were overwritten too.
   bool cut = false;         ///< The file ends early, so only its counters are current.
-  bool timing = false;      ///< The recorder tells `started` from `scheduled`.
-  bool mid_step = false;    ///< An operation finished moments before the dump.
+  bool gloo = false;        ///< An entry does not say whether it finished or failed, and sends and receives leave none.
+  bool hides_transfers = false;  ///< Gloo's counters show that there were sends or receives.
+  bool timing = false;           ///< The recorder tells `started` from `scheduled`.
+  bool mid_step = false;         ///< An operation finished moments before the dump.
   std::size_t entry_count = 0;
   std::optional<Duration> timeout;
   std::optional<EpochTime> newest;  ///< The dump was taken at this time or later.
@@ -85,13 +89,27 @@ struct Dump {
   std::vector<Call> calls;
   std::vector<Operation> operations;  ///< Oldest first: every unfinished one, and some history.
   DumpTraits traits;
+  int least_world_size = 0;  ///< Gloo lists no members, but does give the size of one group.
+
+  /// What a recorder that is off writes.
+  bool is_blank() const { return groups.empty() && least_world_size == 0; }
+};
+
+/// One of the files that a rotated log is read from.
+struct FilePiece {
+  std::string name;
+  std::uint64_t lines_before = 0;
 };
 
 struct FileFacts {
   std::string name;
+  std::vector<FilePiece> pieces;  ///< Empty unless there are several.
   std::optional<Log> log;
   std::optional<Dump> dump;
   std::vector<std::string> problems;
 };
+
+/// A timestamp, a label or a kernel's line alone does not make a file part of a job.
+bool tells_of_a_job(const FileFacts& facts);
 
 }  // namespace culprit

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct Source {
   std::optional<LogTime> time;
   std::string text;
   std::optional<Rank> rank;
+  std::string pattern;  ///< The site's own pattern that matched the line.
 
   /// False also where the two lie in different files, whose order nobody knows.
   bool precedes(const Source& other) const { return file == other.file && line < other.line; }
@@ -79,6 +81,7 @@ struct Exit {
   std::optional<int> code;
   bool first_on_node = false;
   bool root_cause = false;
+  bool out_of_memory = false;  ///< The kernel or the scheduler says so.
   Source source;
 };
 
@@ -91,7 +94,8 @@ struct DumpRecord {
 struct RankRecord {
   std::string host;
   std::optional<NodeId> node;
-  bool heard = false;  ///< The file that would hold its errors is here, so its silence is evidence.
+  std::optional<Source> last_line;  ///< The last that its application wrote.
+  bool heard = false;               ///< The file that would hold its errors is here, so its silence is evidence.
   bool has_own_log = false;
   std::optional<DumpRecord> dump;
   std::optional<Exit> exit;
@@ -115,7 +119,10 @@ struct Node {
 
 struct Job {
   std::vector<std::string> files;
-  std::vector<RankRecord> ranks;  ///< By global rank, up to the highest known.
+  std::map<FileId, std::vector<FilePiece>> pieces;  ///< Of the logs that were rotated.
+  std::vector<FileId> begun_mid_run;
+  std::optional<std::string> test;  ///< In a pytest log.
+  std::vector<RankRecord> ranks;    ///< By global rank, up to the highest known.
   bool world_size_stated = false;
   bool ranks_assumed = false;  ///< Old logs print group ranks only, which were taken for global ones.
   std::vector<Group> groups;
@@ -125,6 +132,7 @@ struct Job {
   std::vector<std::pair<std::string, std::string>> host_of_address;
   std::vector<Skipped> skipped;
   int log_count = 0;
+  bool layout_unclear = false;    ///< Some lines carry a local rank, and nothing says which node they are from.
   bool recorder_was_off = false;  ///< Dumps were written, with nothing in them.
 
   int size() const { return static_cast<int>(ranks.size()); }

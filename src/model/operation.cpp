@@ -50,6 +50,16 @@ bool can_finish_alone(std::string_view name) {
   return std::ranges::find(names, name) == names.end();
 }
 
+Call as_the_library_sees(const Call& call) {
+  if (call.name == "barrier" && call.input_elements == 1) {
+    return {.name = "all_reduce", .input_elements = 1};
+  }
+  const bool is_transfer = call.name == "send" || call.name == "recv";
+  return {.name = is_transfer ? "send" : call.name,
+          .input_elements = is_transfer || sizes_must_agree(call.name) ? call.input_elements : std::nullopt,
+          .dtype = call.name == "scatter" ? "" : call.dtype};
+}
+
 std::string format_site(std::string_view file, std::int64_t line, std::string_view function) {
   return fmt::format("{}:{} {}", clip(base_name(file), 60), line, clip(function, 60));
 }

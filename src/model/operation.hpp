@@ -35,6 +35,9 @@ bool sizes_must_agree(std::string_view name);
 /// Whether one member can finish while another has not even begun, as the root of a broadcast does.
 bool can_finish_alone(std::string_view name);
 
+/// The call with only what all members must agree on. NCCL runs a barrier as an all_reduce of one element.
+Call as_the_library_sees(const Call& call);
+
 /// "train.py:88 train_step".
 std::string format_site(std::string_view file, std::int64_t line, std::string_view function);
 

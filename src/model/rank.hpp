@@ -17,8 +17,8 @@ enum class GroupRank : int {};
 /// A worker's number under one node's launcher.
 enum class LocalRank : int {};
 
-/// Ranks from here up are taken for damage.
-constexpr int max_world_size = 1 << 20;
+/// Ranks from here up are taken for damage, however far the limit on the world size is raised.
+constexpr int max_world_size = 1 << 24;
 
 constexpr int index_of(GroupRank rank) { return static_cast<int>(rank); }
 constexpr int index_of(LocalRank rank) { return static_cast<int>(rank); }

@@ -8,26 +8,50 @@
 #include "input/discover.hpp"
 #include "pipeline/read_file.hpp"
 #include "util/parallel.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
 #include "verdict/diagnose.hpp"
 
 namespace culprit {
 namespace {
 
-std::vector<FileFacts> read_files(const Discovery& found, const Options& options) {
-  static const Catalog catalog;
-  std::vector<FileFacts> files(found.files.size());
-  parallel_for(files.size(), options.threads > 0 ? options.threads : usable_cores(), [&](std::size_t index) {
-    const InputFile& input = found.files[index];
+Catalog load_catalog(const Options& options) {
+  constexpr std::size_t largest_pattern_file = std::size_t{1} << 20U;
+  std::vector<SitePattern> site;
+  for (const std::filesystem::path& path : options.pattern_files) {
     try {
-      Stream stream = Stream::open(input.path);
-      files[index] = read_file(input.name, stream, catalog, options.pickle_decoder);
+      std::string text;
+      if (!Stream::open(path).read_rest(text, largest_pattern_file)) {
+        throw ReadError("is too large to be a file of patterns");
+      }
+      append(site, parse_site_patterns(text, path.string()));
     } catch (const ReadError& error) {
-      files[index] = {.name = input.name, .problems = {error.what()}};
+      throw InputError(printable(fmt::format("{} {}", path.string(), error.what())));
     }
+  }
+  return Catalog(std::move(site));
+}
+
+std::vector<FileFacts> read_files(Discovery found, const Options& options) {
+  const Catalog catalog = load_catalog(options);
+  std::erase_if(found.files, [&](const InputFile& file) {
+    std::error_code ignored;
+    return is_excluded(file.name, options) || std::ranges::any_of(options.pattern_files, [&](const auto& path) {
+             return std::filesystem::equivalent(path, file.path, ignored);
+           });
   });
+  const std::vector<FilePieces> inputs = join_rotated(std::move(found.files));
+  std::vector<std::vector<FileFacts>> results(inputs.size());
+  parallel_for(inputs.size(), options.threads > 0 ? options.threads : usable_cores(),
+               [&](std::size_t index) { results[index] = read_file(inputs[index], catalog, options); });
+  std::vector<FileFacts> files;
+  for (std::vector<FileFacts>& result : results) {
+    std::ranges::move(result, std::back_inserter(files));
+  }
   for (const Skipped& skipped : found.skipped) {
-    files.push_back({.name = skipped.file, .problems = {skipped.reason}});
+    if (is_selected(skipped.file, options)) {
+      files.push_back({.name = skipped.file, .problems = {skipped.reason}});
+    }
   }
   return files;
 }
@@ -40,14 +64,6 @@ std::string describe_reading(const FileFacts& facts) {
     return fmt::format("log, {}", counted(facts.log->observations.size(), "observation"));
   }
   return facts.problems.empty() ? "passed over" : facts.problems.front();
-}
-
-/// A scheduler's label or a timestamp alone does not make a file the log of a job.
-bool tells_of_a_job(const FileFacts& facts) {
-  return facts.dump || (facts.log && std::ranges::any_of(facts.log->observations, [&](const Observation& observation) {
-                          const Origin& origin = facts.log->origins[observation.origin];
-                          return !is_any<Seen, IgnoredTimeoutSetting>(observation.event) || origin.rank || origin.pid;
-                        }));
 }
 
 [[noreturn]] void refuse(const std::vector<std::filesystem::path>& paths, const std::vector<FileFacts>& files) {
@@ -77,7 +93,7 @@ Diagnosis analyze(const std::vector<std::filesystem::path>& paths, const Options
   if (std::ranges::none_of(files, tells_of_a_job)) {
     refuse(paths, files);
   }
-  return diagnose_attempts(assemble(std::move(files)));
+  return diagnose_attempts(assemble(std::move(files), options), options.attempt);
 }
 
 }  // namespace culprit

@@ -1,6 +1,13 @@
 #include "pipeline/read_file.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
 #include "dumps/read_dump.hpp"
+#include "input/archive.hpp"
+#include "input/encoding.hpp"
 #include "input/file_kind.hpp"
 #include "logs/read_log.hpp"
 #include "util/text.hpp"
@@ -8,59 +15,212 @@
 namespace culprit {
 namespace {
 
-// A ring of 100,000 entries takes about 25 MB as a pickle, and 70 MB as JSON.
-constexpr std::size_t largest_dump = std::size_t{128} << 20U;
-
-void read_dump(FileKind kind, Stream& stream, PickleDecoder decoder, FileFacts& facts) {
-  if (!trailing_number(facts.name)) {
-    facts.problems.emplace_back(kind == FileKind::pickle ? "is a pickle whose name does not end in a rank"
-                                                         : "is a dump whose name does not end in a rank");
-    return;
-  }
-  // Reused, because a fresh buffer for each of thousands of dumps costs more in page faults than decoding does.
-  thread_local std::string bytes;
-  stream.read_rest(bytes, largest_dump);
-  if (kind == FileKind::pickle) {
-    read_pickle_dump(bytes, decoder, facts);
-  } else {
-    read_json_dump(bytes, facts);
-  }
+[[noreturn]] void refuse_nesting(const Limits& limits) {
+  throw ReadError(
+      fmt::format("is packed more than {} layers deep; --limit nesting=N raises that limit", limits.nesting));
 }
 
-}  // namespace
+/// A stream with its compression and text encoding taken off.
+class Unwrapped {
+ public:
+  Unwrapped(Stream& source, ExpansionGuard& guard, std::uint64_t depth, const Limits& limits)
+      : inner_(&source), depth_(depth) {
+    while (is_compressed(inner_->peek(head_size))) {
+      if (++depth_ > limits.nesting) {
+        refuse_nesting(limits);
+      }
+      inner_ = &layers_.emplace_back(decompress(*inner_, guard));
+    }
+    if (needs_transcoding(inner_->peek(head_size))) {
+      inner_ = &layers_.emplace_back(transcode(*inner_));
+    }
+  }
+  Unwrapped(const Unwrapped&) = delete;
+  Unwrapped& operator=(const Unwrapped&) = delete;
+  ~Unwrapped() = default;
 
-FileFacts read_file(std::string name, Stream& stream, const Catalog& catalog, PickleDecoder decoder) {
-  FileFacts facts{.name = std::move(name)};
-  try {
-    switch (const FileKind kind = classify(facts.name, stream.peek(head_size))) {
+  Stream& stream() const { return *inner_; }
+  std::uint64_t depth() const { return depth_; }
+
+ private:
+  std::deque<Stream> layers_;
+  Stream* inner_;
+  std::uint64_t depth_;
+};
+
+class FileReader {
+ public:
+  FileReader(const Catalog& catalog, const Options& options)
+      : catalog_(catalog), options_(options), guard_(options.limits.expansion) {}
+
+  std::vector<FileFacts> read(const std::string& name, Stream& stream) && {
+    Stream counted = guard_.count_input(stream);
+    read(name, counted, 0);
+    return std::move(found_);
+  }
+
+ private:
+  // NOLINTNEXTLINE(misc-no-recursion): bounded by the limit on nesting.
+  void read(const std::string& name, Stream& source, std::uint64_t depth) {
+    FileFacts facts{.name = name};
+    try {
+      const Unwrapped content(source, guard_, depth, options_.limits);
+      const FileKind kind = classify(name, content.stream().peek(head_size));
+      if (kind == FileKind::archive) {
+        read_members(name, content);
+        return;
+      }
+      if (!is_selected(name, options_)) {
+        return;
+      }
+      read_content(kind, content.stream(), facts);
+    } catch (const ReadError& error) {
+      facts.problems.emplace_back(error.what());
+    }
+    found_.push_back(std::move(facts));
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): as above.
+  void read_members(const std::string& name, const Unwrapped& archive) {
+    if (archive.depth() >= options_.limits.nesting) {
+      refuse_nesting(options_.limits);
+    }
+    for_each_member(archive.stream(), guard_, [&](const std::string& member, Stream& stream) {
+      if (base_name(member) == "data.pkl") {
+        throw ReadError("is a checkpoint");
+      }
+      read(name + "/" + member, stream, archive.depth() + 1);
+    });
+  }
+
+  void read_content(FileKind kind, Stream& stream, FileFacts& facts) const {
+    switch (kind) {
       case FileKind::log:
-        read_log(stream, catalog, facts);
+        read_log(stream, catalog_, facts);
         break;
       case FileKind::pickle:
       case FileKind::json_dump:
-        read_dump(kind, stream, decoder, facts);
+        read_dump(kind, stream, facts);
         break;
       case FileKind::empty:
         // An empty log is evidence: its rank had nothing to say.
         if (is_named_like_dump(facts.name)) {
-          facts.problems.emplace_back("is empty");
-        } else {
-          facts.log.emplace();
+          throw ReadError("is empty");
         }
+        facts.log.emplace();
         break;
       case FileKind::zeros:
-        facts.problems.emplace_back("begins with only zero bytes");
-        break;
+        throw ReadError("begins with only zero bytes");
+      case FileKind::checkpoint:
+        throw ReadError("is a checkpoint, or another pickle that is no dump");
       case FileKind::binary:
-        facts.problems.emplace_back("is neither a log nor a dump");
-        break;
+        throw ReadError("is neither a log nor a dump");
+      case FileKind::archive:
       case FileKind::source_text:
         break;
     }
-  } catch (const ReadError& error) {
-    facts.problems.emplace_back(error.what());
   }
-  return facts;
+
+  void read_dump(FileKind kind, Stream& stream, FileFacts& facts) const {
+    if (!trailing_number(facts.name)) {
+      throw ReadError("may be a dump, but its name does not end in a rank");
+    }
+    // Reused, because a fresh buffer for each of thousands of dumps costs more in page faults than decoding does.
+    thread_local std::string bytes;
+    const std::uint64_t limit = options_.limits.dump_mib;
+    if (!stream.read_rest(bytes, limit << 20U)) {
+      throw ReadError(fmt::format("is larger than {} MiB; --limit dump-mib=N raises that limit", limit));
+    }
+    if (kind == FileKind::pickle) {
+      read_pickle_dump(bytes, options_.pickle_decoder, facts);
+    } else {
+      read_json_dump(bytes, facts);
+    }
+  }
+
+  const Catalog& catalog_;
+  const Options& options_;
+  ExpansionGuard guard_;
+  std::vector<FileFacts> found_;
+};
+
+/// The pieces of a rotated log, end to end. It notes where each begins, so that evidence can name the right one.
+class PieceChain {
+ public:
+  PieceChain(const FilePieces& pieces, const Limits& limits)
+      : pieces_(pieces), limits_(limits), guard_(limits.expansion) {}
+
+  std::size_t read(std::span<char> buffer) {
+    while (content_ || starts.size() < pieces_.size()) {
+      try {
+        if (!content_) {
+          open_next();
+        }
+        if (const std::size_t count = content_->stream().read(buffer); count > 0) {
+          lines_ += std::ranges::count(buffer.first(count), '\n');
+          return count;
+        }
+      } catch (const ReadError& error) {
+        damaged.push_back({.name = starts.back().name, .problems = {error.what()}});
+      }
+      content_.reset();
+    }
+    return 0;
+  }
+
+  std::vector<FilePiece> starts;
+  std::vector<FileFacts> damaged;
+
+ private:
+  void open_next() {
+    const InputFile& piece = pieces_[starts.size()];
+    starts.push_back({piece.name, lines_});
+    file_ = Stream::open(piece.path);
+    counted_ = guard_.count_input(*file_);
+    content_.emplace(*counted_, guard_, 0, limits_);
+  }
+
+  const FilePieces& pieces_;
+  const Limits& limits_;
+  ExpansionGuard guard_;
+  std::optional<Stream> file_;
+  std::optional<Stream> counted_;
+  std::optional<Unwrapped> content_;
+  std::uint64_t lines_ = 0;
+};
+
+std::vector<FileFacts> read_rotated(const FilePieces& pieces, const Catalog& catalog, const Options& options) {
+  PieceChain chain(pieces, options.limits);
+  Stream stream([&](std::span<char> buffer) { return chain.read(buffer); });
+  std::vector<FileFacts> found = read_stream(pieces.back().name, stream, catalog, options);
+  if (!found.empty()) {
+    found.front().pieces = std::move(chain.starts);
+    if (found.front().log && !chain.damaged.empty()) {
+      found.front().log->has_gaps = true;
+    }
+  }
+  std::ranges::move(chain.damaged, std::back_inserter(found));
+  return found;
+}
+
+}  // namespace
+
+std::vector<FileFacts> read_stream(const std::string& name, Stream& stream, const Catalog& catalog,
+                                   const Options& options) {
+  return FileReader(catalog, options).read(name, stream);
+}
+
+std::vector<FileFacts> read_file(const FilePieces& pieces, const Catalog& catalog, const Options& options) {
+  if (pieces.size() > 1) {
+    return read_rotated(pieces, catalog, options);
+  }
+  const InputFile& file = pieces.front();
+  try {
+    Stream stream = Stream::open(file.path);
+    return read_stream(file.name, stream, catalog, options);
+  } catch (const ReadError& error) {
+    return {{.name = file.name, .problems = {error.what()}}};
+  }
 }
 
 }  // namespace culprit

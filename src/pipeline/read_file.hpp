@@ -1,15 +1,22 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "culprit/analyze.hpp"
+#include "input/rotation.hpp"
 #include "input/stream.hpp"
 #include "logs/catalog.hpp"
 #include "model/facts.hpp"
 
 namespace culprit {
 
-/// Hands a file to the reader for its kind. Bad input never throws: it becomes a problem in the result.
-FileFacts read_file(std::string name, Stream& stream, const Catalog& catalog, PickleDecoder decoder);
+/// Unwraps a file and hands what is inside to the reader for its kind; an archive gives facts for each member. Bad
+/// input never throws: it becomes a problem in the result.
+std::vector<FileFacts> read_stream(const std::string& name, Stream& stream, const Catalog& catalog,
+                                   const Options& options);
+
+/// The same for a file on disk, whose pieces are read as one.
+std::vector<FileFacts> read_file(const FilePieces& pieces, const Catalog& catalog, const Options& options);
 
 }  // namespace culprit

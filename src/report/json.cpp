@@ -27,10 +27,31 @@ Json to_json(const std::optional<T>& value) {
 
 Json to_json(const Party& party) { return {{"rank", to_json(party.rank)}, {"host", to_json(party.host)}}; }
 
+template <typename T>
+Json to_list(const std::vector<T>& items) {
+  Json list = Json::array();
+  for (const T& item : items) {
+    list.push_back(to_json(item));
+  }
+  return list;
+}
+
+Json to_json(const Attempt& attempt) {
+  return {{"attempt", attempt.attempt},
+          {"test", to_json(attempt.test)},
+          {"failure", to_string(attempt.failure)},
+          {"cause", to_string(attempt.cause)},
+          {"confidence", to_string(attempt.confidence)},
+          {"summary", to_json(attempt.summary)},
+          {"culprits", to_list(attempt.culprits)},
+          {"suspects", to_list(attempt.suspects)}};
+}
+
 Json to_json(const Evidence& evidence) {
   return {{"file", to_json(evidence.file)},
           {"line", to_json(evidence.line)},
           {"rank", to_json(evidence.rank)},
+          {"pattern", to_json(evidence.pattern)},
           {"text", to_json(evidence.text)}};
 }
 
@@ -53,7 +74,8 @@ Json to_json(const Coverage& coverage) {
   return {{"logs", coverage.logs},
           {"dumps", coverage.dumps},
           {"ranks_without_log", coverage.ranks_without_log},
-          {"ranks_without_dump", coverage.ranks_without_dump}};
+          {"ranks_without_dump", coverage.ranks_without_dump},
+          {"logs_begun_mid_run", to_list(coverage.logs_begun_mid_run)}};
 }
 
 Json to_json(const RankStatus& status) {
@@ -123,7 +145,7 @@ void write_json(std::ostream& out, const Diagnosis& diagnosis) {
   report.member("reporters", diagnosis.reporters);
   report.member("launcher_blamed", diagnosis.launcher_blamed);
   report.member("attempt", diagnosis.attempt);
-  report.member("attempt_count", diagnosis.attempt_count);
+  report.member("attempts", diagnosis.attempts);
   report.member("timeline", diagnosis.timeline);
   report.member("waits", diagnosis.waits);
   report.member("evidence", diagnosis.evidence);

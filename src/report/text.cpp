@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t most_notes = 4;
 constexpr std::size_t most_links = 4;
 constexpr std::size_t most_citations = 5;
+constexpr std::size_t most_attempts = 3;
 constexpr std::size_t most_skipped = 3;
 
 std::string spaced(std::string_view word) {
@@ -90,8 +91,23 @@ void write_verdict(Page& page, const Diagnosis& diagnosis) {
                                 {{"cause", std::string(explain(diagnosis.cause))}}};
   rows.push_back({{"confidence", fmt::format("{}{}", to_string(diagnosis.confidence),
                                              diagnosis.rule ? " (rule " + *diagnosis.rule + ")" : "")}});
-  if (diagnosis.attempt_count > 1) {
-    rows.push_back({{"attempt", fmt::format("{}, of attempts 0-{}", diagnosis.attempt, diagnosis.attempt_count - 1)}});
+  page.table(rows);
+}
+
+void write_attempts(Page& page, const Diagnosis& diagnosis) {
+  const std::vector<Attempt>& attempts = diagnosis.attempts;
+  if (attempts.size() < 2) {
+    return;
+  }
+  page.blank();
+  page.line(fmt::format("{} (the report is of {}; --attempt N picks another)",
+                        attempts.front().test ? "Tests that failed" : "Attempts", diagnosis.attempt),
+            Style::bold);
+  std::vector<TableRow> rows;
+  for (std::size_t i = attempts.size() - std::min(attempts.size(), most_attempts); i < attempts.size(); ++i) {
+    const Attempt& attempt = attempts[i];
+    rows.push_back({{std::to_string(attempt.attempt), spaced(to_string(attempt.failure)),
+                     (attempt.test ? *attempt.test + ": " : "") + attempt.summary}});
   }
   page.table(rows);
 }
@@ -158,7 +174,8 @@ void write_evidence(Page& page, const Diagnosis& diagnosis) {
       rows.push_back({{std::exchange(place, "")}});
     }
     const std::string speaker = evidence.rank && evidence.line ? fmt::format("[rank{}] ", *evidence.rank) : "";
-    rows.push_back({{place, speaker + shorten(evidence.text)}});
+    rows.push_back(
+        {{place, (evidence.pattern ? "(pattern " + *evidence.pattern + ") " : "") + speaker + shorten(evidence.text)}});
   }
   page.table(rows);
 }
@@ -187,6 +204,9 @@ void write_coverage(Page& page, const Diagnosis& diagnosis) {
   }
   if (coverage.dumps > 0 && !coverage.ranks_without_dump.empty()) {
     text += "; no dump of " + name_ranks(coverage.ranks_without_dump);
+  }
+  if (!coverage.logs_begun_mid_run.empty()) {
+    text += fmt::format("; {} begins mid-run", coverage.logs_begun_mid_run.front());
   }
   page.blank();
   page.paragraph("", text + ".");
@@ -226,6 +246,7 @@ void write_text(std::ostream& out, const Diagnosis& diagnosis, const TextOptions
   }
   write_waits(page, diagnosis);
   write_evidence(page, diagnosis);
+  write_attempts(page, diagnosis);
   write_next_steps(page, diagnosis);
   write_coverage(page, diagnosis);
   write_skipped(page, diagnosis);

@@ -17,17 +17,6 @@ constexpr std::int64_t rounds_to_look_back = 32;
 
 using Variant = std::vector<Member>;
 
-/// NCCL runs a barrier as an all_reduce of one element, and the two pair up.
-Call as_the_library_sees(const Call& call) {
-  if (call.name == "barrier") {
-    return {.name = "all_reduce", .input_elements = 1};
-  }
-  const bool is_transfer = call.name == "send" || call.name == "recv";
-  return {.name = is_transfer ? "send" : call.name,
-          .input_elements = is_transfer || sizes_must_agree(call.name) ? call.input_elements : std::nullopt,
-          .dtype = call.name == "scatter" ? "" : call.dtype};
-}
-
 /// Sorts the members by what must agree, the commonest first. A member that lacks a field joins no vote on it.
 std::vector<Variant> find_variants(const Job& job, const std::vector<Member>& members) {
   // A log gives the size of a fused call's first tensor, and a dump that of all.

@@ -58,7 +58,10 @@ std::vector<OwnFailure> distinctive_failures(const Analysis& analysis) {
 
 std::string describe_failure(const OwnFailure& failure) {
   if (failure.error == nullptr) {
-    return failure.exit != nullptr ? describe_exit(failure.exit->code.value_or(0)) : "died";
+    if (failure.cause == Cause::out_of_memory) {
+      return "was killed when its host ran out of memory";
+    }
+    return failure.exit != nullptr && failure.exit->code ? describe_exit(*failure.exit->code) : "was killed";
   }
   const auto& raised = failure.error->as<Raised>();
   std::string_view text = raised.text;
@@ -67,6 +70,9 @@ std::string describe_failure(const OwnFailure& failure) {
   }
   const std::string short_text = clip(text.substr(0, text.find(". GPU ")), 110);
   const bool is_exception = contains(short_text.substr(0, short_text.find(' ')), ":") || !contains(short_text, " ");
+  if (!raised.pattern.empty() && !is_exception) {
+    return fmt::format("logged \"{}\"", short_text);
+  }
   return fmt::format("{} {}", is_exception ? "raised" : "died of", short_text);
 }
 
@@ -76,6 +82,9 @@ void cite_failure(const OwnFailure& failure, Finding& finding) {
     if (const std::string& site = failure.error->as<Raised>().site; !site.empty() && finding.notes.empty()) {
       finding.notes.push_back(fmt::format("It was raised at {}.", site));
     }
+  }
+  if (failure.notice != nullptr) {
+    finding.evidence.push_back(failure.notice->source);
   }
   if (failure.exit != nullptr) {
     finding.evidence.push_back(failure.exit->source);

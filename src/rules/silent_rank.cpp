@@ -44,11 +44,18 @@ std::optional<std::string> find_doubt(const Analysis& analysis, const std::vecto
   const auto is_vouched_for = [&](Rank rank) { return job.ranks[rank].exit || analysis.fates[rank] != Fate::silent; };
   if (candidates.size() == 1) {
     const RankRecord& rank = job.ranks[candidates.front()];
-    if (is_vouched_for(candidates.front()) || rank.has_own_log || job.world_size_stated ||
-        waiting >= fewest_reporters_in_a_paste) {
+    const bool is_whole = job.world_size_stated && job.begun_mid_run.empty();
+    if (is_vouched_for(candidates.front()) || rank.has_own_log || is_whole || waiting >= fewest_reporters_in_a_paste) {
       return std::nullopt;
     }
     return "The log may be an excerpt: nothing in it says how many ranks there were, or how they ended.";
+  }
+  if (std::ranges::all_of(candidates, [&](Rank rank) { return spoke_after_timeouts(analysis, rank); }) &&
+      candidates.size() <= waiting) {
+    return std::nullopt;
+  }
+  if (!job.begun_mid_run.empty()) {
+    return "The log begins in the middle of the failure, so their timeouts may have been cut off.";
   }
   if (!analysis.alarms.settled || job.ranks_assumed || !std::ranges::all_of(candidates, is_vouched_for)) {
     return "The job may have been ended while ranks were still reporting.";

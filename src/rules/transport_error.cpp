@@ -11,17 +11,6 @@
 namespace culprit {
 namespace {
 
-std::vector<Rank> ranks_on(const Job& job, std::string_view host) {
-  std::vector<Rank> ranks;
-  for (Rank rank = 0; rank < job.size(); ++rank) {
-    const std::string_view name = job.ranks[rank].host;
-    if (!host.empty() && name.substr(0, name.find('.')) == host.substr(0, host.find('.'))) {
-      ranks.push_back(rank);
-    }
-  }
-  return ranks;
-}
-
 /// A peer is a host, never a rank: its port is ephemeral.
 std::string host_at(const Job& job, const std::string& address) {
   const auto known = std::ranges::find(job.host_of_address, address, &std::pair<std::string, std::string>::first);
@@ -56,7 +45,7 @@ bool blame_port(const Job& job, Finding& finding) {
 
 std::optional<Finding> check_transport_error(const Analysis& analysis) {
   const Job& job = analysis.job;
-  if (!analysis.alarms.comm_error_first) {
+  if (!analysis.alarms.comm_error_first || job.find<Disagreement>() != nullptr) {
     return std::nullopt;
   }
   const Alarm& first = analysis.alarms.comm_errors.front();
@@ -87,9 +76,9 @@ std::optional<Finding> check_transport_error(const Analysis& analysis) {
     const RankRecord& record = job.ranks[rank];
     return !record.dump && !record.exit && first_report<DumpSignal>(record.reports) == nullptr;
   });
-  const bool peer_is_missing =
-      peer_error != nullptr && peer_error->as<PeerError>().closed && ranks_on(job, peer).empty();
-  if (unaccounted.empty() && !peer_is_missing) {
+  const bool peer_closed = peer_error != nullptr ? peer_error->as<PeerError>().closed && ranks_on(job, peer).empty()
+                                                 : error->as<CommError>().peer_closed;
+  if (unaccounted.empty() && !peer_closed) {
     finding.cause = Cause::fabric;
     finding.summary = fmt::format("the network failed between {} and {}; no rank had died", reporter, to_peer);
   } else {

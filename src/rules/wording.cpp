@@ -188,6 +188,7 @@ std::vector<Source> cite_last_state(const Job& job, Rank rank) {
     if (!record.reports.empty()) {
       evidence.push_back(record.reports.back().source);
     }
+    add_evidence(evidence, record.last_line);
     if (record.exit && record.exit->kind != Exit::Kind::clean) {
       evidence.push_back(record.exit->source);
     }
@@ -221,6 +222,17 @@ const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
     }
   }
   return best;
+}
+
+std::vector<Rank> ranks_on(const Job& job, std::string_view host) {
+  std::vector<Rank> ranks;
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    const std::string_view name = job.ranks[rank].host;
+    if (!host.empty() && name.substr(0, name.find('.')) == host.substr(0, host.find('.'))) {
+      ranks.push_back(rank);
+    }
+  }
+  return ranks;
 }
 
 std::vector<Rank> ranks_of(const std::vector<Member>& members) {

@@ -48,6 +48,9 @@ void add_evidence(std::vector<Source>& evidence, std::optional<Source> source);
 /// The stall that points to the rank most directly.
 const Stall* stall_awaiting(const Analysis& analysis, Rank rank);
 
+/// A host's domain is ignored: NCCL cuts it off.
+std::vector<Rank> ranks_on(const Job& job, std::string_view host);
+
 std::vector<Rank> ranks_of(const std::vector<Member>& members);
 
 }  // namespace culprit

@@ -89,6 +89,7 @@ std::string_view base_name(std::string_view path) { return path.substr(path.rfin
 
 std::optional<std::string_view> trailing_number(std::string_view name) {
   name = base_name(name);
+  name.remove_suffix(name.ends_with(".bz2") ? 4 : 0);
   while (!name.empty() && !is_digit(name.back())) {
     const std::size_t dot = name.rfind('.');
     if (dot == std::string_view::npos) {

@@ -139,8 +139,12 @@ std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Di
     steps.emplace_back("Add the ranks' logs and the launcher's output, and run culprit again.");
   } else if (!diagnosis.world_size && analysis.graph.ends.empty()) {
     steps.emplace_back(
-        "Make sure that the logs of every node are here; NCCL_DEBUG=INFO would state how many ranks there are, and "
-        "where.");
+        "Make sure that the logs of every node are here. Nothing states how many ranks there were; --world-size N "
+        "would.");
+  }
+  if (analysis.job.layout_unclear) {
+    steps.emplace_back(
+        "Some lines give only a local rank. If the logs' names are in the order of the nodes, add --ranks-per-node N.");
   }
   const bool may_be_hardware =
       diagnosis.failure == Failure::comm_error || (analysis.graph.ends.empty() && !analysis.graph.stalls.empty());
@@ -169,13 +173,22 @@ std::vector<std::string> advise(const Analysis& analysis, const Diagnosis& diagn
   if (diagnosis.confidence == Confidence::low) {
     append(steps, advise_on_collecting(analysis, diagnosis));
   }
-  const bool is_about_waiting = diagnosis.failure != Failure::rank_crash &&
+  const bool is_gloo = std::ranges::any_of(analysis.alarms.timeouts,
+                                           [](const Alarm& alarm) { return alarm.report->as<Timeout>().by_gloo; }) ||
+                       std::ranges::any_of(analysis.job.ranks,
+                                           [](const RankRecord& rank) { return rank.dump && rank.dump->traits.gloo; });
+  const bool is_about_waiting = !is_gloo && diagnosis.failure != Failure::rank_crash &&
                                 diagnosis.failure != Failure::init_timeout && diagnosis.failure != Failure::unknown &&
                                 diagnosis.failure != Failure::comm_error;
-  if ((is_about_waiting || analysis.job.recorder_was_off) && diagnosis.confidence != Confidence::high) {
+  if ((is_about_waiting || (analysis.job.recorder_was_off && analysis.job.ranks.empty())) &&
+      diagnosis.confidence != Confidence::high) {
     if (const std::optional<std::string> settings = advise_on_settings(analysis, diagnosis)) {
       steps.push_back(*settings);
     }
+  }
+  if (steps.empty()) {
+    steps.emplace_back(
+        "If it hangs again, save the Python stack of every rank while it does (py-spy dump --pid PID), and add them.");
   }
   if (analysis.job.find<IgnoredTimeoutSetting>() != nullptr) {
     steps.emplace_back("The job's NCCL_TIMEOUT has no effect: neither PyTorch nor NCCL reads it.");

@@ -6,9 +6,11 @@
 #include <set>
 #include <tuple>
 
+#include "culprit/analyze.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
 #include "util/ranges.hpp"
+#include "util/text.hpp"
 #include "verdict/advice.hpp"
 #include "verdict/chain.hpp"
 #include "verdict/choose.hpp"
@@ -28,7 +30,11 @@ Finding describe_ending(const Analysis& analysis, Failure failure) {
     return finding;
   }
   if (failure == Failure::cancelled) {
-    finding.summary = "the job was stopped from outside, and nothing shows that it was stuck";
+    std::string reason;
+    analysis.job.for_each<Cancelled>(
+        [&](std::optional<Rank>, const Report& report) { reason = std::max(reason, report.as<Cancelled>().reason); });
+    finding.summary = fmt::format("the job was stopped from outside{}, and nothing shows that it was stuck",
+                                  reason.empty() ? "" : " (" + reason + ")");
   } else if (failure == Failure::hang && analysis.motion.silence) {
     finding.summary =
         fmt::format("the job made no progress for {} before it was stopped; cannot tell which rank held it up",
@@ -39,8 +45,9 @@ Finding describe_ending(const Analysis& analysis, Failure failure) {
                           : "cannot tell who held the job up: the errors in these files name no rank";
   }
   const std::vector<Alarm>& alarms = alarms_of(analysis, failure);
-  for (const Report* report : {alarms.empty() ? nullptr : alarms.front().report, analysis.motion.last_progress,
-                               cancelled, first_report<WorkerExit>(analysis.job.unattributed)}) {
+  for (const Report* report :
+       {alarms.empty() ? nullptr : alarms.front().report, analysis.motion.last_progress, cancelled,
+        analysis.job.find<WorkerExit>(), analysis.job.find<TaskExit>(), analysis.job.find<ProcessExit>()}) {
     if (report != nullptr) {
       finding.evidence.push_back(report->source);
     }
@@ -58,12 +65,28 @@ std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks) {
   return parties;
 }
 
+/// A rotated log is read as one, and cited by the file that holds the line.
+void find_piece(const Job& job, const Source& source, Evidence& evidence) {
+  const auto pieces = job.pieces.find(source.file);
+  if (pieces == job.pieces.end()) {
+    return;
+  }
+  for (const FilePiece& piece : pieces->second) {
+    if (source.line > piece.lines_before) {
+      evidence.file = piece.name;
+      evidence.line = *source.line - piece.lines_before;
+    }
+  }
+}
+
 std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources) {
   std::vector<Evidence> evidence;
   std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::string_view>> seen;
   for (const Source& source : sources) {
     if (seen.emplace(source.file, source.line, source.text).second) {
-      evidence.push_back({job.files[source.file], source.line, source.text, source.rank});
+      Evidence& item = evidence.emplace_back(Evidence{job.files[source.file], source.line, source.text, source.rank});
+      item.pattern = source.pattern.empty() ? std::nullopt : std::optional(source.pattern);
+      find_piece(job, source, item);
     }
   }
   return evidence;
@@ -108,6 +131,9 @@ Coverage find_coverage(const Job& job) {
       coverage.ranks_without_log.push_back(rank);
     }
   }
+  for (const FileId file : job.begun_mid_run) {
+    coverage.logs_begun_mid_run.push_back(job.files[file]);
+  }
   return coverage;
 }
 
@@ -143,6 +169,9 @@ Diagnosis diagnose(const Job& job) {
                       .evidence = to_evidence(job, finding.evidence),
                       .coverage = find_coverage(job),
                       .skipped = job.skipped};
+  if (job.test) {
+    diagnosis.notes.insert(diagnosis.notes.begin(), fmt::format("This is test {}.", *job.test));
+  }
   if (finding.host) {
     diagnosis.culprits.push_back({.host = finding.host});
   }
@@ -168,23 +197,31 @@ Diagnosis diagnose(const Job& job) {
   return diagnosis;
 }
 
-Diagnosis diagnose_attempts(const std::vector<Job>& attempts) {
+Diagnosis diagnose_attempts(const std::vector<Job>& attempts, std::optional<int> wanted) {
+  if (wanted && (*wanted < 0 || *wanted >= std::ssize(attempts))) {
+    throw InputError(fmt::format("there is no attempt {}: these files hold {}, counted from 0", *wanted,
+                                 counted(attempts.size(), "attempt")));
+  }
   const bool prints_progress =
       std::ranges::any_of(attempts, [](const Job& job) { return job.find<Progress>() != nullptr; });
-  std::optional<Diagnosis> chosen;
-  for (std::size_t index = attempts.size(); index-- > 0;) {
-    Diagnosis diagnosis = diagnose(attempts[index]);
-    diagnosis.attempt = static_cast<int>(index);
-    diagnosis.attempt_count = static_cast<int>(attempts.size());
+  std::vector<Attempt> summaries;
+  Diagnosis chosen;
+  int best_claim = 0;
+  for (int index = 0; index < std::ssize(attempts); ++index) {
+    const Job& job = attempts[index];
+    Diagnosis diagnosis = diagnose(job);
+    summaries.push_back({index, job.test, diagnosis.failure, diagnosis.cause, diagnosis.confidence, diagnosis.summary,
+                         diagnosis.culprits, diagnosis.suspects});
     const bool failed = diagnosis.failure != Failure::none && diagnosis.failure != Failure::cancelled;
-    if (failed && got_past_start_up(attempts[index], diagnosis, prints_progress)) {
-      return diagnosis;
-    }
-    if (!chosen || (failed && chosen->failure == Failure::none)) {
+    const int claim = failed ? 1 + static_cast<int>(job.test || got_past_start_up(job, diagnosis, prints_progress)) : 0;
+    if (wanted ? index == *wanted : claim >= best_claim) {
       chosen = std::move(diagnosis);
+      chosen.attempt = index;
+      best_claim = claim;
     }
   }
-  return std::move(chosen).value_or(Diagnosis{});
+  chosen.attempts = std::move(summaries);
+  return chosen;
 }
 
 }  // namespace culprit

@@ -42,6 +42,13 @@ bool was_cancelled(const Analysis& analysis) {
          });
 }
 
+bool tells_of_bad_exit(const Report& report) {
+  const auto* process = std::get_if<ProcessExit>(&report.event);
+  const auto* ras = std::get_if<RasLine>(&report.event);
+  return is_any<WorkerExit, TaskExit>(report.event) ||
+         (process != nullptr && !process->by_kernel && process->code != 0) || (ras != nullptr && !ras->launched);
+}
+
 bool shows_an_error(const Analysis& analysis) {
   const Job& job = analysis.job;
   const auto is_certain = [](const Alarm& alarm) {
@@ -49,7 +56,7 @@ bool shows_an_error(const Analysis& analysis) {
   };
   // Nobody asks a recorder that is off for a dump; PyTorch writes one by itself when something fails.
   return !analysis.own_failures.empty() || (job.recorder_was_off && job.ranks.empty()) ||
-         first_report<WorkerExit>(job.unattributed) != nullptr ||
+         std::ranges::any_of(job.unattributed, tells_of_bad_exit) ||
          std::ranges::any_of(analysis.alarms.fatal_errors, is_certain) ||
          std::ranges::any_of(job.ranks,
                              [](const RankRecord& rank) { return rank.exit && rank.exit->code.value_or(0) != 0; });
@@ -110,7 +117,11 @@ std::optional<LogTime> time_of_crash(const Analysis& analysis, const std::vector
 
 Failure find_failure(const Analysis& analysis, const std::optional<Finding>& finding) {
   const Alarms& alarms = analysis.alarms;
-  if (ended_by_crash(analysis)) {
+  const Report* lost_node = analysis.job.find<NodeFailure>();
+  const bool lost_node_first = lost_node != nullptr && std::ranges::none_of(alarms.timeouts, [&](const Alarm& alarm) {
+                                 return alarm.report->source.precedes(lost_node->source);
+                               });
+  if (ended_by_crash(analysis) || lost_node_first) {
     return Failure::rank_crash;
   }
   if (alarms.comm_error_first) {
@@ -123,7 +134,8 @@ Failure find_failure(const Analysis& analysis, const std::optional<Finding>& fin
     return alarms.timeouts.empty() && !alarms.setup_timeouts.empty() ? Failure::init_timeout
                                                                      : Failure::watchdog_timeout;
   }
-  if (dumps_show_hang(analysis, finding) || analysis.motion.silence >= silence_of_a_hang) {
+  if ((finding && finding->shows_hang) || dumps_show_hang(analysis, finding) ||
+      analysis.motion.silence >= silence_of_a_hang) {
     return Failure::hang;
   }
   if (was_cancelled(analysis)) {

@@ -98,6 +98,9 @@ Reason from_silence(const Analysis& analysis, Rank index) {
   if (rank.exit && rank.exit->kind == Exit::Kind::forced) {
     return {Cause::process_stall, "It ignored the launcher's SIGTERM, and had to be killed.", rank.exit->source};
   }
+  if (spoke_after_timeouts(analysis, index)) {
+    return {Cause::straggler, "It was still at work after the others had timed out.", rank.last_line};
+  }
   const Report* store_lost = job.find<StoreLost>();
   if (index == 0 && !rank.exit && store_lost != nullptr && !analysis.alarms.timeouts.empty() &&
       is_later(analysis.alarms.timeouts.front().report->source.time, store_lost->source.time)) {
@@ -135,6 +138,11 @@ void explain_culprit(const Analysis& analysis, Finding& finding) {
     return;
   }
   const Rank rank = finding.culprits.front();
+  const Report* stack = first_report<Stack>(analysis.job.ranks[rank].reports);
+  if (stack != nullptr && !stack->as<Stack>().in_collective) {
+    finding.notes.push_back(fmt::format("Its stack shows it at {}.", stack->as<Stack>().site));
+    finding.evidence.push_back(stack->source);
+  }
   std::optional<Reason> reason;
   if (!finding.cause) {
     reason = find_reason(analysis, rank);

@@ -2,9 +2,12 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <memory>
+#include <system_error>
 
 #include "command_line.hpp"
 #include "culprit/report.hpp"
@@ -31,7 +34,7 @@ ExitStatus run(AnalyzeRequest request, spdlog::logger& log) {
     write_text(std::cout, diagnosis, {.color = wants_color(), .all_ranks = request.all_ranks});
   }
   if (!std::cout.flush()) {
-    log.error("the report could not be written to standard output");
+    log.error("the report could not be written: {}", std::generic_category().message(errno));
     return ExitStatus::unusable;
   }
   return ExitStatus::report_written;
@@ -55,5 +58,7 @@ ExitStatus run(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
+  // A closed pipe then fails the write, which is reported, and does not end the process without a word.
+  std::signal(SIGPIPE, SIG_IGN);
   return static_cast<int>(culprit::command::run(argc, argv));
 }

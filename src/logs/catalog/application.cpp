@@ -18,6 +18,18 @@ std::optional<Event> yield_step(const Match& match) {
   return is_step_line ? yield_progress(match) : std::nullopt;
 }
 
+std::optional<Event> yield_banner(const Match& match) {
+  const std::string kind = lower_case(match[1]);
+  const bool is_of_part =
+      kind.size() == 2 || contains_any(kind, {"local", "node", "group", "parallel", "stage", "lora"});
+  const std::optional<Rank> rank = as_rank(match.number(2));
+  const std::optional<int> size = as_size(match.number(3));
+  if ((is_of_part && kind != "am" && kind != "is") || !rank || !size || *rank >= *size) {
+    return std::nullopt;
+  }
+  return Identity{rank, size, clip(match[4], 100), match.number(5)};
+}
+
 }  // namespace
 
 std::vector<Pattern> application_patterns() {
@@ -59,18 +71,27 @@ std::vector<Pattern> application_patterns() {
       {.id = "rank-banner",
        .needle = "ank ",
        .regex =
-           R"((?:^|[^\w ] ?|[Gg]lobal )[Rr]ank (\d+)(?: of |/)(\d+)\b(?: on (?:host )?([A-Za-z][\w.-]*\w)(?:,|$))?)",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         const std::optional<Rank> rank = as_rank(match.number(1));
-         const std::optional<int> size = as_size(match.number(2));
-         if (!rank || !size || *rank >= *size) {
-           return std::nullopt;
-         }
-         return Identity{rank, size, clip(match[3], 100)};
-       },
+           R"((\w*) ?\b[Rr]ank (\d+)(?: of |/)(\d+)\b(?: on (?:host )?([A-Za-z][\w.-]*\w)(?:,| \(|$))?(?:.*pid[ =](\d+))?)",
+       .yield = yield_banner,
        .frequency = Frequency::routine,
-       .samples = {"WARNING [rank 2] rank 2 of 4 on gpu-node-01, cuda:2, torch 2.10.0"},
-       .near_misses = {"local rank 2 of 4 on gpu-node-01, cuda:2", "rank 4 of 4"}},
+       .samples = {"WARNING [rank 2] rank 2 of 4 on gpu-node-01, cuda:2, torch 2.10.0",
+                   "starting rank 3 of 4 on gpu-node-01 (pid 1158)"},
+       .near_misses = {"local rank 2 of 4 on gpu-node-01, cuda:2", "TP rank 1 of 2", "rank 4 of 4"}},
+      {.id = "megatron-nan",
+       .needle = ": Unexpected result ",
+       .regex = R"(Rank (\d+), node ([\w.-]+), device)",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return Identity{.rank = as_rank(match.number(1)), .host = clip(match[2], 100)};
+       },
+       .samples = {"RuntimeError: Rank 5, node gpu-17, device 5, iteration 12: Unexpected result nan (message='found "
+                   "NaN in local forward loss calculation')"}},
+      {.id = "megatron-nan-assertion",
+       .needle = ": found NaN in local ",
+       .regex = R"(Rank (\d+): found NaN.*node: ([\w.-]*\w))",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return Identity{.rank = as_rank(match.number(1)), .host = clip(match[2], 100)};
+       },
+       .samples = {"AssertionError: Rank 5: found NaN in local forward loss calculation. Device: 5, node: gpu-17"}},
       {.id = "lightning-member",
        .needle = "GLOBAL_RANK: ",
        .regex = R"(GLOBAL_RANK: (\d+), MEMBER: \d+/(\d+))",
@@ -80,7 +101,7 @@ std::vector<Pattern> application_patterns() {
        .samples = {"Initializing distributed: GLOBAL_RANK: 4, MEMBER: 5/8"}},
       {.id = "world-size",
        .needle = "world_size",
-       .regex = R"((?:^|[\s,({'"])world_size['"]?(?: ?[:=] ?| \.+ )(\d+)\b)",
+       .regex = R"((?:^|[\s,({'"]|dist_)world_size['"]?(?: ?[:=] ?| \.+ )(\d+)\b)",
        .yield = [](const Match& match) -> std::optional<Event> {
          return Identity{.world_size = as_size(match.number(1))};
        },

@@ -67,6 +67,12 @@ std::vector<Pattern> nccl_patterns() {
        .frequency = Frequency::repeated,
        .samples = {"NET/OFI Request 0x7f3c completed with error. RC: 103. Error: Unresponsive receiver."},
        .near_misses = {"upload completed with errors"}},
+      {.id = "nccl-size-mismatch",
+       .needle = "collective mismatch error, local size",
+       .yield = yield_plain<Disagreement>,
+       .frequency = Frequency::repeated,
+       .samples = {"NET/IB : req 0/1 tag 7 peer 10.1.0.7<4187> collective mismatch error, local size 1048576 remote "
+                   "size 524288"}},
       {.id = "port-down",
        .needle = ": port error",
        .regex = R"(NET/IB ?:.* async .*event)",

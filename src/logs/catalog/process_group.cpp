@@ -40,11 +40,6 @@ Work parse_work(std::string_view text) {
   return work;
 }
 
-std::optional<Duration> as_duration(std::optional<std::int64_t> milliseconds) {
-  const std::optional<std::int64_t> bounded = as_sequence_number(milliseconds);
-  return bounded ? std::optional(Duration(*bounded)) : std::nullopt;
-}
-
 std::optional<Event> yield_timeout(const Match& match) {
   const Line& line = *match.line;
   const bool has_frame = line.frame == Frame::torch_cpp;
@@ -73,15 +68,8 @@ std::optional<Event> yield_comm_error(const Match& match) {
                    .remote = contains(body, "remote process exited")};
 }
 
-/// "0, 1, 2".
 std::optional<Event> desync_line(std::string_view list, bool lagging) {
-  DesyncLine line{.lagging = lagging};
-  Cursor at(list);
-  while (const auto rank = as_rank<GroupRank>(at.number())) {
-    line.ranks.push_back(*rank);
-    at.skip(", ");
-  }
-  return line;
+  return DesyncLine{parse_group_ranks(list), lagging};
 }
 
 std::vector<Pattern> timeout_patterns() {
@@ -130,7 +118,7 @@ std::vector<Pattern> timeout_patterns() {
        .near_misses = {"ProcessGroupNCCL preparing to dump debug info. Include stack trace: 1"}},
       {.id = "failed-call-site",
        .needle = ".py:",
-       .regex = R"(^#\d+ (\S+) from (\S+):(\d{1,9})$)",
+       .regex = R"(#\d+ (\S+) from (\S+):(\d{1,9})$)",
        .yield = [](const Match& match) -> std::optional<Event> {
          if (is_library_frame(match[2])) {
            return std::nullopt;
@@ -155,7 +143,7 @@ std::vector<Pattern> timeout_patterns() {
             "joined any collectives"}},
       {.id = "desync-snapshot",
        .needle = "] started ",
-       .regex = R"(^\s+\[([\d, ]+)\] started [A-Z_]+$)",
+       .regex = R"(\s\s\[([\d, ]+)\] started [A-Z_]+$)",
        .yield = [](const Match& match) { return desync_line(match[1], false); },
        .frequency = Frequency::routine,
        .samples = {"\t     [0, 2, 3] started ALLREDUCE"},

@@ -30,7 +30,10 @@ std::vector<Pattern> store_patterns() {
                    "store_based_barrier_key:1 (world_size=4, worker_count=3, timeout=0:30:00)"}},
       {.id = "store-wait-timeout",
        .needle = "Error: wait timeout after ",
-       .yield = yield_plain<SetupTimeout>,
+       .regex = R"(keys: /default_pg/0//cpu//\d+/(\d+)$|$)",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return SetupTimeout{.awaited = as_rank(match.number(1))};
+       },
        .samples = {"torch.distributed.DistStoreError: wait timeout after 600000ms, keys: /default_pg/0//cpu//0/3"}},
       {.id = "store-wait-timeout-to-2.4",
        .needle = "Error: Socket Timeout",
@@ -48,7 +51,7 @@ std::vector<Pattern> store_patterns() {
        .yield = yield_plain<SetupTimeout>,
        .samples = {"torch.distributed.DistBackendError: NCCL timeout in communicator initialization."}},
       {.id = "store-lost",
-       .needle = R"(Failed to check the "should dump" flag)",
+       .needle = "flag on TCPStore, (maybe",
        .yield = yield_plain<StoreLost>,
        .frequency = Frequency::repeated,
        .samples = {R"(Failed to check the "should dump" flag on TCPStore, (maybe TCPStore server has shut down too )"

@@ -1,0 +1,81 @@
+#include "assemble/direct_exits.hpp"
+
+#include <csignal>
+
+namespace culprit {
+namespace {
+
+bool is_kill(std::optional<int> code) { return code == -SIGKILL || code == 128 + SIGKILL; }
+
+void record_tasks(const LogView& log, Job& job) {
+  bool tearing_down = false;
+  bool cancelled = false;
+  for (const Sighting& sighting : log.sightings) {
+    cancelled = cancelled || is_any<Cancelled>(sighting.event());
+    const auto* exit = sighting.get<TaskExit>();
+    if (exit == nullptr) {
+      continue;
+    }
+    const bool was_stopped = cancelled || exit->code == -SIGTERM || (tearing_down && is_kill(exit->code));
+    for (const Rank task : exit->tasks.expand()) {
+      if (task < job.size() && !job.ranks[task].exit) {
+        RankRecord& rank = job.ranks[task];
+        rank.host = rank.host.empty() ? exit->host : rank.host;
+        rank.exit = Exit{.kind = was_stopped && !exit->out_of_memory ? Exit::Kind::signalled : Exit::Kind::by_itself,
+                         .code = exit->code,
+                         .first_on_node = !tearing_down,
+                         .out_of_memory = exit->out_of_memory,
+                         .source = log.source(sighting)};
+      }
+    }
+    tearing_down = true;
+  }
+}
+
+/// A kernel log tells of every process since boot, so it counts only where the job itself lost one to SIGKILL.
+void record_process(const ProcessExit& exit, const Source& source, RankRecord& rank, bool job_lost_a_process) {
+  if (exit.by_kernel &&
+      !(rank.exit ? is_kill(rank.exit->code) && rank.exit->kind == Exit::Kind::by_itself : job_lost_a_process)) {
+    return;
+  }
+  if (rank.exit && !exit.by_kernel) {
+    return;
+  }
+  Exit& record = rank.exit ? *rank.exit : rank.exit.emplace();
+  record.kind = exit.code == 0 ? Exit::Kind::clean : Exit::Kind::by_itself;
+  record.kind = exit.code == -SIGTERM ? Exit::Kind::signalled : record.kind;
+  record.code = exit.code;
+  record.first_on_node = true;
+  record.out_of_memory = exit.out_of_memory;
+  record.source = source;
+}
+
+}  // namespace
+
+void record_direct_exits(const AttemptLogs& logs, const Attribution& attribution, Job& job) {
+  bool lost_a_process = false;
+  bool ran_out_of_memory = false;
+  job.for_each<ProcessExit>([&](std::optional<Rank>, const Report& report) {
+    const auto& exit = report.as<ProcessExit>();
+    lost_a_process = lost_a_process || (!exit.by_kernel && is_kill(exit.code));
+    ran_out_of_memory = ran_out_of_memory || (exit.out_of_memory && !exit.pid);
+  });
+  for (const LogView& log : logs) {
+    if (attribution.tasks_are_ranks) {
+      record_tasks(log, job);
+    }
+    for (const Sighting& sighting : log.sightings) {
+      if (const auto* exit = sighting.get<ProcessExit>(); exit != nullptr && exit->pid && sighting.rank) {
+        record_process(*exit, log.source(sighting), job.ranks[*sighting.rank], lost_a_process);
+      }
+    }
+  }
+  // Slurm and Kubernetes say that something was killed for memory, and the launcher says what was killed.
+  for (RankRecord& rank : job.ranks) {
+    if (ran_out_of_memory && rank.exit && rank.exit->kind == Exit::Kind::by_itself && is_kill(rank.exit->code)) {
+      rank.exit->out_of_memory = true;
+    }
+  }
+}
+
+}  // namespace culprit

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "input/stream.hpp"
+
+namespace culprit {
+
+/// Whether these first bytes begin gzip, zstd, xz or bzip2 data.
+bool is_compressed(std::string_view head);
+
+/// Whether they begin a tar or zip archive.
+bool is_archive(std::string_view head);
+
+/// Stops what expands far more than any log does. One guard covers a file and all that is nested in it.
+class ExpansionGuard {
+ public:
+  explicit ExpansionGuard(std::uint64_t ratio) : ratio_(ratio) {}
+
+  /// The same bytes, counted as the input. The guard must outlive both streams.
+  Stream count_input(Stream& stream);
+
+  /// Throws ReadError past the limit.
+  void count_output(std::size_t bytes);
+
+ private:
+  std::uint64_t ratio_;
+  std::uint64_t input_ = 0;
+  std::uint64_t output_ = 0;
+};
+
+/// The bytes that `packed`, which must outlive the result, decompresses to.
+Stream decompress(Stream& packed, ExpansionGuard& guard);
+
+/// Hands on each regular file of the archive in turn. Nothing is unpacked to disk. Throws ReadError.
+void for_each_member(Stream& archive, ExpansionGuard& guard,
+                     const std::function<void(const std::string& name, Stream& member)>& visit);
+
+}  // namespace culprit

@@ -1,0 +1,94 @@
+#include "input/encoding.hpp"
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace culprit {
+namespace {
+
+constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+
+/// Which byte of each UTF-16 unit is the low one. Without a mark, logs show it by being nearly all ASCII.
+std::optional<std::size_t> low_byte_of_utf16(std::string_view head) {
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
+    return head.front() == '\xFF' ? 0 : 1;
+  }
+  constexpr std::size_t fewest_units = 16;
+  const std::size_t units = head.size() / 2;
+  for (const std::size_t low : {0, 1}) {
+    std::size_t ascii = 0;
+    for (std::size_t unit = 0; unit < units; ++unit) {
+      const char c = head[2 * unit + low];
+      ascii += head[2 * unit + 1 - low] == '\0' && (c >= ' ' || c == '\n' || c == '\r') ? 1 : 0;
+    }
+    if (units >= fewest_units && ascii * 10 > units * 9) {
+      return low;
+    }
+  }
+  return std::nullopt;
+}
+
+void append_utf8(std::string& text, std::uint32_t code) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+    return;
+  }
+  const unsigned extra = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
+  text += static_cast<char>((0xFF80U >> extra) | (code >> (6 * extra)));
+  for (unsigned i = extra; i-- > 0;) {
+    text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
+  }
+}
+
+// iconv would do this, but glibc loads its converters at run time, which a static binary cannot.
+class Utf16Reader {
+ public:
+  Utf16Reader(Stream& source, std::size_t low) : source_(&source), low_(low) {}
+
+  std::size_t operator()(std::span<char> buffer) {
+    while (ready_.empty() && refill()) {
+    }
+    const std::size_t count = ready_.copy(buffer.data(), buffer.size());
+    ready_.erase(0, count);
+    return count;
+  }
+
+ private:
+  bool refill() {
+    std::array<char, 8192> bytes{};
+    const std::size_t count = source_->read(bytes);
+    for (std::size_t at = 0; at + 1 < count; at += 2) {
+      const std::uint32_t unit =
+          static_cast<std::uint8_t>(bytes.at(at + low_)) + (256U * static_cast<std::uint8_t>(bytes.at(at + 1 - low_)));
+      const bool is_high = unit >= 0xD800 && unit < 0xDC00;
+      if (unit >= 0xDC00 && unit < 0xE000 && high_ != 0) {
+        append_utf8(ready_, 0x10000 + ((high_ - 0xD800) << 10U) + (unit - 0xDC00));
+      } else if (!is_high && unit != 0xFEFF) {
+        append_utf8(ready_, unit);
+      }
+      high_ = is_high ? unit : 0;
+    }
+    return count > 0;
+  }
+
+  Stream* source_;
+  std::size_t low_;
+  std::uint32_t high_ = 0;
+  std::string ready_;
+};
+
+}  // namespace
+
+bool needs_transcoding(std::string_view head) { return head.starts_with(utf8_mark) || low_byte_of_utf16(head); }
+
+Stream transcode(Stream& source) {
+  if (const std::optional<std::size_t> low = low_byte_of_utf16(source.peek(4096))) {
+    return Stream(Utf16Reader(source, *low));
+  }
+  std::array<char, utf8_mark.size()> mark{};
+  source.read(mark);
+  return Stream([&source](std::span<char> buffer) { return source.read(buffer); });
+}
+
+}  // namespace culprit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/event.hpp"
+
+namespace re2 {
+class RE2;
+}
+
+namespace culprit {
+
+/// A message of the user's own, from --patterns. docs/messages.md has the file's format.
+struct SitePattern {
+  std::string name;
+  std::string literal;
+  std::shared_ptr<const re2::RE2> regex;
+  Cause cause = Cause::unknown;
+  bool fatal = false;
+};
+
+struct SiteMatch {
+  Raised raised;
+  std::optional<Rank> rank;
+};
+
+/// Throws InputError, with `file` and what is wrong in it.
+std::vector<SitePattern> parse_site_patterns(std::string_view json, const std::string& file);
+
+std::optional<SiteMatch> match_site_pattern(const std::vector<SitePattern>& patterns, std::string_view body);
+
+}  // namespace culprit

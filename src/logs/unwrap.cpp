@@ -1,0 +1,167 @@
+#include "logs/unwrap.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "logs/prefix.hpp"
+#include "util/cursor.hpp"
+
+namespace culprit {
+namespace {
+
+constexpr std::size_t longest_joined_line = std::size_t{64} << 10U;
+
+std::size_t count_characters(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; });
+}
+
+/// Colour codes go, also as rsyslog and CloudWatch spell them. A progress bar's return becomes a real one.
+std::string_view strip_escapes(std::string_view text, std::string& buffer) {
+  if (!contains(text, "\x1b[") && !contains_any(text, {"#033[", "#015", "#011"})) {
+    return text;
+  }
+  buffer.clear();
+  Cursor at(text);
+  while (!at.done()) {
+    buffer += at.take_while([](char c) { return c != '\x1b' && c != '#'; });
+    if (at.skip("\x1b[") || at.skip("#033[")) {
+      at.take_while([](char c) { return is_digit(c) || c == ';' || c == '?'; });
+      at.skip_one_of("ABCDEFGHJKSTfhlm");
+    } else if (at.skip("#015")) {
+      buffer += '\r';
+    } else if (at.skip("#011")) {
+      buffer += '\t';
+    } else if (const char c = at.peek(); at.skip_one_of("\x1b#")) {
+      buffer += c;
+    }
+  }
+  return buffer;
+}
+
+bool begins_a_message(std::string_view text) {
+  const Line line = peel(text);
+  return line.frame != Frame::none || line.origin.rank || line.origin.local;
+}
+
+}  // namespace
+
+std::optional<std::size_t> find_wrap_width(std::string_view head) {
+  constexpr std::size_t narrowest = 40;
+  constexpr std::size_t widest = 400;
+  std::size_t width = 0;
+  int full_lines = 0;
+  bool cuts_a_message = false;
+  std::string buffer;
+  for (Cursor at(head); const auto raw = at.take_until("\n", head.size());) {
+    const std::string_view text = strip_escapes(raw->substr(0, raw->find_last_not_of('\r') + 1), buffer);
+    // A progress bar that was redrawn is longer than the screen.
+    const std::size_t length = contains(text, "\r") || (text.size() < width) ? 0 : count_characters(text);
+    if (length > widest) {
+      return std::nullopt;
+    }
+    if (length > width) {
+      width = length;
+      full_lines = 0;
+      cuts_a_message = false;
+    }
+    if (length == width) {
+      ++full_lines;
+      // Lines of a fixed format are all as long too, but what follows one of those is a new message.
+      cuts_a_message = cuts_a_message || (contains_any(text, {".cpp:", "Error", ".py"}) &&
+                                          !begins_a_message(at.rest().substr(0, widest)));
+    }
+  }
+  return width >= narrowest && full_lines >= 3 && cuts_a_message ? std::optional(width) : std::nullopt;
+}
+
+void Unwrapper::read(std::string_view text, std::uint64_t number) {
+  if (read_docker(text, number) || read_cri(text, number)) {
+    return;
+  }
+  if (wrap_width_) {
+    read_wrapped(strip_escapes(text, plain_), number);
+  } else {
+    emit(text, number);
+  }
+}
+
+void Unwrapper::finish() {
+  flush(wrapped_);
+  for (Partial& record : records_) {
+    flush(record);
+  }
+}
+
+/// {"log":"text\n","stream":"stderr","time":"2026-01-05T10:00:00.1Z"}
+bool Unwrapper::read_docker(std::string_view text, std::uint64_t number) {
+  if (!text.starts_with("{\"") || !contains(text, "\"log\":")) {
+    return false;
+  }
+  const auto is_shallow = [](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) { return depth < 2; };
+  const nlohmann::json record = nlohmann::json::parse(text, is_shallow, false);
+  const auto field = [&](const char* key) {
+    const auto found = record.find(key);
+    return found != record.end() && found->is_string() ? std::string_view(found->get_ref<const std::string&>()) : "";
+  };
+  if (!record.is_object() || !record.contains("log")) {
+    return false;
+  }
+  const std::string_view line = field("log");
+  // Other collectors write the same shape, without the line end and without "stream".
+  const bool is_whole = line.ends_with('\n') || field("stream").empty();
+  read_record(field("time"), field("stream") == "stderr", line.substr(0, line.find_last_not_of('\n') + 1), is_whole,
+              number);
+  return true;
+}
+
+/// 2026-01-05T10:00:00.1Z stderr F text
+bool Unwrapper::read_cri(std::string_view text, std::uint64_t number) {
+  Cursor at(text);
+  const auto stamp = is_digit(at.peek()) ? at.take_until(" std", 40) : std::nullopt;
+  const bool is_error = at.skip("err ");
+  const bool is_whole = (is_error || at.skip("out ")) && at.peek() == 'F';
+  if (!stamp || contains(*stamp, " ") || !at.skip_one_of("FP") || !(at.done() || at.skip(" "))) {
+    return false;
+  }
+  read_record(*stamp, is_error, at.rest(), is_whole, number);
+  return true;
+}
+
+void Unwrapper::read_record(std::string_view stamp, bool is_error, std::string_view text, bool is_whole,
+                            std::uint64_t number) {
+  Partial& record = records_.at(is_error ? 1 : 0);
+  if (record.text.empty()) {
+    record = {stamp.empty() ? "" : std::string(stamp) + " ", number};
+  }
+  record.text += text;
+  if (is_whole || record.text.size() > longest_joined_line) {
+    flush(record);
+  }
+}
+
+void Unwrapper::read_wrapped(std::string_view text, std::uint64_t number) {
+  if (!wrapped_.text.empty() && begins_a_message(text)) {
+    flush(wrapped_);
+  }
+  wrapped_.number = wrapped_.text.empty() ? number : wrapped_.number;
+  wrapped_.text += text;
+  if (count_characters(text) != wrap_width_ || wrapped_.text.size() > longest_joined_line) {
+    flush(wrapped_);
+  }
+}
+
+void Unwrapper::flush(Partial& partial) {
+  emit(partial.text, partial.number);
+  partial.text.clear();
+}
+
+void Unwrapper::emit(std::string_view text, std::uint64_t number) {
+  std::string buffer;
+  for (text = strip_escapes(text, buffer); !text.empty();) {
+    const std::size_t end = std::min(text.find('\r'), text.size());
+    handle_(text.substr(0, end), number);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+}
+
+}  // namespace culprit

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "logs/windows.hpp"
+
+namespace culprit {
+
+/// The width at which a terminal broke the lines of a paste, if one did.
+std::optional<std::size_t> find_wrap_width(std::string_view head);
+
+/// Gives back the lines as the job wrote them: out of Docker's JSON and Kubernetes's CRI records, joined where those or
+/// a terminal broke them, and without colour codes. A wrapper's stamp stays in front.
+class Unwrapper {
+ public:
+  Unwrapper(std::optional<std::size_t> wrap_width, LineHandler handle)
+      : wrap_width_(wrap_width), handle_(std::move(handle)) {}
+
+  void read(std::string_view text, std::uint64_t number);
+  void finish();
+
+ private:
+  struct Partial {
+    std::string text;
+    std::uint64_t number = 0;
+  };
+
+  bool read_docker(std::string_view text, std::uint64_t number);
+  bool read_cri(std::string_view text, std::uint64_t number);
+  void read_record(std::string_view stamp, bool is_error, std::string_view text, bool is_whole, std::uint64_t number);
+  void read_wrapped(std::string_view text, std::uint64_t number);
+  void flush(Partial& partial);
+  void emit(std::string_view text, std::uint64_t number);
+
+  std::optional<std::size_t> wrap_width_;
+  LineHandler handle_;
+  std::array<Partial, 2> records_;  ///< Standard output and standard error are broken apart from each other.
+  Partial wrapped_;
+  std::string plain_;
+};
+
+}  // namespace culprit
