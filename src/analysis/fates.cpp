@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "analysis/laggards.hpp"
+
 namespace culprit {
 namespace {
 
@@ -77,6 +79,11 @@ std::vector<Fate> find_fates(const Job& job, const Alarms& alarms, const std::ve
   fates.reserve(job.ranks.size());
   for (Rank rank = 0; rank < job.size(); ++rank) {
     fates.push_back(fate_of(job.ranks[rank], waits[rank], circumstances));
+  }
+  for (const Rank rank : find_outdated(job, waits)) {
+    if (fates[rank] == Fate::idle && first_report<DumpSignal>(job.ranks[rank].reports) == nullptr) {
+      fates[rank] = job.ranks[rank].heard ? Fate::silent : Fate::unknown;
+    }
   }
   for (const OwnFailure& failure : own_failures) {
     if (failure.rank) {

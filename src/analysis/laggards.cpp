@@ -29,13 +29,7 @@ std::vector<Leader> find_leaders(const Job& job, const std::vector<RankWaits>& w
   return leaders;
 }
 
-/// Dumps are taken up to seconds apart, so in a job that is running some always seem to lag.
-bool times_explain(const Job& job, const Laggard& laggard) {
-  const RankRecord& rank = job.ranks[laggard.rank];
-  if (laggard.operation->timed_out || !rank.dump) {
-    return false;
-  }
-  const GroupId group = laggard.operation->group;
+std::optional<std::int64_t> last_issued(const Job& job, const RankRecord& rank, GroupId group) {
   const Membership* membership = rank.membership(group);
   std::optional<std::int64_t> issued = membership != nullptr && membership->in_dump && !job.groups[group].has_p2p
                                            ? std::optional(membership->in_dump->enqueued)
@@ -43,8 +37,18 @@ bool times_explain(const Job& job, const Laggard& laggard) {
   for (const Operation& operation : rank.operations) {
     issued = operation.group == group ? std::max(issued, operation.seq) : issued;
   }
+  return issued;
+}
+
+/// Dumps are taken up to seconds apart, so in a job that is running some always seem to lag.
+bool times_explain(const Job& job, const Laggard& laggard) {
+  const RankRecord& rank = job.ranks[laggard.rank];
+  if (laggard.operation->timed_out || !rank.dump) {
+    return false;
+  }
+  const GroupId group = laggard.operation->group;
   // Nobody can finish what this rank has not issued, so it must have done so since.
-  if (laggard.leader_finished > issued) {
+  if (laggard.leader_finished > last_issued(job, rank, group)) {
     return true;
   }
   constexpr Duration poll_interval = std::chrono::milliseconds(100);
@@ -83,6 +87,33 @@ std::vector<Laggard> find_laggards(const Job& job, const std::vector<RankWaits>&
     }
   }
   return laggards;
+}
+
+std::vector<Rank> find_outdated(const Job& job, const std::vector<RankWaits>& waits) {
+  const std::vector<Leader> leaders = find_leaders(job, waits);
+  std::vector<Rank> outdated;
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    const RankRecord& record = job.ranks[rank];
+    const auto is_passed_in = [&](const Membership& membership) {
+      const Leader& leader = leaders[membership.group];
+      const std::optional<std::int64_t> issued = last_issued(job, record, membership.group);
+      // A dump taken after an abort shows everything as finished, and that rank as waiting for nothing.
+      if (!issued || leader.finished <= issued || !waits[leader.rank].any()) {
+        return false;
+      }
+      // Small broadcasts finish at their root alone, but only until NCCL's buffers are full.
+      constexpr std::int64_t most_ahead_alone = 256;
+      return leader.finished > *issued + most_ahead_alone ||
+             std::ranges::any_of(job.ranks[leader.rank].operations, [&](const Operation& operation) {
+               return operation.group == membership.group && operation.seq > issued && operation.finished() &&
+                      !can_finish_alone(job.call_of(operation).name);
+             });
+    };
+    if (record.dump && !waits[rank].any() && std::ranges::any_of(record.groups, is_passed_in)) {
+      outdated.push_back(rank);
+    }
+  }
+  return outdated;
 }
 
 }  // namespace culprit

@@ -17,4 +17,7 @@ struct Laggard {
 
 std::vector<Laggard> find_laggards(const Job& job, const std::vector<RankWaits>& waits);
 
+/// Ranks whose dump is out of date: a peer has finished a collective that needs them, and that they never issued.
+std::vector<Rank> find_outdated(const Job& job, const std::vector<RankWaits>& waits);
+
 }  // namespace culprit

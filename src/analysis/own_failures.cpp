@@ -106,10 +106,17 @@ class Finder {
            });
   }
 
+  bool was_handled(const RankRecord& rank, const Report& error) const {
+    // Python flushes its buffered steps after the traceback as it exits. A signal flushes nothing.
+    if (const Exit* exit = own_exit(rank); exit != nullptr && !signal_of(exit->code.value_or(0))) {
+      return false;
+    }
+    return runs_on_after(rank.reports, error) || (cancelled_ && runs_on_after(job_.unattributed, error));
+  }
+
   std::optional<OwnFailure> from_exception(const RankRecord& rank) const {
     const auto error = std::ranges::find_if(rank.reports, [&](const Report& report) {
-      return is_fatal_error(report.event) && has_own_cause(report) &&
-             (own_exit(rank) != nullptr || !runs_on_after(rank.reports, report));
+      return is_fatal_error(report.event) && has_own_cause(report) && !was_handled(rank, report);
     });
     // A node's launcher knows the order better than a file does, which may be several nodes' logs end to end.
     const bool launcher_knows = rank.node && own_exit(rank) != nullptr;

@@ -36,11 +36,11 @@ std::vector<const Operation*> find_heads(const RankRecord& rank) {
   return heads;
 }
 
-/// Whether the rank went on finishing work for much of a timeout after it issued this operation.
+/// Whether the rank went on finishing work for most of a timeout after it issued this operation.
 bool was_left_pending(const RankRecord& rank, const Operation& pending, Duration timeout) {
   if (pending.overtaken && pending.created) {
     return std::ranges::any_of(rank.operations, [&](const Operation& later) {
-      return later.finished() && later.created > *pending.created + (timeout / 2);
+      return later.finished() && later.created > *pending.created + (timeout * 4 / 5);
     });
   }
   if (!pending.report || pending.ordered) {
@@ -60,9 +60,13 @@ void drop_work_in_flight(const Job& job, Duration timeout, std::vector<RankWaits
   const auto is_pending = [&](Rank rank, const Operation* operation) {
     return was_left_pending(job.ranks[rank], *operation, timeout);
   };
+  const bool any_timed_out = std::ranges::any_of(
+      waits, [](const RankWaits& rank) { return std::ranges::any_of(rank.operations, &Operation::timed_out); });
   bool still_training = false;
   for (Rank rank = 0; rank < job.size() && !still_training; ++rank) {
-    still_training = !waits[rank].operations.empty() && is_pending(rank, waits[rank].operations.front());
+    const Operation* oldest = waits[rank].operations.empty() ? nullptr : waits[rank].operations.front();
+    // Where something else timed out, that is what the job died of.
+    still_training = oldest != nullptr && (oldest->timed_out || !any_timed_out) && is_pending(rank, oldest);
   }
   for (Rank rank = 0; rank < job.size() && still_training; ++rank) {
     std::erase_if(waits[rank].operations,

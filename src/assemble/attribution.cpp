@@ -95,6 +95,9 @@ std::map<NodeOutput, NodeEvidence> gather_node_evidence(const AttemptLogs& logs)
       if (const auto* exit = sighting.get<WorkerExit>(); exit != nullptr && exit->rank && exit->local) {
         nodes[node_output_of(log, &sighting)].printed.state(*exit->rank - index_of(*exit->local));
       }
+      if (const auto* command = sighting.get<LauncherPresent>(); command != nullptr && command->first_rank) {
+        nodes[node_output_of(log, &sighting)].printed.state(*command->first_rank);
+      }
       if (!sighting.local) {
         continue;
       }
@@ -165,12 +168,28 @@ void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool fold
 void place_by_number(const AttemptLogs& logs, int ranks_per_node, std::map<NodeOutput, Rank>& first_ranks) {
   for (const bool folders : {true, false}) {
     std::set<std::pair<std::size_t, NodeOutput>> outputs;
+    std::set<std::string_view> kinds;
+    std::vector<const LogView*> unlabelled;
+    const auto add = [&](const NodeOutput& output) {
+      outputs.emplace(std::get<0>(output).size() + std::get<2>(output).size(), output);
+    };
     for (const LogView& log : logs) {
+      const std::size_t before = outputs.size();
       for (const Sighting& sighting : log.sightings) {
         if (log.hints.local.has_value() == folders && (sighting.local || is_from_launcher(sighting.event()))) {
-          const NodeOutput output = node_output_of(log, &sighting);
-          outputs.emplace(std::get<0>(output).size() + std::get<2>(output).size(), output);
+          add(node_output_of(log, &sighting));
         }
+      }
+      if (outputs.size() > before) {
+        kinds.insert(log.hints.kind);
+      } else if (!folders && !log.hints.local) {
+        unlabelled.push_back(&log);
+      }
+    }
+    // A node whose launcher never spoke still has its place in the order.
+    for (const LogView* log : unlabelled) {
+      if (kinds.contains(log->hints.kind)) {
+        add(node_output_of(*log, nullptr));
       }
     }
     std::int64_t first = 0;
@@ -203,7 +222,8 @@ void apply_local_ranks(AttemptLogs& logs, const std::map<NodeOutput, Rank>& firs
 /// Whether the line shows that a scheduler's task runs several ranks.
 bool belies_tasks(const Sighting& sighting) {
   const Origin& origin = *sighting.origin;
-  const bool by_launcher = is_any<WorkerSignalled, WorkerExit, WorkerStarted, LauncherPresent>(sighting.event());
+  const bool by_launcher = is_any<WorkerSignalled, WorkerExit, WorkerStarted, LauncherPresent>(sighting.event()) ||
+                           (is_any<Cancelled>(sighting.event()) && contains(sighting.observation->text, " signal"));
   const bool by_pool = origin.pid && origin.host.empty() && origin.claimed;
   return by_launcher || by_pool ||
          (origin.task && (sighting.local || sighting.rank.value_or(*origin.task) != *origin.task));
@@ -373,13 +393,15 @@ void apply_pids(AttemptLogs& logs) {
   std::map<Pid, Unanimous<Rank>> ranks;
   const bool one_node =
       std::ranges::count_if(logs, [](const LogView& log) { return log.any(is_any<WorkerStarted>); }) == 1;
-  std::set<LocalRank> started;
+  std::map<LocalRank, Pid> started;
   bool starts_are_global = one_node;
   for (const LogView& log : logs) {
     for (const Sighting& sighting : log.sightings) {
       const auto* start = sighting.get<WorkerStarted>();
       starts_are_global =
-          starts_are_global && (start == nullptr || (start->local && started.insert(*start->local).second));
+          starts_are_global &&
+          (start == nullptr ||
+           (start->local && started.try_emplace(*start->local, start->pid).first->second == start->pid));
     }
   }
   for (const LogView& log : logs) {
@@ -417,6 +439,17 @@ void apply_pids(AttemptLogs& logs) {
   }
 }
 
+/// The highest number that a stuck collective of the default group can have, by the counters in the dump signals.
+std::optional<std::int64_t> next_in_default_group(AttemptLogs& logs) {
+  std::optional<std::int64_t> next;
+  for_each_worker_line(logs, [&](const LogView&, const Sighting& sighting) {
+    if (const auto* signal = sighting.get<DumpSignal>(); signal != nullptr && signal->counters) {
+      next = std::max(next, std::optional(signal->counters->enqueued + 1));
+    }
+  });
+  return next;
+}
+
 /// Before PyTorch 2.2 a timeout shows only the rank within its group. That is taken for the global one, unless two
 /// timeouts claim the same number, as happens with several groups.
 bool assume_group_ranks(AttemptLogs& logs) {
@@ -425,13 +458,14 @@ bool assume_group_ranks(AttemptLogs& logs) {
   bool needed = false;
   bool any_placed = false;
   bool any_unplaced = false;
+  const std::optional<std::int64_t> default_reach = next_in_default_group(logs);
   for_each_worker_line(logs, [&](const LogView& log, const Sighting& sighting) {
     const std::optional<Rank> rank = old_work_rank(sighting);
     const auto* timeout = sighting.get<Timeout>();
     if (!rank || timeout == nullptr || timeout->by_gloo) {
       return;
     }
-    unique = unique && sighting.rank.value_or(*rank) == *rank;
+    unique = unique && sighting.rank.value_or(*rank) == *rank && (!default_reach || timeout->work.seq <= default_reach);
     any_placed = any_placed || (sighting.rank && !timeout->repeated);
     any_unplaced = any_unplaced || !sighting.rank;
     needed = needed || (!sighting.rank && !timeout->repeated);

@@ -51,6 +51,9 @@ bool hides_workers(const LogView& log, const Node& node) {
     if (sighting.local) {
       labels.insert(*sighting.local);
     }
+    if (const auto* command = sighting.get<LauncherPresent>(); command != nullptr && command->hides_workers) {
+      return true;
+    }
   }
   return !labels.empty() && 2 * labels.size() <= node.ranks.size() && node.ranks.size() > 2;
 }

@@ -25,7 +25,7 @@ std::optional<Rank> rank_in_name(const FileFacts& facts, std::size_t skip) {
 }
 
 /// PyTorch puts nothing between the prefix and the rank, so a prefix that ends in a job's number runs into it.
-std::size_t digits_of_prefix(const std::vector<FileFacts>& files) {
+std::size_t digits_of_prefix(const std::vector<FileFacts>& files, int limit) {
   std::optional<std::string_view> common;
   for (const FileFacts& facts : files) {
     if (facts.dump) {
@@ -35,8 +35,8 @@ std::size_t digits_of_prefix(const std::vector<FileFacts>& files) {
     }
   }
   const auto placed = [&](std::size_t skip) {
-    return std::ranges::count_if(files,
-                                 [&](const FileFacts& facts) { return facts.dump && rank_in_name(facts, skip); });
+    return std::ranges::count_if(
+        files, [&](const FileFacts& facts) { return facts.dump && rank_in_name(facts, skip).value_or(limit) < limit; });
   };
   const std::size_t length = common.value_or("").size();
   return length > 0 && placed(length) > placed(0) ? length : 0;
@@ -184,7 +184,8 @@ int world_size_limit(const Options& options) {
 
 std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const Options& options,
                                    std::vector<Skipped>& skipped) {
-  const std::size_t skip = digits_of_prefix(files);
+  const int limit = world_size_limit(options);
+  const std::size_t skip = digits_of_prefix(files, limit);
   std::vector<DumpFile> dumps;
   for (FileId id = 0; id < files.size(); ++id) {
     FileFacts& facts = files[id];
@@ -199,7 +200,6 @@ std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const Options&
       skipped.push_back({facts.name, "has a number in its name that is no rank of its own groups"});
     }
   }
-  const int limit = world_size_limit(options);
   drop_where(dumps, skipped, [&](const DumpFile& file) {
     return highest_rank_in(file) < limit ? std::nullopt : std::optional(past_world_limit(limit));
   });

@@ -21,6 +21,7 @@ struct Round {
 
 struct GroupHistory {
   std::optional<std::int64_t> all_issued;
+  std::size_t members_dumped = 0;
   std::map<std::int64_t, Round> rounds;
 
   std::optional<std::int64_t> last_finished() const {
@@ -30,6 +31,11 @@ struct GroupHistory {
       }
     }
     return all_issued;
+  }
+
+  bool may_lack_a_member(const Operation& operation, const Group& group) const {
+    return !rounds.empty() && operation.seq == rounds.rbegin()->first &&
+           (!group.complete || members_dumped < group.members.size());
   }
 };
 
@@ -65,6 +71,7 @@ void add_member(const Job& job, const RankRecord& rank, std::map<GroupId, GroupH
   for (const auto& [group, seq] : last) {
     std::optional<std::int64_t>& all_issued = groups[group].all_issued;
     all_issued = std::min(all_issued.value_or(seq), seq);
+    ++groups[group].members_dumped;
   }
 }
 
@@ -93,7 +100,10 @@ void settle_gloo_states(Job& job) {
       const bool cannot_have_finished =
           operation.seq > finished[operation.group] && (logs_show_errors || job.log_count == 0 || !retired);
       arrived_late = arrived_late || (cannot_have_finished && pause_before(rank, index) >= late);
-      const bool is_open = cannot_have_finished || (!retired && !all_dumped);
+      // Gloo retires what times out too, so a last entry may have been waiting for a member that left no dump.
+      const bool is_unproved = !all_dumped && !rank.heard && index + 1 == rank.operations.size() &&
+                               groups[operation.group].may_lack_a_member(operation, job.groups[operation.group]);
+      const bool is_open = cannot_have_finished || (!retired && !all_dumped) || is_unproved;
       operation.state = is_open ? OperationState::scheduled : OperationState::completed;
       operation.timed_out = cannot_have_finished && retired && !arrived_late &&
                             (job.log_count == 0 || first_report<Timeout>(rank.reports) != nullptr);

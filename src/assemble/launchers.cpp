@@ -20,6 +20,7 @@ struct Output {
   std::map<Rank, std::vector<LauncherLine>> summaries;  ///< By the node's first rank.
   std::optional<Rank> lowest_speaker;
   std::optional<Rank> highest_speaker;
+  std::set<Rank> announced;  ///< The ranks that said who they are as they started.
 };
 
 std::map<NodeOutput, Output> sort_lines(const LogView& log) {
@@ -39,6 +40,9 @@ std::map<NodeOutput, Output> sort_lines(const LogView& log) {
     } else if (sighting.rank && !is_from_launcher(sighting.event())) {
       output.lowest_speaker = std::min(output.lowest_speaker.value_or(*sighting.rank), *sighting.rank);
       output.highest_speaker = std::max(output.highest_speaker, sighting.rank);
+      if (is_any<Identity>(sighting.event())) {
+        output.announced.insert(*sighting.rank);
+      }
     }
   }
   return outputs;
@@ -107,6 +111,17 @@ std::vector<Launcher> join_summaries(Output& output, const LogView& log) {
   return launchers;
 }
 
+/// An aligned block of ranks that announce themselves, without rank 0, is a later node.
+void place_by_announcements(Launcher& launcher, const Output& output) {
+  const auto count = static_cast<int>(output.announced.size());
+  const Rank first = count > 1 ? *output.announced.begin() : 0;
+  if (!launcher.first_rank && first > 0 && first % count == 0 && *output.announced.rbegin() == first + count - 1 &&
+      output.lowest_speaker == first && launcher.workers <= count) {
+    launcher.first_rank = first;
+    launcher.workers = count;
+  }
+}
+
 /// A launcher that has its output to itself runs the ranks that speak there.
 void place_by_speakers(Launcher& launcher, const Output& output) {
   if (!output.lowest_speaker || !output.highest_speaker) {
@@ -128,6 +143,13 @@ void place_by_speakers(Launcher& launcher, const Output& output) {
       *output.lowest_speaker >= *launcher.first_rank) {
     launcher.workers = std::max(launcher.workers, *output.highest_speaker + 1 - *launcher.first_rank);
   }
+}
+
+/// Whether another node's output lies beside this one.
+bool has_sibling(const LogView& log, const AttemptLogs& logs) {
+  return std::ranges::any_of(logs, [&](const LogView& other) {
+    return &other != &log && other.hints.kind == log.hints.kind && !other.owner && !other.sightings.empty();
+  });
 }
 
 Exit exit_from(const LauncherLine& line) {
@@ -181,6 +203,7 @@ std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution&
       std::vector<Launcher> launchers = join_summaries(output, log);
       if (launchers.size() == 1) {
         Launcher& launcher = launchers.front();
+        place_by_announcements(launcher, output);
         if (const auto known = attribution.first_ranks.find(key); known != attribution.first_ranks.end()) {
           launcher.first_rank = launcher.first_rank.value_or(known->second);
         }
@@ -189,7 +212,7 @@ std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution&
       append(all, launchers);
     }
   }
-  if (all.size() == 1 && !all.front().first_rank &&
+  if (all.size() == 1 && !all.front().first_rank && !has_sibling(*all.front().log, logs) &&
       (all.front().workers >= known_ranks ||
        (!all.front().failures.empty() && !all.front().failures.front().exit().by_torchrun &&
         known_ranks <= most_on_one_node))) {

@@ -30,7 +30,8 @@ class RankLogReader {
     }
     line.work = timeout.work;
     line.timed_out = true;
-    if (source.time && timeout.ran_for) {
+    // The copy that ends the process comes seconds or minutes after the timeout.
+    if (source.time && timeout.ran_for && !timeout.repeated) {
       line.issued = *source.time - *timeout.ran_for;
     }
     const bool is_known = timeout.repeated && std::ranges::any_of(found_, [&](const LoggedWork& known) {

@@ -96,7 +96,8 @@ class NodeBuilder {
   }
 
   std::optional<NodeId> add_node(Rank first, int size) {
-    if (!job_.world_size_stated && first + size > job_.size() && first <= job_.size() && size <= largest_node) {
+    const bool is_vouched_for = first <= job_.size() || given_size_;
+    if (!job_.world_size_stated && first + size > job_.size() && is_vouched_for && size <= largest_node) {
       job_.ranks.resize(first + size);
     }
     const auto id = static_cast<NodeId>(job_.nodes.size());

@@ -34,6 +34,14 @@ Operation* find_operation(RankRecord& rank, const Work& work, std::optional<Grou
   return found == rank.operations.end() ? nullptr : &*found;
 }
 
+bool is_done_in_default_group(const Job& job, Rank rank, const Work& work) {
+  return work.seq && work.kind == OperationKind::collective &&
+         std::ranges::any_of(job.ranks[rank].groups, [&](const Membership& membership) {
+           return job.groups[membership.group].is_default && membership.at_signal &&
+                  membership.at_signal->completed >= *work.seq;
+         });
+}
+
 /// For a timeout whose counters' line is missing, as it is before PyTorch 2.3 and in blocking wait.
 void find_missing_groups(LoggedByRank& logged, GroupRegistry& groups, Job& job) {
   bool has_subgroups = false;
@@ -44,8 +52,9 @@ void find_missing_groups(LoggedByRank& logged, GroupRegistry& groups, Job& job) 
       if (is_default) {
         in_default_group.emplace(work.work.seq, work.work.name);
       }
+      const bool is_renumbered = work.printed_rank && index_of(*work.printed_rank) != rank;
       has_subgroups =
-          has_subgroups || (work.group ? !is_default : work.printed_rank && index_of(*work.printed_rank) != rank);
+          has_subgroups || (work.group ? !is_default : is_renumbered || is_done_in_default_group(job, rank, work.work));
     }
   }
   for (Rank rank = 0; rank < std::ssize(logged); ++rank) {

@@ -125,8 +125,9 @@ void drop_second_half(FileFacts& facts) {
   keep_observations(facts, [&](std::size_t index) { return log.observations[index].line <= end; });
 }
 
-/// Nothing for a log that two ranks or nodes might each have written alike.
-std::optional<std::size_t> fingerprint(const Log& log) {
+/// Two ranks or nodes may write logs that are alike, so one that names no rank is a copy only under the same name.
+std::size_t fingerprint(const FileFacts& facts) {
+  const Log& log = *facts.log;
   std::size_t hash = 0;
   bool is_distinctive = false;
   for (const Observation& observation : log.observations) {
@@ -139,7 +140,17 @@ std::optional<std::size_t> fingerprint(const Log& log) {
              std::hash<std::string>()(observation.time ? observation.time->to_string() : "");
     }
   }
-  return is_distinctive ? std::optional(hash) : std::nullopt;
+  if (is_distinctive) {
+    return hash;
+  }
+  for (const Observation& observation : log.observations) {
+    hash = (hash * 1'000'003) ^ std::hash<std::string>()(observation.text) ^ observation.line;
+  }
+  const std::string_view name = base_name(facts.name);
+  // A number in a folder's name may be all that tells two of them apart.
+  std::string numbers;
+  std::ranges::copy_if(facts.name, std::back_inserter(numbers), is_digit);
+  return hash ^ std::hash<std::string>()(std::string(name) + numbers);
 }
 
 }  // namespace
@@ -212,8 +223,7 @@ void drop_copies(std::vector<FileFacts>& files) {
   for (FileFacts* facts : logs) {
     drop_second_half(*facts);
     // A worker that fails alike in each attempt writes the same file again, under another attempt's folder.
-    const std::optional<std::size_t> hash = fingerprint(*facts->log);
-    if (hash && !seen.insert(*hash).second && !contains(facts->name, "attempt_")) {
+    if (!seen.insert(fingerprint(*facts)).second && !contains(facts->name, "attempt_")) {
       facts->log.reset();
     }
   }

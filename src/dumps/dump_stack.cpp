@@ -1,6 +1,22 @@
 #include "dumps/dump_stack.hpp"
 
+#include <bitset>
+
 namespace culprit {
+namespace {
+
+bool repeats_a_field(std::span<const Value> items) {
+  std::bitset<256> seen;
+  bool repeats = false;
+  for_each_pair(items, [&](const Value& key, const Value&) {
+    const auto field = static_cast<std::size_t>(key.field());
+    repeats = repeats || (key.field() != Value{}.field() && seen[field]);
+    seen[field] = true;
+  });
+  return repeats;
+}
+
+}  // namespace
 
 using Kind = Value::Kind;
 
@@ -25,6 +41,10 @@ void DumpStack::fill(Kind kind) {
   Value& container = stack_[first - 1];
   if (container.kind != kind || (kind == Kind::dict && (stack_.size() - first) % 2 != 0)) {
     fail("is malformed: a container's items do not fit it");
+  }
+  // Python would keep the last of two equal keys, and hide the damage.
+  if (kind == Kind::dict && repeats_a_field(std::span(stack_).subspan(first))) {
+    fail("is malformed: a key stands twice in one record");
   }
   store_.fill(container, std::span(stack_).subspan(first));
   stack_.resize(first);

@@ -1,6 +1,7 @@
 #include "dumps/group_table.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "util/ranges.hpp"
 #include "util/text.hpp"
@@ -45,6 +46,14 @@ void GroupTable::read_header(std::span<const Value> header) {
   });
   if (std::max(config.size(), status.size()) / 2 > most_groups) {
     throw DumpError("lists more groups than any real dump");
+  }
+  for (const std::span<const Value> groups : {config, status}) {
+    std::set<std::pair<std::string_view, std::optional<std::int64_t>>> keys;
+    for_each_pair(groups, [&](const Value& key, const Value&) {
+      if (!keys.emplace(store_.text(key.string()), key.integer()).second) {
+        throw DumpError("is malformed: it lists a group twice");
+      }
+    });
   }
   for_each_pair(config, [&](const Value& key, const Value& value) { read_config(key, value); });
   read_status(status);

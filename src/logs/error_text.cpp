@@ -17,6 +17,7 @@ bool follows_from_peer(std::string_view text) {
                           "Socket Timeout",
                           "store based barrier",
                           "gloo/transport",
+                          "third_party/gloo",
                           "connectFullMesh",
                           "monitoredBarrier",
                           "driver shutting down",

@@ -33,7 +33,7 @@ enum class Frequency : std::uint8_t {
   routine,   ///< Healthy jobs print it all the time, so it is read only near rare lines and at a file's ends.
 };
 
-/// One message that an emitter prints. docs/inputs.md says how to add one.
+/// One message that an emitter prints. docs/messages.md says how to add one.
 struct Pattern {
   std::string_view id;
   std::string_view needle;  ///< A line without this literal never reaches the regex.

@@ -74,6 +74,7 @@ class LogParser {
     if (std::optional<TracebackReader::Result> result = records.traceback.read(line)) {
       Line attributed = line;
       attributed.origin.claimed = result->claimed;
+      attributed.origin.rank = line.origin.rank ? line.origin.rank : result->rank;
       attributed.time = line.time ? line.time : result->time;
       if (site) {
         result->raised.cause = site->raised.cause;

@@ -51,6 +51,7 @@ std::optional<StackReader::Result> StackReader::read(std::string_view body) {
   if (contains(body, "hread ") &&
       (body.ends_with(faulthandler_header) || (pid_ && contains_any(body, {"(idle)", "(active"})))) {
     open_.emplace();
+    is_main_ = contains(body, main_thread);
     return std::nullopt;
   }
   const std::optional<StackFrame> frame = open_ ? parse_frame(body) : std::nullopt;
@@ -63,7 +64,7 @@ std::optional<StackReader::Result> StackReader::read(std::string_view body) {
   } else if (open_->site.empty()) {
     open_->site = format_site(frame->file, frame->line, frame->function);
   }
-  if (frame->function != "<module>" || open_->site.empty()) {
+  if ((!is_main_ && frame->function != "<module>") || open_->site.empty()) {
     return std::nullopt;
   }
   return Result{*std::exchange(open_, std::nullopt), pid_};

@@ -22,12 +22,13 @@ class StackReader {
     std::optional<Pid> pid;
   };
 
-  /// The main thread's stack, once its outermost frame has come.
+  /// The main thread's stack, which py-spy names and faulthandler gives away by its outermost frame.
   std::optional<Result> read(std::string_view body);
 
  private:
   std::optional<Pid> pid_;
   std::optional<Stack> open_;
+  bool is_main_ = false;
 };
 
 }  // namespace culprit

@@ -102,6 +102,10 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
   Raised raised = make_raised(text, fatal_ || from_top_level_);
   raised.presumed = !fatal_;
   raised.site = site_;
+  // Another process's line cut this one short, and may have taken the words that blame a peer.
+  if (!line.rest.empty() && ends_in_collective_ && raised.cause == Cause::exception) {
+    raised.cause.reset();
+  }
   // An error raised while handling a more telling one has the same cause.
   if (std::exchange(chained_, false) && previous_cause_ != Cause::exception) {
     raised.cause = previous_cause_;
@@ -110,8 +114,7 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
   if (std::exchange(ignored_, false) || is_launcher_exception(text)) {
     return std::nullopt;
   }
-  const std::optional<Rank> named = rank_with_nan(text);
-  return Result{std::move(raised), named ? named : claimed_, time_};
+  return Result{std::move(raised), claimed_, time_, rank_with_nan(text)};
 }
 
 void TracebackReader::begin(const Line& line, std::size_t column) {
@@ -140,6 +143,7 @@ void TracebackReader::read_frame(std::string_view text) {
   if (!std::exchange(has_frames_, true)) {
     from_top_level_ = at.rest() == "<module>" || at.rest() == "_run_module_as_main";
   }
+  ends_in_collective_ = contains(*file, "torch/distributed/") || at.rest() == "_engine_run_backward";
   // A launcher that dies of its own error has run no rank's code.
   ignored_ = ignored_ || file->ends_with("torch/distributed/launcher/api.py");
   if (!is_library_frame(*file)) {

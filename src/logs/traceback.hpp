@@ -24,6 +24,7 @@ class TracebackReader {
     // Both from the logger's line that introduced the traceback.
     std::optional<Rank> claimed;
     std::optional<LogTime> time;
+    std::optional<Rank> rank;  ///< Where the exception's own text gives the global rank.
   };
 
   /// The exception, once its line has come. A launcher's own tracebacks give nothing.
@@ -39,6 +40,7 @@ class TracebackReader {
   std::size_t padding_ = 0;
   bool after_indented_line_ = false;
   bool has_frames_ = false;
+  bool ends_in_collective_ = false;
   bool fatal_ = false;
   bool from_top_level_ = false;
   bool ignored_ = false;

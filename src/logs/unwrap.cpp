@@ -40,7 +40,8 @@ std::string_view strip_escapes(std::string_view text, std::string& buffer) {
 
 bool begins_a_message(std::string_view text) {
   const Line line = peel(text);
-  return line.frame != Frame::none || line.origin.rank || line.origin.local;
+  return line.frame != Frame::none || line.origin.rank || line.origin.local || line.origin.pid || line.origin.task ||
+         line.body.starts_with("  ");
 }
 
 }  // namespace
@@ -67,7 +68,7 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
     if (length == width) {
       ++full_lines;
       // Lines of a fixed format are all as long too, but what follows one of those is a new message.
-      cuts_a_message = cuts_a_message || (contains_any(text, {".cpp:", "Error", ".py"}) &&
+      cuts_a_message = cuts_a_message || (contains_any(text, {".cpp:", "Error", ".py"}) && !at.done() &&
                                           !begins_a_message(at.rest().substr(0, widest)));
     }
   }

@@ -217,7 +217,11 @@ struct TestMark {
 };
 
 /// The launcher began, or said something else that shows that this file is its output.
-struct LauncherPresent {};
+struct LauncherPresent {
+  // From its command, where a script echoes that.
+  std::optional<Rank> first_rank;
+  bool hides_workers = false;
+};
 
 /// The launcher announced a restart.
 struct Restart {};

@@ -22,7 +22,10 @@ std::optional<Finding> check_absent_rank(const Analysis& analysis) {
   }
   // A dump signal's counters are the default group's. In another group the rank may be waiting, and not have said so.
   const bool has_subgroups = std::ranges::any_of(job.groups, [](const Group& group) { return !group.is_default; });
-  const bool signals_suffice = !has_subgroups || analysis.alarms.settled || analysis.graph.ends.size() == 1;
+  // Where few reported, the other groups may have longer timeouts.
+  const bool most_reported =
+      analysis.alarms.settled && std::ranges::count(analysis.fates, Fate::waiting) >= std::ssize(analysis.graph.ends);
+  const bool signals_suffice = !has_subgroups || most_reported || analysis.graph.ends.size() == 1;
 
   Finding finding{.basis = Basis::own_record};
   for (const Rank rank : analysis.graph.ends) {

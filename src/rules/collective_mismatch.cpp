@@ -175,13 +175,21 @@ std::optional<Finding> check_collective_mismatch(const Analysis& analysis) {
   std::optional<Finding> found;
   for (const Stall& stall : analysis.graph.stalls) {
     const std::vector<Variant> variants = find_disagreement(analysis.job, stall);
-    if (variants.empty()) {
+    // After a wrap, halves are paired by guess, and a rank that lags holds an older one.
+    const bool is_guess = !variants.empty() && !stall.is_collective() && !analysis.laggards.empty() &&
+                          !variants.front().front().operation->pair_index;
+    if (variants.empty() || is_guess) {
       continue;
     }
     Finding finding = describe(analysis.job, variants);
+    sort_unique(finding.culprits);
     if (!found || (found->culprits.empty() && !finding.culprits.empty())) {
       found = std::move(finding);
     } else if (!std::ranges::includes(found->culprits, finding.culprits)) {
+      constexpr std::size_t most_notes = 4;
+      if (found->notes.size() < most_notes) {
+        found->notes.push_back("Also, " + finding.summary + ".");
+      }
       append(found->culprits, finding.culprits);
       sort_unique(found->culprits);
     }

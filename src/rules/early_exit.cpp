@@ -29,7 +29,7 @@ std::optional<Finding> check_early_exit(const Analysis& analysis) {
     finding.indirect = true;
   }
   if (record.exit) {
-    finding.notes.emplace_back("torchrun neither signalled nor listed it, which means an exit with status 0.");
+    finding.notes.emplace_back("The launcher did not signal it, nor list it as failed: it exited with status 0.");
     finding.evidence.push_back(record.exit->source);
   }
   return finding;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 #include <map>
 
 #include "rules/wording.hpp"
@@ -21,6 +22,13 @@ std::string sort_of(const OwnFailure& failure) {
   return failure.cause == Cause::exception ? text.substr(0, text.find(':')) : std::string(to_string(failure.cause));
 }
 
+/// A victim aborts too, and the line that says why may have been cut off.
+bool is_explained(const OwnFailure& failure) {
+  const bool is_bare_abort =
+      failure.error == nullptr && failure.exit != nullptr && signal_of(failure.exit->code.value_or(0)) == SIGABRT;
+  return failure.cause != Cause::unknown && !is_bare_abort;
+}
+
 std::size_t count_unlabelled_errors(const Job& job) {
   return std::ranges::count_if(job.unattributed, [](const Report& report) {
     return is_fatal_error(report.event) && report.as<Raised>().cause && report.as<Raised>().presumed;
@@ -36,11 +44,7 @@ std::vector<OwnFailure> distinctive_failures(const Analysis& analysis) {
   const std::size_t failed = std::max(failures.size(), count_unlabelled_errors(analysis.job));
   if (failed < 2 || 2 * failed <= analysis.job.ranks.size()) {
     // Exits that only follow a rank's exception or signal are not explained by anything of their own.
-    const bool any_explained =
-        std::ranges::any_of(failures, [](const OwnFailure& failure) { return failure.cause != Cause::unknown; });
-    std::erase_if(failures,
-                  [&](const OwnFailure& failure) { return any_explained && failure.cause == Cause::unknown; });
-    return failures;
+    return std::ranges::any_of(failures, is_explained) ? filtered(failures, is_explained) : failures;
   }
   std::map<std::string, std::vector<OwnFailure>> by_sort;
   for (const OwnFailure& failure : failures) {

@@ -28,7 +28,10 @@ std::optional<Finding> check_lone_collective(const Analysis& analysis) {
     // Anybody else who waits for the idle ranks shows that they are the ones who stopped.
     const bool is_alone =
         stall.is_collective() && stall.joined.size() == 1 && stall.queued.empty() && stall.finished.empty();
-    if (!is_alone || (lone != nullptr && lone->first.rank != stall.first.rank)) {
+    // Without a list of members, the group may hold just one of the idle ranks.
+    const bool is_surely_theirs =
+        is_alone && (!stall.has_unknown_members || analysis.job.groups[stall.first.operation->group].is_default);
+    if (!is_surely_theirs || (lone != nullptr && lone->first.rank != stall.first.rank)) {
       return std::nullopt;
     }
     lone = lone != nullptr ? lone : &stall;

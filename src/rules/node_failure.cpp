@@ -11,24 +11,33 @@ namespace culprit {
 
 std::optional<Finding> check_node_failure(const Analysis& analysis) {
   const Job& job = analysis.job;
-  const Report* report = job.find<NodeFailure>();
-  if (report == nullptr) {
+  Finding finding{.basis = Basis::witness, .cause = Cause::killed};
+  std::vector<std::string> hosts;
+  job.for_each<NodeFailure>([&](std::optional<Rank>, const Report& report) {
+    const std::string& host = report.as<NodeFailure>().host;
+    const std::vector<Rank> ranks = ranks_on(job, host);
+    // A node whose ranks reported the timeout was alive then, and went down afterwards.
+    const bool was_alive = std::ranges::any_of(
+        ranks, [&](Rank rank) { return first_report<Timeout>(job.ranks[rank].reports) != nullptr; });
+    if (!was_alive && std::ranges::find(hosts, host) == hosts.end()) {
+      hosts.push_back(host);
+      append(finding.culprits, ranks);
+      finding.evidence.push_back(report.source);
+    }
+  });
+  if (hosts.empty()) {
     return std::nullopt;
   }
-  const std::string& host = report->as<NodeFailure>().host;
-  const std::vector<Rank> ranks = ranks_on(job, host);
-  // A node whose ranks reported the timeout was alive then, and went down afterwards.
-  if (std::ranges::any_of(ranks,
-                          [&](Rank rank) { return first_report<Timeout>(job.ranks[rank].reports) != nullptr; })) {
-    return std::nullopt;
+  sort_unique(finding.culprits);
+  finding.host = finding.culprits.empty() ? std::optional(hosts.front()) : std::nullopt;
+  finding.summary = hosts.size() == 1 ? fmt::format("node {} failed", hosts.front())
+                                      : fmt::format("node {} and {} failed", hosts.front(),
+                                                    hosts.size() == 2 ? hosts.back() : "several more");
+  if (!finding.culprits.empty()) {
+    finding.summary +=
+        fmt::format(", and took {} with {}", name_ranks(finding.culprits), hosts.size() == 1 ? "it" : "them");
   }
-  return Finding{.basis = Basis::witness,
-                 .culprits = ranks,
-                 .host = ranks.empty() ? std::optional(host) : std::nullopt,
-                 .cause = Cause::killed,
-                 .summary = fmt::format("node {} failed{}", host,
-                                        ranks.empty() ? "" : ", and took " + name_ranks(ranks) + " with it"),
-                 .evidence = {report->source}};
+  return finding;
 }
 
 }  // namespace culprit

@@ -29,7 +29,7 @@ std::optional<Finding> check_odd_stack(const Analysis& analysis) {
     }
     if (first != nullptr) {
       stacks.push_back({rank, first});
-      ++sites[first->as<Stack>().site];
+      sites[first->as<Stack>().site] += first->as<Stack>().in_collective ? 0 : 1;
     }
   }
   // NCCL's calls return at once, so its waiting ranks stand at the next synchronisation, in the user's own code.

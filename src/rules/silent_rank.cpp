@@ -92,8 +92,8 @@ std::optional<Finding> check_silent_rank(const Analysis& analysis) {
           ? fmt::format("{} {} the only {} not waiting; others timed out in {}", who(job, candidates),
                         agree(candidates, "is", "are"), agree(candidates, "rank", "ranks"), name_stall(job, *stall))
           : describe_absence(analysis, candidates, *stall);
-  finding.notes.push_back(fmt::format("Every other rank was waiting, and {} no timeout.",
-                                      agree(candidates, "its log is here and holds", "their logs are here and hold")));
+  finding.notes.push_back(fmt::format("Every other rank was waiting; the output of {} is here, and holds no timeout.",
+                                      name_ranks(candidates)));
   append(finding.evidence, cite_last_state(job, candidates.front()));
   return finding;
 }

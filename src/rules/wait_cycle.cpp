@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "analysis/history.hpp"
 #include "rules/rules.hpp"
@@ -38,55 +39,66 @@ Habits judge_members(const Analysis& analysis, const Cycle& cycle) {
   return habits;
 }
 
-/// With no history: the ranks whose next two groups, told by description, come in the order that few ranks have.
-std::vector<Member> find_minority_order(const Analysis& analysis, const Cycle& cycle) {
-  const Job& job = analysis.job;
-  const auto order_of = [&](Rank rank) {
-    std::vector<std::optional<std::string>> labels;
-    const std::vector<Operation>& operations = job.ranks[rank].operations;
-    for (const Operation& operation : operations) {
-      const std::optional<std::string> label = label_group(job.groups[operation.group]);
-      if (!operation.finished() && operation.seq && labels.size() < 2 && (labels.empty() || labels.front() != label)) {
+/// The next two groups that a rank waits in, told by description.
+using Order = std::vector<std::optional<std::string>>;
+
+Order order_of(const Job& job, Rank rank) {
+  Order labels;
+  for (const Operation& operation : job.ranks[rank].operations) {
+    if (!operation.finished() && operation.seq && labels.size() < 2) {
+      if (const auto label = label_group(job.groups[operation.group]); labels.empty() || labels.front() != label) {
         labels.push_back(label);
       }
     }
-    return labels;
-  };
-  std::map<std::vector<std::optional<std::string>>, std::size_t> counts;
-  for (Rank rank = 0; rank < job.size(); ++rank) {
-    ++counts[order_of(rank)];
   }
-  std::vector<Member> minority;
-  for (const Rank rank : cycle.ranks) {
-    const auto order = order_of(rank);
-    if (order.size() == 2 && counts[{order[1], order[0]}] >= 2 * counts[order]) {
-      minority.push_back({rank, analysis.waits[rank].operations.front()});
-    }
-  }
-  return minority;
+  return labels;
 }
 
 /// A rank that stops on the host can leave a receive posted ahead of time. Its peers then wait for it in a collective,
 /// and it only seems to wait for them.
-std::vector<Rank> find_idle_behind_transfers(const Analysis& analysis, const Cycle& cycle) {
+std::set<Rank> find_idle_behind_transfers(const Analysis& analysis) {
   const Job& job = analysis.job;
   const bool transfers_are_asynchronous = std::ranges::any_of(job.ranks, [](const RankRecord& rank) {
     return std::ranges::any_of(rank.operations,
                                [](const Operation& op) { return op.overtaken && !op.is_collective(); });
   });
-  std::vector<Rank> idle;
-  for (const std::size_t index : cycle.stalls) {
-    const Stall& stall = analysis.graph.stalls[index];
+  std::set<Rank> idle;
+  for (const Stall& stall : analysis.graph.stalls) {
     for (const Rank rank : stall.absent) {
       const bool only_transfers = std::ranges::none_of(
           job.ranks[rank].operations, [](const Operation& op) { return !op.finished() && op.is_collective(); });
       if (transfers_are_asynchronous && stall.is_collective() && only_transfers) {
-        idle.push_back(rank);
+        idle.insert(rank);
       }
     }
   }
-  sort_unique(idle);
   return idle;
+}
+
+/// What is the same for every cycle, of which a large job can have thousands.
+struct Background {
+  std::map<Order, std::size_t> orders;
+  std::set<Rank> idle;
+
+  explicit Background(const Analysis& analysis) : idle(find_idle_behind_transfers(analysis)) {
+    for (Rank rank = 0; rank < analysis.job.size(); ++rank) {
+      ++orders[order_of(analysis.job, rank)];
+    }
+  }
+
+  std::size_t ranks_with(const Order& order) const { return orders.contains(order) ? orders.at(order) : 0; }
+};
+
+/// With no history: the ranks whose order few others have.
+std::vector<Member> find_minority_order(const Analysis& analysis, const Background& background, const Cycle& cycle) {
+  std::vector<Member> minority;
+  for (const Rank rank : cycle.ranks) {
+    const Order order = order_of(analysis.job, rank);
+    if (order.size() == 2 && background.ranks_with({order[1], order[0]}) >= 2 * background.ranks_with(order)) {
+      minority.push_back({rank, analysis.waits[rank].operations.front()});
+    }
+  }
+  return minority;
 }
 
 void cite_cycle(const Analysis& analysis, const Cycle& cycle, Finding& finding) {
@@ -120,7 +132,7 @@ Finding blame_order(const Analysis& analysis, const Cycle& cycle, const std::vec
   return finding;
 }
 
-std::optional<Finding> judge_cycle(const Analysis& analysis, const Cycle& cycle) {
+std::optional<Finding> judge_cycle(const Analysis& analysis, const Background& background, const Cycle& cycle) {
   // A log gives no order, and without one there is no telling a cycle from operations that merely overlap.
   if (!std::ranges::all_of(cycle.ranks, [&](Rank rank) { return analysis.waits[rank].operations.front()->ordered; })) {
     return std::nullopt;
@@ -129,7 +141,7 @@ std::optional<Finding> judge_cycle(const Analysis& analysis, const Cycle& cycle)
   if (!habits.broken.empty() && habits.broken.size() <= habits.kept) {
     return blame_order(analysis, cycle, habits.broken, habits.first_broken);
   }
-  if (const std::vector<Rank> idle = find_idle_behind_transfers(analysis, cycle);
+  if (const std::vector<Rank> idle = filtered(cycle.ranks, [&](Rank rank) { return background.idle.contains(rank); });
       habits.broken.empty() && !idle.empty() && idle.size() < cycle.ranks.size()) {
     return Finding{.basis = Basis::elimination,
                    .culprits = idle,
@@ -137,7 +149,7 @@ std::optional<Finding> judge_cycle(const Analysis& analysis, const Cycle& cycle)
                                           who(analysis.job, idle))};
   }
   if (habits.kept == 0 && habits.broken.empty()) {
-    if (const std::vector<Member> minority = find_minority_order(analysis, cycle); !minority.empty()) {
+    if (const std::vector<Member> minority = find_minority_order(analysis, background, cycle); !minority.empty()) {
       return blame_order(analysis, cycle, minority, {});
     }
   }
@@ -153,9 +165,13 @@ std::optional<Finding> judge_cycle(const Analysis& analysis, const Cycle& cycle)
 }  // namespace
 
 std::optional<Finding> check_wait_cycle(const Analysis& analysis) {
+  if (!analysis.stuck || analysis.graph.cycles.empty()) {
+    return std::nullopt;
+  }
+  const Background background(analysis);
   std::optional<Finding> found;
   for (const Cycle& cycle : analysis.graph.cycles) {
-    std::optional<Finding> finding = analysis.stuck ? judge_cycle(analysis, cycle) : std::nullopt;
+    std::optional<Finding> finding = judge_cycle(analysis, background, cycle);
     if (finding && (!found || finding->basis < found->basis)) {
       found = std::move(finding);
       cite_cycle(analysis, cycle, *found);

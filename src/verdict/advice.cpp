@@ -71,18 +71,29 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis) {
           "batch_isend_irecv.",
           "Fix the code before restarting; other hosts would fail the same way."};
     case Cause::exception:
-      return {"Read the traceback at the line cited above, and fix the code or the data that raised it."};
+      if (contains_any(diagnosis.summary, {"found NaN", "found Inf", "Unexpected result"}) && culprits.size() == 1) {
+        return {"Rerun the step from the last checkpoint. The same NaN again is the data's or the model's.",
+                fmt::format("If it does not come back, or stays with the GPU, test {}.", hosts)};
+      }
+      return {"Read the log at the line cited above, and fix the code or the data that caused the error."};
     case Cause::out_of_memory:
       return {
           fmt::format("Lower the memory that {} need{}: a smaller batch, shorter samples or activation checkpointing.",
                       ranks, agree(culprits, "s", "")),
           fmt::format("If this job used to fit, look for another process on {}.", hosts)};
     case Cause::killed:
+      if (contains(diagnosis.summary, "SIGSEGV")) {
+        return {fmt::format("Find the library that crashed in the kernel log of {} (dmesg -T).", hosts),
+                "For the next run set PYTHONFAULTHANDLER=1, which prints the Python stack at a segfault."};
+      }
       return {
           fmt::format("Read the kernel log of {} (dmesg -T) for the OOM killer, a segfault or a reboot, and the "
                       "scheduler's record of that node.",
                       hosts)};
     case Cause::gpu_fault:
+      if (contains_any(diagnosis.summary, {"ECC", "NVLink"})) {
+        return {read_xids, "This error is the hardware's; restart on other hosts."};
+      }
       return {read_xids,
               "With none, suspect the code: an illegal address or a device-side assert shows its true place under "
               "CUDA_LAUNCH_BLOCKING=1."};
@@ -163,6 +174,10 @@ std::vector<std::string> advise(const Analysis& analysis, const Diagnosis& diagn
     return {};
   }
   if (diagnosis.failure == Failure::cancelled) {
+    const Report* notice = analysis.job.find<Cancelled>();
+    if (notice != nullptr && !notice->as<Cancelled>().reason.empty()) {
+      return {"Resume from the last checkpoint: nothing here points to a fault in the job."};
+    }
     return {"Ask the scheduler who stopped the job: a time limit, a preemption or a person."};
   }
   std::vector<std::string> steps = advise_on_cause(diagnosis);
@@ -170,7 +185,7 @@ std::vector<std::string> advise(const Analysis& analysis, const Diagnosis& diagn
     steps.push_back(fmt::format("Read the last lines of {}, and the kernel log of {} (dmesg -T).",
                                 name_ranks(ranks_in(diagnosis.culprits)), name_hosts(diagnosis.culprits, "that host")));
   }
-  if (diagnosis.confidence == Confidence::low) {
+  if (diagnosis.confidence == Confidence::low || (diagnosis.culprits.empty() && analysis.job.layout_unclear)) {
     append(steps, advise_on_collecting(analysis, diagnosis));
   }
   const bool is_gloo = std::ranges::any_of(analysis.alarms.timeouts,

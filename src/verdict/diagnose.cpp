@@ -157,7 +157,8 @@ Diagnosis diagnose(const Job& job) {
   Diagnosis diagnosis{.failure = failure,
                       .cause = finding.cause.value_or(Cause::unknown),
                       .confidence = confidence_of(finding),
-                      .summary = capitalised(finding.summary) + (finding.summary.ends_with('.') ? "" : "."),
+                      .summary = capitalised(finding.summary) +
+                                 (finding.summary.ends_with('.') || finding.summary.ends_with('!') ? "" : "."),
                       .notes = finding.notes,
                       .rule = is_explained ? std::optional(std::string(finding.rule)) : std::nullopt,
                       .world_size = job.world_size_stated ? std::optional(job.size()) : std::nullopt,

@@ -1,8 +1,30 @@
 // torchrun's agent. Its failure summary spans lines, and has a reader of its own.
+#include <algorithm>
+
 #include "logs/error_text.hpp"
 #include "logs/pattern.hpp"
 
 namespace culprit {
+namespace {
+
+/// The number that follows an option, whose words may be joined either way.
+std::optional<std::int64_t> option_value(std::string command, std::string_view option) {
+  std::ranges::replace(command, '_', '-');
+  Cursor at(command);
+  return at.take_until(option, command.size()) && at.skip_one_of(" =") ? at.number() : std::nullopt;
+}
+
+std::optional<Event> yield_command(const Match& match) {
+  const std::string command(match.line->body);
+  const std::optional<Rank> workers = as_rank(option_value(command, "--nproc-per-node"));
+  const std::optional<Rank> node = as_rank(option_value(command, "--node-rank"));
+  // Only the static rendezvous obeys --node-rank.
+  const bool is_placed = workers && node && !contains_any(command, {"c10d", "etcd"});
+  return LauncherPresent{.first_rank = is_placed ? as_rank(std::int64_t{*workers} * *node) : std::nullopt,
+                         .hides_workers = option_value(command, "--local-ranks-filter").has_value()};
+}
+
+}  // namespace
 
 std::vector<Pattern> torchrun_patterns() {
   return {
@@ -47,6 +69,13 @@ std::vector<Pattern> torchrun_patterns() {
        .needle = "Setting OMP_NUM_THREADS environment variable",
        .yield = yield_plain<LauncherPresent>,
        .samples = {"Setting OMP_NUM_THREADS environment variable for each process to be 1 in default, to avoid"}},
+      {.id = "launcher-command",
+       .needle = " --nproc",
+       .regex = R"((?:torchrun|torch\.distributed\.(?:run|launch))\b.* --nproc[-_]per[-_]node[ =]\w)",
+       .yield = yield_command,
+       .frequency = Frequency::routine,
+       .samples = {"+ srun torchrun --nnodes 2 --node_rank 1 --nproc_per_node 4 train.py"},
+       .near_misses = {"usage: torchrun [-h] [--nproc-per-node NPROC_PER_NODE]"}},
       {.id = "rendezvous-timeout",
        .needle = ".RendezvousTimeoutError",
        .yield = yield_plain<SetupTimeout>,
