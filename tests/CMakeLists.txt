@@ -1,0 +1,29 @@
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp properties/*.cpp)
+
+add_executable(culprit_tests ${sources} fuzz/targets.cpp)
+target_include_directories(culprit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(culprit_tests PRIVATE CULPRIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(culprit_tests PRIVATE
+  culprit culprit_options GTest::gmock_main fmt::fmt nlohmann_json::nlohmann_json LibArchive::LibArchive)
+
+# The embedded interpreter is never shut down, and keeps its objects where LeakSanitizer does not look.
+set(environment "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0")
+
+foreach(shard RANGE 3)
+  add_test(NAME library_${shard} COMMAND culprit_tests --gtest_brief=1)
+  set_tests_properties(library_${shard} PROPERTIES
+    ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
+endforeach()
+
+add_test(NAME command COMMAND ${Python_EXECUTABLE} -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/command)
+set_tests_properties(command PROPERTIES ENVIRONMENT "${environment};CULPRIT=$<TARGET_FILE:culprit_command>")
+
+if(CULPRIT_FUZZ)
+  foreach(target pickle log report)
+    add_executable(fuzz_${target} fuzz/main.cpp fuzz/targets.cpp)
+    target_include_directories(fuzz_${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_definitions(fuzz_${target} PRIVATE CULPRIT_FUZZ_TARGET=fuzz_${target})
+    target_link_libraries(fuzz_${target} PRIVATE culprit culprit_options nlohmann_json::nlohmann_json)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()

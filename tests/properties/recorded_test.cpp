@@ -1,0 +1,166 @@
+// What must hold for every recorded job.
+#include "support/recorded.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <random>
+#include <set>
+#include <sstream>
+
+#include "assemble/assemble.hpp"
+#include "dumps/read_dump.hpp"
+#include "fuzz/targets.hpp"
+#include "pipeline/read_file.hpp"
+#include "util/text.hpp"
+#include "verdict/diagnose.hpp"
+
+namespace culprit::test {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::Not;
+
+class Recorded : public testing::TestWithParam<Case> {};
+
+std::vector<FileFacts> read_all(const Files& files) {
+  static const Catalog catalog;
+  std::vector<FileFacts> all;
+  for (const auto& [name, bytes] : files) {
+    Stream stream = Stream::over(bytes);
+    std::ranges::move(read_stream(name, stream, catalog, {}), std::back_inserter(all));
+  }
+  return all;
+}
+
+template <typename Predicate>
+void expect_no_innocent_without(const Case& recorded, std::vector<FileFacts> files, Predicate is_taken) {
+  std::erase_if(files, is_taken);
+  if (std::ranges::any_of(files, tells_of_a_job)) {
+    EXPECT_TRUE(names_no_innocent(diagnose_attempts(assemble(std::move(files))), recorded));
+  }
+}
+
+TEST_P(Recorded, GetsTheKnownAnswer) {
+  const Case& recorded = GetParam();
+  const Diagnosis diagnosis = analyze({recorded.job()});
+  SCOPED_TRACE(text_of(diagnosis));
+  EXPECT_THAT(recorded.failures, Contains(to_string(diagnosis.failure)));
+  EXPECT_TRUE(names_no_innocent(diagnosis, recorded));
+  if (recorded.decidable) {
+    EXPECT_EQ(ranks_in(diagnosis.culprits), recorded.culprits);
+  }
+  if (recorded.decidable || diagnosis.cause != Cause::unknown) {
+    EXPECT_THAT(recorded.causes, Contains(to_string(diagnosis.cause)));
+  }
+}
+
+TEST_P(Recorded, CitesLinesThatExist) {
+  const Files files = load_folder(GetParam().job());
+  const Diagnosis diagnosis = analyze({GetParam().job()});
+  EXPECT_TRUE(diagnosis.culprits.empty() || !diagnosis.evidence.empty());
+  for (const Evidence& evidence : diagnosis.evidence) {
+    ASSERT_TRUE(files.contains(evidence.file)) << evidence.file;
+    std::istringstream lines(files.at(evidence.file));
+    EXPECT_EQ(evidence.line.has_value(), !is_dump(files.at(evidence.file)));
+    std::string line;
+    for (std::uint64_t number = 0; number < evidence.line.value_or(0); ++number) {
+      std::getline(lines, line);
+    }
+    EXPECT_THAT(line, HasSubstr(evidence.line ? evidence.text.substr(0, 24) : ""));
+  }
+}
+
+TEST_P(Recorded, FitsOneScreenAndGivesNoForbiddenAdvice) {
+  const std::string text = text_of(analyze({GetParam().job()}));
+  EXPECT_LE(std::ranges::count(text, '\n'), 50);
+  for (const char* advice : {"NCCL_TIMEOUT=", "DEBUG=DETAIL", "HEARTBEAT_TIMEOUT", "ENABLE_MONITORING", "NCCL_ALGO",
+                             "NCCL_PROTO", "BLOCKING_WAIT=1", "DRAIN"}) {
+    EXPECT_THAT(text, Not(HasSubstr(advice)));
+  }
+}
+
+TEST_P(Recorded, ThreadCountChangesNothing) {
+  EXPECT_EQ(json_of(analyze({GetParam().job()}, {.threads = 1})), json_of(analyze({GetParam().job()}, {.threads = 7})));
+}
+
+TEST_P(Recorded, OrderOfFilesChangesNothing) {
+  std::vector<FileFacts> files = read_all(load_folder(GetParam().job()));
+  const std::string expected = json_of(diagnose_attempts(assemble(files)));
+  std::ranges::shuffle(files, std::mt19937(7));
+  EXPECT_EQ(json_of(diagnose_attempts(assemble(files))), expected);
+}
+
+TEST_P(Recorded, NamesOfFilesChangeNoVerdict) {
+  std::vector<FileFacts> files = read_all(load_folder(GetParam().job()));
+  const std::string expected = verdict_of(diagnose_attempts(assemble(files)));
+  std::mt19937 random(11);
+  for (FileFacts& facts : files) {
+    // The folders make the files sort in another order. A dump's prefix may end in a digit.
+    const std::string folder = facts.name.find('/') == std::string::npos ? std::to_string(random() % 1000) + "x/" : "";
+    facts.name =
+        facts.dump ? "fr/run48213" + std::string(*trailing_number(facts.name)) : "saved/" + folder + facts.name;
+  }
+  EXPECT_EQ(verdict_of(diagnose_attempts(assemble(files))), expected);
+}
+
+TEST_P(Recorded, BothPickleDecodersAgree) {
+  for (const auto& [name, bytes] : load_folder(GetParam().job())) {
+    if (bytes.starts_with('\x80')) {
+      FileFacts automatic;
+      FileFacts python;
+      read_pickle_dump(bytes, PickleDecoder::automatic, automatic);
+      read_pickle_dump(bytes, PickleDecoder::python, python);
+      ASSERT_TRUE(automatic.dump && python.dump) << name;
+      EXPECT_EQ(spell_out(*automatic.dump), spell_out(*python.dump)) << name;
+    }
+  }
+}
+
+TEST_P(Recorded, LogsAloneOrDumpsAloneNameNoInnocent) {
+  const std::vector<FileFacts> files = read_all(load_folder(GetParam().job()));
+  expect_no_innocent_without(GetParam(), files, [](const FileFacts& facts) { return facts.dump.has_value(); });
+  expect_no_innocent_without(GetParam(), files, [](const FileFacts& facts) { return facts.log.has_value(); });
+}
+
+TEST_P(Recorded, TakingOneFileAwayNamesNoInnocent) {
+  const std::vector<FileFacts> files = read_all(load_folder(GetParam().job()));
+  for (const FileFacts& taken : files) {
+    SCOPED_TRACE("without " + taken.name);
+    expect_no_innocent_without(GetParam(), files, [&](const FileFacts& facts) { return facts.name == taken.name; });
+  }
+}
+
+/// Whether the file is the dump or the log of a rank on this host, or names the host in its path or its summary.
+bool is_of_host(const FileFacts& facts, const std::string& host, const Diagnosis& whole) {
+  const auto runs_there = [&](std::optional<std::int64_t> rank) {
+    return rank && *rank < std::ssize(whole.ranks) && whole.ranks[*rank].host == host;
+  };
+  if (contains(facts.name, host) || ((facts.dump || facts.name.starts_with("rank_")) &&
+                                     runs_there(parse_integer(trailing_number(facts.name).value_or(""))))) {
+    return true;
+  }
+  return facts.log && std::ranges::any_of(facts.log->observations, [&](const Observation& observation) {
+           const auto* exit = std::get_if<WorkerExit>(&observation.event);
+           return runs_there(exit != nullptr ? exit->rank : facts.log->origins[observation.origin].rank);
+         });
+}
+
+TEST_P(Recorded, TakingOneNodeAwayNamesNoInnocent) {
+  const std::vector<FileFacts> files = read_all(load_folder(GetParam().job()));
+  const Diagnosis whole = diagnose_attempts(assemble(files));
+  std::set<std::string> hosts;
+  for (const RankStatus& rank : whole.ranks) {
+    if (rank.host && hosts.insert(*rank.host).second) {
+      SCOPED_TRACE("without " + *rank.host);
+      expect_no_innocent_without(GetParam(), files,
+                                 [&](const FileFacts& facts) { return is_of_host(facts, *rank.host, whole); });
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Jobs, Recorded, testing::ValuesIn(recorded_cases()), name_case);
+
+}  // namespace
+}  // namespace culprit::test

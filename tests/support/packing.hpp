@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "support/files.hpp"
+
+namespace culprit::test {
+
+enum class Compression : std::uint8_t { gzip, zstd, xz, bzip2 };
+enum class Container : std::uint8_t { tar, zip };
+
+std::string compress(const std::string& bytes, Compression compression);
+std::string pack(const Files& files, Container container);
+
+}  // namespace culprit::test
