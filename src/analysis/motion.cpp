@@ -40,6 +40,15 @@ bool progressed_after_dumps(const Job& job, const Report& progress) {
   return lead > 3 * usual_step(progress);
 }
 
+/// One dump from long before all the others says nothing of the time at which those were taken.
+bool moved_between_dumps(const Job& job, const std::vector<Laggard>& laggards) {
+  constexpr std::int64_t long_before = 256;
+  const auto is_stray = [&](const Laggard& laggard) {
+    return laggards.size() == 1 && job.size() > 2 && laggard.leader_finished - long_before > laggard.operation->seq;
+  };
+  return std::ranges::any_of(laggards, [&](const Laggard& one) { return one.dumped_earlier && !is_stray(one); });
+}
+
 /// Whether the ranks that print their progress all came to the end.
 bool ran_to_the_end(const Job& job) {
   bool any_finished = false;
@@ -59,7 +68,7 @@ bool ran_to_the_end(const Job& job) {
 }  // namespace
 
 Motion find_motion(const Job& job, const std::vector<Laggard>& laggards) {
-  Motion motion{.moving = std::ranges::any_of(laggards, &Laggard::dumped_earlier) || ran_to_the_end(job),
+  Motion motion{.moving = moved_between_dumps(job, laggards) || ran_to_the_end(job),
                 .last_progress = find_last_progress(job)};
   if (motion.last_progress == nullptr) {
     return motion;

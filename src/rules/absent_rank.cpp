@@ -42,6 +42,11 @@ std::optional<Finding> check_absent_rank(const Analysis& analysis) {
     return std::nullopt;
   }
   finding.summary = describe_absence(analysis, finding.culprits, *stall);
+  const std::vector<Rank> unseen =
+      filtered(stall->unknown, [&](Rank rank) { return analysis.fates[rank] == Fate::unknown; });
+  if (!unseen.empty() && !stall->has_unknown_members) {
+    finding.notes.push_back(fmt::format("Nothing here shows whether {} joined it.", name_ranks(unseen)));
+  }
   add_evidence(finding.evidence, cite_operation(job, stall->first));
   append(finding.evidence, cite_last_state(job, finding.culprits.front()));
   if (finding.culprits.size() > 1) {

@@ -131,6 +131,28 @@ TEST(OldDumps, ARankIsNotAbsentFromWhatItsPeersHaveFinished) {
   EXPECT_EQ(ranks_in(diagnose(job).culprits), std::vector{2});
 }
 
+TEST(OldDumps, OneFromLongBeforeDoesNotHideAHang) {
+  Simulation simulation(1, 4, 400);
+  simulation.program(2).resize(300 * Simulation::round_length + 1);
+  Job job = simulation.run();
+  job.ranks[1].operations.resize(Simulation::round_length);
+  job.ranks[1].operations.back().state = OperationState::scheduled;
+  for (RankRecord& rank : job.ranks) {
+    for (Operation& operation : rank.operations) {
+      operation.timed_out = false;
+    }
+  }
+  EXPECT_EQ(verdict_of(diagnose(job)), "hang/host_stall 2");
+}
+
+TEST(MissingDumps, AreOwnedUpToBesideACulprit) {
+  Simulation simulation(1, 4, 9);
+  simulation.program(2).resize(4 * Simulation::round_length + 1);
+  Job job = simulation.run();
+  job.ranks[1] = {};
+  EXPECT_THAT(diagnose(job).notes, testing::Contains("Nothing here shows whether rank 1 joined it."));
+}
+
 TEST(OldDumps, AGlooRankMayHaveWaitedForOneWithoutADump) {
   Files files = load_case("gloo-mesh-stall-spreads");
   std::erase_if(files, [](const auto& file) { return !is_dump(file.second) || file.first.ends_with('5'); });
