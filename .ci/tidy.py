@@ -15,6 +15,8 @@ TIDY = "clang-tidy-19"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "culprit" / "tidy"
 # GCC's options are in the commands, and libstdc++ 12 calls a deprecated function of its own in stable_sort.
 EXTRA_ARGUMENTS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
+# At full depth the analyzer spends most of the run inside the standard library.
+EXTRA_ARGUMENTS += [f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "mode=shallow")]
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 
@@ -34,7 +36,9 @@ def with_headers(source: Path) -> set[Path]:
 
 def check(build: Path, entry: dict[str, str], settings: bytes) -> str:
     """What clang-tidy objects to; empty if nothing."""
-    digest = hashlib.sha256(settings + entry["command"].replace(str(ROOT), "").encode())
+    # Every warning fails the check anyway, so -Werror need not empty the cache.
+    options = entry["command"].replace(str(ROOT), "").replace(" -Werror", "")
+    digest = hashlib.sha256(settings + options.encode())
     for file in sorted(with_headers(Path(entry["file"]))):
         digest.update(file.read_bytes())
     passed = CACHE / digest.hexdigest()
@@ -53,11 +57,13 @@ def main() -> int:
     entries = json.loads((build / "compile_commands.json").read_text())
     settings = (ROOT / ".clang-tidy").read_bytes() + subprocess.check_output([TIDY, "--version"]).splitlines()[0]
     CACHE.mkdir(parents=True, exist_ok=True)
+    failed = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objections = [text for text in pool.map(lambda entry: check(build, entry, settings), entries) if text]
-    print("".join(objections), end="")
-    print(f"{TIDY}: {len(entries) - len(objections)} of {len(entries)} files pass")
-    return 1 if objections else 0
+        for objection in pool.map(lambda entry: check(build, entry, settings), entries):
+            print(objection, end="", flush=True)
+            failed += bool(objection)
+    print(f"{TIDY}: {len(entries) - failed} of {len(entries)} files pass")
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

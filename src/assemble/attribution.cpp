@@ -4,40 +4,12 @@
 #include <tuple>
 #include <utility>
 
+#include "assemble/processes.hpp"
+#include "assemble/worker_lines.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
 namespace {
-
-/// A value that all who state one must agree on.
-template <typename T>
-class Unanimous {
- public:
-  void state(const T& value) {
-    disputed_ = disputed_ || (value_ && *value_ != value);
-    value_ = value;
-  }
-  bool stated() const { return value_.has_value(); }
-  bool disputed() const { return disputed_; }
-  std::optional<T> value() const { return disputed_ ? std::nullopt : value_; }
-
- private:
-  std::optional<T> value_;
-  bool disputed_ = false;
-};
-
-bool is_workers(const Sighting& sighting) { return !is_from_launcher(sighting.event()); }
-
-template <typename Visitor>
-void for_each_worker_line(AttemptLogs& logs, Visitor visit) {
-  for (LogView& log : logs) {
-    for (Sighting& sighting : log.sightings) {
-      if (is_workers(sighting)) {
-        visit(log, sighting);
-      }
-    }
-  }
-}
 
 /// The ranks that are global by construction: PyTorch's own label, and a rank within the default group.
 void take_printed_ranks(LogView& log) {
@@ -295,60 +267,6 @@ void find_owners(AttemptLogs& logs) {
       logs, [](const LogView& log, Sighting& sighting) { sighting.rank = sighting.rank ? sighting.rank : log.owner; });
 }
 
-using Process = std::pair<std::string_view, Pid>;
-
-std::optional<Process> process_of(const Sighting& sighting) {
-  const Origin& origin = *sighting.origin;
-  return origin.pid && !origin.host.empty() ? std::optional(Process(origin.host, *origin.pid)) : std::nullopt;
-}
-
-/// NCCL's lines name a host and pid. The ranks of its largest communicator are global if that has room for every rank
-/// that we know of, and gives no two processes the same number.
-std::optional<int> apply_processes(AttemptLogs& logs) {
-  std::map<Process, Rank> ranks;
-  int largest = 0;
-  int needed = 0;
-  for (const LogView& log : logs) {
-    for (const Sighting& sighting : log.sightings) {
-      const auto* exit = sighting.get<WorkerExit>();
-      if (exit != nullptr && exit->rank && exit->pid) {
-        ranks[{std::string_view(exit->host).substr(0, exit->host.find('.')), *exit->pid}] = *exit->rank;
-        needed = std::max(needed, *exit->rank + 1);
-      } else if (const auto process = process_of(sighting); process && sighting.rank) {
-        ranks[*process] = *sighting.rank;
-      }
-      needed = std::max(needed, sighting.rank.value_or(0) + 1);
-      if (const auto* communicator = sighting.get<Communicator>()) {
-        largest = std::max(largest, communicator->size);
-      }
-    }
-  }
-  std::map<Rank, Process> members;
-  bool spans_world = largest >= needed;
-  for_each_worker_line(logs, [&](const LogView&, const Sighting& sighting) {
-    const auto* communicator = sighting.get<Communicator>();
-    const std::optional<Process> process = process_of(sighting);
-    if (communicator != nullptr && communicator->size == largest && process) {
-      const Rank rank = index_of(communicator->rank);
-      const auto known = ranks.find(*process);
-      spans_world = spans_world && members.try_emplace(rank, *process).first->second == *process &&
-                    (known == ranks.end() || known->second == rank);
-    }
-  });
-  if (spans_world) {
-    for (const auto& [rank, process] : members) {
-      ranks.emplace(process, rank);
-    }
-  }
-  for_each_worker_line(logs, [&](const LogView&, Sighting& sighting) {
-    const std::optional<Process> process = process_of(sighting);
-    if (const auto known = process ? ranks.find(*process) : ranks.end(); known != ranks.end() && !sighting.rank) {
-      sighting.rank = known->second;
-    }
-  });
-  return spans_world && !members.empty() ? std::optional(largest) : std::nullopt;
-}
-
 /// An application's "[rank 3]" is believed unless some file shows that it counts within a node.
 void apply_claims(AttemptLogs& logs) {
   std::map<std::pair<std::string_view, Rank>, FileId> homes;
@@ -377,65 +295,6 @@ void apply_claims(AttemptLogs& logs) {
     for_each_worker_line(logs, [](const LogView&, Sighting& sighting) {
       sighting.rank = sighting.rank ? sighting.rank : weak_rank(sighting);
     });
-  }
-}
-
-std::optional<Pid> pid_named_by(const Sighting& sighting) {
-  if (const auto* exit = sighting.get<ProcessExit>()) {
-    return exit->pid;
-  }
-  const auto* ras = sighting.get<RasLine>();
-  return ras != nullptr ? ras->pid : std::nullopt;
-}
-
-/// py-spy, Ray and the kernel give a pid and no host. It names a rank if no other rank had it.
-void apply_pids(AttemptLogs& logs) {
-  std::map<Pid, Unanimous<Rank>> ranks;
-  const bool one_node =
-      std::ranges::count_if(logs, [](const LogView& log) { return log.any(is_any<WorkerStarted>); }) == 1;
-  std::map<LocalRank, Pid> started;
-  bool starts_are_global = one_node;
-  for (const LogView& log : logs) {
-    for (const Sighting& sighting : log.sightings) {
-      const auto* start = sighting.get<WorkerStarted>();
-      starts_are_global =
-          starts_are_global &&
-          (start == nullptr ||
-           (start->local && started.try_emplace(*start->local, start->pid).first->second == start->pid));
-    }
-  }
-  for (const LogView& log : logs) {
-    for (const Sighting& sighting : log.sightings) {
-      const auto* identity = sighting.get<Identity>();
-      const std::optional<Pid> pid = identity != nullptr && identity->pid ? identity->pid : sighting.origin->pid;
-      if (const auto* exit = sighting.get<WorkerExit>(); exit != nullptr && exit->pid && exit->rank) {
-        ranks[*exit->pid].state(*exit->rank);
-      } else if (pid && sighting.rank && is_workers(sighting) && !is_any<RasLine>(sighting.event())) {
-        ranks[*pid].state(*sighting.rank);
-      }
-      // One launcher's local ranks are global, unless the job has more ranks than it started.
-      const int known =
-          std::max(sighting.rank.value_or(0) + 1, identity != nullptr ? identity->world_size.value_or(0) : 0);
-      starts_are_global = starts_are_global && std::cmp_less_equal(known, started.size());
-    }
-  }
-  for (LogView& log : logs) {
-    for (const Sighting& sighting : log.sightings) {
-      if (const auto* start = sighting.get<WorkerStarted>(); start != nullptr && starts_are_global) {
-        ranks[start->pid].state(index_of(*start->local));
-      }
-    }
-  }
-  for (LogView& log : logs) {
-    for (Sighting& sighting : log.sightings) {
-      const std::optional<Pid> named = pid_named_by(sighting);
-      const std::optional<Pid> pid = named || sighting.rank || !is_workers(sighting) ? named : sighting.origin->pid;
-      if (const auto known = pid ? ranks.find(*pid) : ranks.end(); known != ranks.end()) {
-        sighting.rank = known->second.value();
-      } else if (named) {
-        sighting.rank.reset();
-      }
-    }
   }
 }
 

@@ -1,0 +1,129 @@
+#include "assemble/processes.hpp"
+
+#include <map>
+#include <utility>
+
+#include "assemble/worker_lines.hpp"
+
+namespace culprit {
+namespace {
+
+using Process = std::pair<std::string_view, Pid>;
+
+std::optional<Process> process_of(const Sighting& sighting) {
+  const Origin& origin = *sighting.origin;
+  return origin.pid && !origin.host.empty() ? std::optional(Process(origin.host, *origin.pid)) : std::nullopt;
+}
+
+std::optional<Pid> pid_named_by(const Sighting& sighting) {
+  if (const auto* exit = sighting.get<ProcessExit>()) {
+    return exit->pid;
+  }
+  const auto* ras = sighting.get<RasLine>();
+  return ras != nullptr ? ras->pid : std::nullopt;
+}
+
+/// The workers' pids by local rank, if there was one launcher and the job has no more ranks than it started.
+std::map<LocalRank, Pid> find_sole_launchers_workers(const AttemptLogs& logs) {
+  if (std::ranges::count_if(logs, [](const LogView& log) { return log.any(is_any<WorkerStarted>); }) != 1) {
+    return {};
+  }
+  std::map<LocalRank, Pid> started;
+  int known_ranks = 0;
+  for (const LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      const auto* start = sighting.get<WorkerStarted>();
+      if (start != nullptr &&
+          (!start->local || started.try_emplace(*start->local, start->pid).first->second != start->pid)) {
+        return {};
+      }
+      const auto* identity = sighting.get<Identity>();
+      known_ranks = std::max(
+          {known_ranks, sighting.rank.value_or(0) + 1, identity != nullptr ? identity->world_size.value_or(0) : 0});
+    }
+  }
+  return std::cmp_less_equal(known_ranks, started.size()) ? started : std::map<LocalRank, Pid>();
+}
+
+std::map<Pid, Unanimous<Rank>> find_ranks_of_pids(const AttemptLogs& logs) {
+  std::map<Pid, Unanimous<Rank>> ranks;
+  for (const LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      const auto* identity = sighting.get<Identity>();
+      const std::optional<Pid> pid = identity != nullptr && identity->pid ? identity->pid : sighting.origin->pid;
+      if (const auto* exit = sighting.get<WorkerExit>(); exit != nullptr && exit->pid && exit->rank) {
+        ranks[*exit->pid].state(*exit->rank);
+      } else if (pid && sighting.rank && is_workers(sighting) && !is_any<RasLine>(sighting.event())) {
+        ranks[*pid].state(*sighting.rank);
+      }
+    }
+  }
+  for (const auto& [local, pid] : find_sole_launchers_workers(logs)) {
+    ranks[pid].state(index_of(local));
+  }
+  return ranks;
+}
+
+}  // namespace
+
+std::optional<int> apply_processes(AttemptLogs& logs) {
+  std::map<Process, Rank> ranks;
+  int largest = 0;
+  int needed = 0;
+  for (const LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      const auto* exit = sighting.get<WorkerExit>();
+      if (exit != nullptr && exit->rank && exit->pid) {
+        ranks[{std::string_view(exit->host).substr(0, exit->host.find('.')), *exit->pid}] = *exit->rank;
+        needed = std::max(needed, *exit->rank + 1);
+      } else if (const auto process = process_of(sighting); process && sighting.rank) {
+        ranks[*process] = *sighting.rank;
+      }
+      needed = std::max(needed, sighting.rank.value_or(0) + 1);
+      if (const auto* communicator = sighting.get<Communicator>()) {
+        largest = std::max(largest, communicator->size);
+      }
+    }
+  }
+  std::map<Rank, Process> members;
+  bool spans_world = largest >= needed;
+  for_each_worker_line(logs, [&](const LogView&, const Sighting& sighting) {
+    const auto* communicator = sighting.get<Communicator>();
+    const std::optional<Process> process = process_of(sighting);
+    if (communicator != nullptr && communicator->size == largest && process) {
+      const Rank rank = index_of(communicator->rank);
+      const auto known = ranks.find(*process);
+      spans_world = spans_world && members.try_emplace(rank, *process).first->second == *process &&
+                    (known == ranks.end() || known->second == rank);
+    }
+  });
+  if (spans_world) {
+    for (const auto& [rank, process] : members) {
+      ranks.emplace(process, rank);
+    }
+  }
+  for_each_worker_line(logs, [&](const LogView&, Sighting& sighting) {
+    const std::optional<Process> process = process_of(sighting);
+    if (const auto known = process ? ranks.find(*process) : ranks.end(); known != ranks.end() && !sighting.rank) {
+      sighting.rank = known->second;
+    }
+  });
+  return spans_world && !members.empty() ? std::optional(largest) : std::nullopt;
+}
+
+void apply_pids(AttemptLogs& logs) {
+  const std::map<Pid, Unanimous<Rank>> ranks = find_ranks_of_pids(logs);
+  for (LogView& log : logs) {
+    for (Sighting& sighting : log.sightings) {
+      const std::optional<Pid> named = pid_named_by(sighting);
+      const std::optional<Pid> pid = named || sighting.rank || !is_workers(sighting) ? named : sighting.origin->pid;
+      if (const auto known = pid ? ranks.find(*pid) : ranks.end(); known != ranks.end()) {
+        sighting.rank = known->second.value();
+      } else if (named) {
+        sighting.rank.reset();
+      }
+    }
+  }
+}
+
+}  // namespace culprit
