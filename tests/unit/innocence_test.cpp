@@ -106,7 +106,17 @@ TEST(CutLines, LinesOfOneLengthAreNotWrapped) {
   EXPECT_EQ(verdict(log + raised("(Worker_PP0 pid=43) ", "KeyError: 1")), "rank_crash/exception 3");
 }
 
+TEST(Counters, ShowThatATimeoutWithoutAGroupWasNotInTheDefaultOne) {
+  std::string log = dump_signal(3, 165, 165);
+  for (const int rank : {0, 1, 2}) {
+    const std::string lines = timeouts({rank}, {.seq = 4});
+    log += lines.substr(0, lines.find('\n') + 1) + dump_signal(rank, 165, 165);
+  }
+  EXPECT_THAT(verdict(log), testing::AnyOf(EndsWith(" nobody"), EndsWith(" 3")));
+}
+
 TEST(CutLogs, TheTailOfEachLogNamesNoInnocent) {
+  int checked = 0;
   for (const Case& recorded : recorded_cases()) {
     Files tails;
     for (const auto& [name, bytes] : load_folder(recorded.job())) {
@@ -119,8 +129,10 @@ TEST(CutLogs, TheTailOfEachLogNamesNoInnocent) {
     if (std::ranges::any_of(tails,
                             [](const auto& file) { return file.second.find("Watchdog") != std::string::npos; })) {
       EXPECT_TRUE(names_no_innocent(analyze_files(tails), recorded)) << recorded;
+      ++checked;
     }
   }
+  EXPECT_GT(checked, 0);
 }
 
 TEST(OldDumps, ARankIsNotAbsentFromWhatItsPeersHaveFinished) {
