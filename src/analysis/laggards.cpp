@@ -90,9 +90,15 @@ std::vector<Laggard> find_laggards(const Job& job, const std::vector<RankWaits>&
 }
 
 std::vector<Rank> find_outdated(const Job& job, const std::vector<RankWaits>& waits) {
-  const std::vector<Leader> leaders = find_leaders(job, waits);
   std::vector<Rank> outdated;
+  std::vector<Leader> leaders;
   for (Rank rank = 0; rank < job.size(); ++rank) {
+    if (!job.ranks[rank].dump || waits[rank].any()) {
+      continue;
+    }
+    if (leaders.empty()) {
+      leaders = find_leaders(job, waits);
+    }
     const RankRecord& record = job.ranks[rank];
     const auto is_passed_in = [&](const Membership& membership) {
       const Leader& leader = leaders[membership.group];
@@ -109,7 +115,7 @@ std::vector<Rank> find_outdated(const Job& job, const std::vector<RankWaits>& wa
                       !can_finish_alone(job.call_of(operation).name);
              });
     };
-    if (record.dump && !waits[rank].any() && std::ranges::any_of(record.groups, is_passed_in)) {
+    if (std::ranges::any_of(record.groups, is_passed_in)) {
       outdated.push_back(rank);
     }
   }

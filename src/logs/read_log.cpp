@@ -48,11 +48,12 @@ class LogParser {
 
   void read_message(const Line& line, std::uint64_t number) {
     if (std::optional<Message> message = catalog_.match(line)) {
-      Line attributed = line;
+      // Most lines here are steps, which need no copy.
+      std::optional<Line> quoted;
       if (line.frame == Frame::none && !line.origin.rank && is_alarm(message->event)) {
-        attributed.origin.rank = records_of(line).summary.quoted_rank();
+        quoted.emplace(line).origin.rank = records_of(line).summary.quoted_rank();
       }
-      builder_.add(std::move(message->event), attributed, number, message->pattern->frequency);
+      builder_.add(std::move(message->event), quoted ? *quoted : line, number, message->pattern->frequency);
     }
     std::optional<SiteMatch> site = match_site_pattern(catalog_.site_patterns(), line.body);
     // What stands before another message is its prefix, or a progress bar, and no part of a record.

@@ -15,11 +15,14 @@ std::optional<Finding> check_node_failure(const Analysis& analysis) {
   std::vector<std::string> hosts;
   job.for_each<NodeFailure>([&](std::optional<Rank>, const Report& report) {
     const std::string& host = report.as<NodeFailure>().host;
+    if (std::ranges::find(hosts, host) != hosts.end()) {
+      return;
+    }
     const std::vector<Rank> ranks = ranks_on(job, host);
     // A node whose ranks reported the timeout was alive then, and went down afterwards.
     const bool was_alive = std::ranges::any_of(
         ranks, [&](Rank rank) { return first_report<Timeout>(job.ranks[rank].reports) != nullptr; });
-    if (!was_alive && std::ranges::find(hosts, host) == hosts.end()) {
+    if (!was_alive) {
       hosts.push_back(host);
       append(finding.culprits, ranks);
       finding.evidence.push_back(report.source);
