@@ -39,7 +39,7 @@ note_failure() {
 
 # The options that culprit-collect hands on to culprit-node.
 culprit='' dumps_on=auto since='' raw_dir='' command_timeout=20 time_limit=300
-dump_prefixes=() local_logs=()
+dump_prefixes=() local_logs=() pattern_options=()
 
 # take_common_option NAME VALUE: fails if it is not one of them.
 take_common_option() {
@@ -53,6 +53,7 @@ take_common_option() {
     --dumps) dump_prefixes+=("$2") ;;
     --dumps-on) dumps_on=$2 ;;
     --local-logs) local_logs+=("$(absolute "$2")") ;;
+    --patterns) pattern_options+=("--patterns=$(absolute "$2")") ;;
     --raw-dir) raw_dir=$(absolute "$2") ;;
     --since) since=$2 ;;
     --command-timeout) command_timeout=$2 ;;
@@ -140,7 +141,7 @@ save_listed() {
 # digest ITEM SECONDS FOLDER FILE [OPTION...]
 digest() {
   [ -d "$3" ] || return 0
-  bounded "$2" "$culprit" digest "$3" -o "$4" "${@:5}" >"$work/$1.errors" 2>&1
+  bounded "$2" "$culprit" digest "$3" -o "$4" "${@:5}" "${pattern_options[@]}" >"$work/$1.errors" 2>&1
   local code=$?
   case $code in
     0) note "$1" saved ;;
