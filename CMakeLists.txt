@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
 project(culprit VERSION 0.1.0 DESCRIPTION "Names the rank that a dead PyTorch job waited for" LANGUAGES CXX)
 
-option(CULPRIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(CULPRIT_WITH_PYTHON "Embed Python, for pickles that PyTorch did not write itself" ON)
+cmake_dependent_option(CULPRIT_STATIC "Link the command statically" ON "NOT CULPRIT_WITH_PYTHON" OFF)
+cmake_dependent_option(CULPRIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} "CULPRIT_WITH_PYTHON" OFF)
 option(CULPRIT_WERROR "Treat warnings as errors" OFF)
 option(CULPRIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CULPRIT_FUZZ "Build the libFuzzer targets; needs Clang and CULPRIT_SANITIZE" OFF)

@@ -14,12 +14,13 @@ MAY_INCLUDE = {
     "src/input": {"culprit", "util", "input"},
     "src/logs": BASE | {"input", "logs"},
     "src/dumps": BASE | {"dumps"},
+    "src/digest": BASE | {"input", "digest"},
     "src/assemble": BASE | {"assemble"},
     "src/analysis": BASE | {"analysis"},
     "src/rules": BASE | {"analysis", "rules"},
     "src/verdict": BASE | {"analysis", "rules", "verdict"},
     "src/report": {"culprit", "util", "report"},
-    "src/pipeline": BASE | {"input", "logs", "dumps", "assemble", "verdict", "pipeline"},
+    "src/pipeline": BASE | {"input", "logs", "dumps", "digest", "assemble", "verdict", "pipeline"},
     "tools/culprit": {"culprit"},
 }
 INCLUDE = re.compile(r'#include "([^"/]+)/')

@@ -35,6 +35,13 @@ struct Period {
   std::chrono::minutes log_zone{0};  ///< How far ahead of UTC the logs' stamps are; they do not say.
 };
 
+/// How far a run has come.
+struct Activity {
+  std::uint64_t files = 0;  ///< 0 while the folders are being listed.
+  std::uint64_t bytes_read = 0;
+  double share_read = 0;  ///< From 0 to 1. What follows the reading is quick.
+};
+
 struct Options {
   PickleDecoder pickle_decoder = PickleDecoder::automatic;
   unsigned threads = 0;                       ///< 0 uses the cores that the process may run on.
@@ -54,6 +61,9 @@ struct Options {
 
   std::vector<std::filesystem::path> pattern_files;  ///< A site's own messages; see docs/messages.md.
   Limits limits;
+
+  /// If set, is called some ten times a second from another thread, and never once the call has returned.
+  std::function<void(const Activity&)> on_activity;
 };
 
 /// The input holds no job, or more than one, or an option cannot be met. The message says what to do.

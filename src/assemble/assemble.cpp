@@ -6,6 +6,7 @@
 #include "assemble/attempts.hpp"
 #include "assemble/coverage.hpp"
 #include "assemble/direct_exits.hpp"
+#include "assemble/given_hosts.hpp"
 #include "assemble/gloo_states.hpp"
 #include "assemble/operations.hpp"
 #include "assemble/selection.hpp"
@@ -22,8 +23,11 @@ AttemptLogs view_logs(const std::vector<FileFacts>& files) {
     if (!facts.log) {
       continue;
     }
-    LogView& view = logs.emplace_back(LogView{
-        .file = id, .name = facts.name, .hints = read_path_hints(facts.name), .is_whole = !facts.log->has_gaps});
+    LogView& view = logs.emplace_back(LogView{.file = id,
+                                              .name = facts.name,
+                                              .given_host = facts.host,
+                                              .hints = read_path_hints(facts.name),
+                                              .is_whole = !facts.log->has_gaps});
     view.sightings.reserve(facts.log->observations.size());
     for (const Observation& observation : facts.log->observations) {
       view.sightings.push_back({.observation = &observation,
@@ -87,6 +91,7 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
   const ReportGroups prefixes = collect_reports(logs, job);
   mark_heard(logs, build_nodes(logs, attribution, job), job);
   record_direct_exits(logs, attribution, job);
+  apply_given_hosts(logs, dumps, job);
 
   GroupRegistry groups(job);
   CallTable calls(job);

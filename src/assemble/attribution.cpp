@@ -332,7 +332,7 @@ bool assume_group_ranks(AttemptLogs& logs) {
       const auto [first, is_new] = first_lines.try_emplace(*rank, log.file, sighting.observation->text);
       // The same line in another file is a copy.
       const auto& [file, text] = first->second;
-      unique = unique && (is_new || (file != log.file && text == sighting.observation->text));
+      unique = unique && (is_new || (file != log.file && text == sighting.observation->text.view()));
     }
   });
   // The unlabelled copy that ends every version's timeout matters only where it is all that there is.

@@ -195,7 +195,7 @@ std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const Options&
     if (facts.dump->is_blank()) {
       skipped.push_back({facts.name, "holds no entries: the flight recorder was off, or no collective was reached"});
     } else if (const std::optional<Rank> rank = rank_in_name(facts, skip)) {
-      dumps.push_back({id, facts.name, *rank, &*facts.dump});
+      dumps.push_back({id, facts.name, *rank, &*facts.dump, facts.host});
     } else {
       skipped.push_back({facts.name, "has a number in its name that is no rank of its own groups"});
     }

@@ -15,6 +15,7 @@ struct DumpFile {
   std::string_view name;
   Rank rank = 0;
   Dump* dump = nullptr;
+  std::string_view given_host;
 };
 
 std::optional<int> stated_world_size(const Dump& dump);

@@ -32,6 +32,7 @@ struct Sighting {
 struct LogView {
   FileId file = 0;
   std::string_view name;
+  std::string_view given_host;
   PathHints hints;
   std::vector<Sighting> sightings;
   bool is_whole = true;
@@ -45,7 +46,7 @@ struct LogView {
             observation.time,
             observation.text,
             is_from_launcher(observation.event) ? std::nullopt : sighting.rank,
-            raised != nullptr ? raised->pattern : ""};
+            raised != nullptr ? raised->pattern : SharedText()};
   }
 
   template <typename Predicate>

@@ -22,7 +22,7 @@ Operation* find_operation(RankRecord& rank, const Work& work, std::optional<Grou
     }
     // A batch of collectives is logged as a batch of sends is.
     if (work.kind == OperationKind::batch && operation.is_collective()) {
-      return !operation.finished() && operation.seq == work.seq && job.call_of(operation).name == work.name;
+      return !operation.finished() && operation.seq == work.seq && job.call_of(operation).name == work.name.view();
     }
     if (work.kind == OperationKind::collective && work.seq && operation.is_collective()) {
       return operation.seq == work.seq && (group || !operation.finished());
@@ -45,7 +45,7 @@ bool is_done_in_default_group(const Job& job, Rank rank, const Work& work) {
 /// For a timeout whose counters' line is missing, as it is before PyTorch 2.3 and in blocking wait.
 void find_missing_groups(LoggedByRank& logged, GroupRegistry& groups, Job& job) {
   bool has_subgroups = false;
-  std::set<std::pair<std::optional<std::int64_t>, std::string>> in_default_group;
+  std::set<std::pair<std::optional<std::int64_t>, std::string_view>> in_default_group;
   for (Rank rank = 0; rank < std::ssize(logged); ++rank) {
     for (const LoggedWork& work : logged[rank]) {
       const bool is_default = work.group && job.groups[*work.group].is_default;
@@ -97,7 +97,7 @@ void merge(const LoggedWork& work, RankRecord& rank, CallTable& calls, Job& job)
     // Whether sends use up collective numbers depends on the version, which only a dump shows.
     group.numbers_drift = group.numbers_drift || (!is_collective && !group.has_p2p);
     group.has_p2p = group.has_p2p || !is_collective;
-    const Call call{.name = work.work.name, .input_elements = work.work.input_elements, .site = work.site};
+    const Call call{.name = std::string(work.work.name), .input_elements = work.work.input_elements, .site = work.site};
     const auto first_ordered = std::ranges::find_if(rank.operations, &Operation::ordered);
     operation = &*rank.operations.insert(first_ordered, {.group = group_id,
                                                          .call = calls.intern(call),

@@ -136,21 +136,21 @@ std::size_t fingerprint(const FileFacts& facts) {
       const auto* exit = std::get_if<WorkerExit>(&observation.event);
       const std::size_t rank = origin.rank.value_or(exit != nullptr ? exit->rank.value_or(-1) : -1);
       is_distinctive = is_distinctive || origin.rank || observation.group || (exit != nullptr && exit->rank);
-      hash = (hash * 1'000'003) ^ std::hash<std::string>()(observation.text) ^ (rank * 0x9E3779B97F4A7C15ULL) ^
-             std::hash<std::string>()(observation.time ? observation.time->to_string() : "");
+      hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ (rank * 0x9E3779B97F4A7C15ULL) ^
+             (observation.time ? observation.time->seconds_into_year() + 1 : 0);
     }
   }
   if (is_distinctive) {
     return hash;
   }
   for (const Observation& observation : log.observations) {
-    hash = (hash * 1'000'003) ^ std::hash<std::string>()(observation.text) ^ observation.line;
+    hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ observation.line;
   }
   const std::string_view name = base_name(facts.name);
   // A number in a folder's name may be all that tells two of them apart.
   std::string numbers;
   std::ranges::copy_if(facts.name, std::back_inserter(numbers), is_digit);
-  return hash ^ std::hash<std::string>()(std::string(name) + numbers);
+  return hash ^ std::hash<std::string>()(std::string(name) + numbers + facts.host);
 }
 
 }  // namespace

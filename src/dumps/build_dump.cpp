@@ -5,6 +5,9 @@
 #include <tuple>
 #include <utility>
 
+#include <array>
+#include <deque>
+#include <ranges>
 #include "dumps/group_table.hpp"
 #include "util/cursor.hpp"
 
@@ -65,7 +68,8 @@ bool may_be_member(const Row& row) {
 
 class Builder {
  public:
-  explicit Builder(const DumpStack& stack) : store_(stack.store()), table_(stack.store()) {
+  explicit Builder(const DumpStack& stack)
+      : store_(stack.store()), table_(stack.store()), name_of_(store_.string_count()) {
     rows_.reserve(stack.entries().size());
     for (const Entry& entry : stack.entries()) {
       add_row(entry);
@@ -99,35 +103,43 @@ class Builder {
 
  private:
   void add_row(const Entry& entry) {
-    const auto [place, is_new] = names_.try_emplace(entry.name.value_or(0));
-    if (is_new) {
-      place->second = parse_name(store_.text(entry.name));
+    const Name*& name = name_of_[entry.name.value_or(0)];
+    if (name == nullptr) {
+      name = &names_.emplace_back(parse_name(store_.text(entry.name)));
     }
-    Row row{.entry = &entry, .name = &place->second, .group = table_.group_of(entry), .kind = place->second.kind};
-    const std::string_view state = store_.text(entry.state);
-    if (row.name->has_gpu_state ? state == "completed" : entry.retired) {
+    const Entry* before = rows_.empty() ? nullptr : rows_.back().entry;
+    const bool in_same_group =
+        before != nullptr && before->local_group == entry.local_group && before->group_name == entry.group_name;
+    const GroupId group = in_same_group ? rows_.back().group : table_.group_of(entry);
+    Row& row = rows_.emplace_back();
+    row.entry = &entry;
+    row.name = name;
+    row.group = group;
+    row.kind = name->kind;
+    if (name->has_gpu_state ? entry.state == id_of(Field::completed) : entry.retired) {
       row.state = OperationState::completed;
-    } else if (state == "started") {
+    } else if (entry.state == id_of(Field::started)) {
       row.state = OperationState::started;
     }
-    rows_.push_back(row);
   }
 
   void read_traits() {
     DumpTraits& traits = dump_.traits;
     std::optional<std::int64_t> previous;
+    EpochTime newest{};
+    Duration timeout = Duration::max();
     for (const Row& row : rows_) {
       const Entry& entry = *row.entry;
       traits.filtered = traits.filtered || (previous && entry.record_id > *previous + 1);
       previous = entry.record_id;
-      traits.gloo = traits.gloo || !row.name->has_gpu_state;
       traits.timing = traits.timing || entry.start_seen || row.state == OperationState::started;
       traits.mid_step = traits.mid_step || (row.state == OperationState::completed && !entry.retired);
-      traits.newest = std::max({traits.newest, entry.created, entry.completed});
-      if (entry.timeout && (!traits.timeout || entry.timeout < traits.timeout)) {
-        traits.timeout = entry.timeout;
-      }
+      newest = std::max(newest, std::max(entry.created.value_or(newest), entry.completed.value_or(newest)));
+      timeout = std::min(timeout, entry.timeout.value_or(timeout));
     }
+    traits.newest = newest != EpochTime{} ? std::optional(newest) : std::nullopt;
+    traits.timeout = timeout != Duration::max() ? std::optional(timeout) : std::nullopt;
+    traits.gloo = !std::ranges::all_of(names_, &Name::has_gpu_state);
     traits.entry_count = rows_.size();
     traits.wrapped = !rows_.empty() && rows_.front().entry->record_id > 0;
     // Groups that have counted operations, and no entries: only unfinished ones were asked for.
@@ -238,6 +250,7 @@ class Builder {
   void keep_recent_rows() {
     const auto first_open = static_cast<std::size_t>(std::ranges::find_if(rows_, &Row::is_open) - rows_.begin());
     std::vector<std::size_t> kept_in_group(dump_.groups.size());
+    std::vector<std::pair<const Row*, bool>> kept;
     std::size_t finished_kept = 0;
     bool later_one_finished = false;
     for (std::size_t i = rows_.size(); i-- > 0;) {
@@ -250,8 +263,7 @@ class Builder {
       }
       const bool is_recent = finished_kept < history_per_rank || (i < first_open && first_open - i <= history_per_rank);
       if (row.is_open() || is_recent || kept_in_group[row.group] < history_per_group) {
-        dump_.operations.push_back(to_operation(row));
-        dump_.operations.back().overtaken = row.is_open() && later_one_finished;
+        kept.emplace_back(&row, row.is_open() && later_one_finished);
       }
       if (!row.is_open()) {
         ++finished_kept;
@@ -259,8 +271,11 @@ class Builder {
         later_one_finished = true;
       }
     }
-    std::ranges::reverse(dump_.operations);
-    dump_.operations.shrink_to_fit();
+    dump_.operations.reserve(kept.size());
+    for (const auto& [row, overtaken] : std::views::reverse(kept)) {
+      dump_.operations.push_back(to_operation(*row));
+      dump_.operations.back().overtaken = overtaken;
+    }
   }
 
   Operation to_operation(const Row& row) {
@@ -270,6 +285,7 @@ class Builder {
             .seq = row.kind == OperationKind::collective ? entry.seq : std::nullopt,
             .created = entry.created,
             .completed = entry.completed,
+            .duration = entry.duration,
             .peer = global_peer(row),
             .pair_index = row.pair_index,
             .kind = row.kind,
@@ -291,9 +307,13 @@ class Builder {
   CallId intern_call(const Row& row) {
     const Entry& entry = *row.entry;
     const Entry::Site site = entry.site.value_or(Entry::Site{});
-    const auto [place, is_new] =
-        calls_.try_emplace({entry.name, entry.dtype, entry.input_elements, site.file, site.function, site.line},
-                           static_cast<CallId>(dump_.calls.size()));
+    const CallKey key{entry.name.value_or(0),
+                      entry.dtype ? *entry.dtype + 1 : 0,
+                      entry.input_elements.value_or(-1),
+                      entry.site ? site.file + 1 : 0,
+                      site.function,
+                      site.line};
+    const auto [place, is_new] = calls_.try_emplace(key, static_cast<CallId>(dump_.calls.size()));
     if (is_new) {
       dump_.calls.push_back(
           {.name = row.name->canonical,
@@ -304,12 +324,12 @@ class Builder {
     return place->second;
   }
 
-  using CallKey = std::tuple<std::optional<StringId>, std::optional<StringId>, std::optional<std::int64_t>, StringId,
-                             StringId, std::int64_t>;
+  using CallKey = std::array<std::int64_t, 6>;
 
   const ValueStore& store_;
   GroupTable table_;
-  std::map<StringId, Name> names_;
+  std::deque<Name> names_;
+  std::vector<const Name*> name_of_;  ///< By string id.
   std::map<CallKey, CallId> calls_;
   std::vector<Row> rows_;
   Dump dump_;

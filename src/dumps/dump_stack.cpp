@@ -49,13 +49,13 @@ void DumpStack::fill(Kind kind) {
   store_.fill(container, std::span(stack_).subspan(first));
   stack_.resize(first);
   if (kind == Kind::dict && is_inside_entries()) {
-    entries_.push_back(reader_.read(container));
+    add_entry(reader_.read(container));
     container = {};
     store_.forget_items_from(items_in_use_);
   } else if (marks_.size() <= 2 && (marks_.empty() || stack_.front().kind == Kind::dict)) {
     items_in_use_ = store_.item_count();
   }
-  if (store_.item_count() > most_values || entries_.size() > most_values / 8) {
+  if (store_.item_count() > most_values) {
     fail("holds more values than any real dump");
   }
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
 #include "dumps/entry.hpp"
 #include "dumps/value.hpp"
 
@@ -41,6 +42,18 @@ class DumpStack {
     mark();
   }
 
+  /// Whether the next value is an entry.
+  bool is_inside_entries() const;
+
+  /// For a decoder that has read an entry by itself.
+  void add_entry(const Entry& entry) {
+    if (entries_.size() >= most_values / 8) {
+      fail("holds more values than any real dump");
+    }
+    entries_.push_back(entry);
+  }
+  void reserve_entries(std::size_t count) { entries_.reserve(std::min(count, most_values / 8)); }
+
   /// Replaces the two values on top with a list of them.
   void make_pair();
 
@@ -62,7 +75,6 @@ class DumpStack {
   static constexpr std::size_t most_values = 4'000'000;
 
   [[noreturn]] static void fail(const char* reason);
-  bool is_inside_entries() const;
 
   ValueStore store_;
   EntryReader reader_{store_};

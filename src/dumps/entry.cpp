@@ -1,7 +1,5 @@
 #include "dumps/entry.hpp"
 
-#include "model/operation.hpp"
-
 namespace culprit {
 namespace {
 
@@ -10,39 +8,17 @@ using Kind = Value::Kind;
 // Entries can share one long list by reference, so a small file can ask for any amount of work.
 constexpr std::size_t most_items_visited = 200'000'000;
 
-std::optional<EpochTime> as_time(const Value& value, std::int64_t nanoseconds_per_unit = 1) {
-  constexpr std::int64_t year_2100 = 4'102'444'800'000'000'000;
-  const std::int64_t count = value.integer().value_or(0);  // JSON writes 0 for a time that is not known.
-  if (count <= 0 || count > year_2100 / nanoseconds_per_unit) {
-    return std::nullopt;
-  }
-  return EpochTime(std::chrono::nanoseconds(count * nanoseconds_per_unit));
-}
-
 }  // namespace
 
 Entry EntryReader::read(const Value& dict) {
   Entry entry;
   for_each_pair(items(dict, Kind::dict), [&](const Value& key, const Value& value) {
     switch (key.field()) {
-      case Field::record_id:
-        entry.record_id = as_sequence_number(value.integer());
-        break;
-      case Field::pg_id:
-        entry.local_group = value.integer();
-        break;
       case Field::process_group:
         if (const auto pair = items(value, Kind::list); pair.size() == 2) {
           entry.group_name = pair[0].string();
           entry.group_description = pair[1].string();
         }
-        break;
-      case Field::seq_id:
-      case Field::collective_seq_id:
-        entry.seq = as_sequence_number(value.integer());
-        break;
-      case Field::p2p_seq_id:
-        entry.p2p_seq = as_sequence_number(value.integer());
         break;
       case Field::profiling_name:
         entry.name = value.string();
@@ -58,30 +34,11 @@ Entry EntryReader::read(const Value& dict) {
       case Field::state:
         entry.state = value.string();
         break;
-      case Field::retired:
-        entry.retired = value.integer() == 1;
-        break;
-      case Field::time_created_us:
-        entry.created = as_time(value, 1000);
-        break;
-      case Field::time_created_ns:
-        entry.created = as_time(value);
-        break;
-      case Field::time_discovered_started_ns:
-        entry.start_seen = as_time(value).has_value();
-        break;
-      case Field::time_discovered_completed_ns:
-        entry.completed = as_time(value);
-        break;
-      case Field::timeout_ms:
-        if (const auto milliseconds = as_sequence_number(value.integer()); milliseconds > 0) {
-          entry.timeout = Duration(*milliseconds);
-        }
-        break;
       case Field::frames:
         entry.site = find_user_frame(value);
         break;
       default:
+        entry.set_number(key.field(), value);
         break;
     }
   });

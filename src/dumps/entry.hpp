@@ -5,8 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include <algorithm>
 #include "dumps/value.hpp"
-#include "model/time.hpp"
+#include "model/operation.hpp"
 
 namespace culprit {
 
@@ -16,6 +17,8 @@ struct Entry {
     StringId file = 0;
     StringId function = 0;
     std::int64_t line = 0;
+
+    bool operator==(const Site&) const = default;
   };
 
   std::optional<std::int64_t> record_id;
@@ -31,10 +34,75 @@ struct Entry {
   std::optional<EpochTime> created;
   std::optional<EpochTime> completed;
   std::optional<Duration> timeout;
+  std::optional<GpuTime> duration;
   std::optional<Site> site;
   bool start_seen = false;
   bool retired = false;
+
+  /// Takes a field whose value is a number; any other is passed over.
+  void set_number(Field field, const Value& value);
+
+  bool operator==(const Entry&) const = default;
 };
+
+inline std::optional<EpochTime> as_time(const Value& value, std::int64_t nanoseconds_per_unit = 1) {
+  const std::int64_t count = value.integer().value_or(0);  // JSON writes 0 for a time that is not known.
+  if (count <= 0 || count > latest_time.time_since_epoch().count() / nanoseconds_per_unit) {
+    return std::nullopt;
+  }
+  return EpochTime(std::chrono::nanoseconds(count * nanoseconds_per_unit));
+}
+
+inline std::optional<GpuTime> as_gpu_time(std::optional<double> milliseconds) {
+  if (!milliseconds || !(*milliseconds >= 0)) {
+    return std::nullopt;
+  }
+  return GpuTime(static_cast<GpuTime::rep>(std::min<double>(*milliseconds * 1000, GpuTime::max().count())));
+}
+
+// Inline, because it runs some ten times for each of millions of entries.
+inline void Entry::set_number(Field field, const Value& value) {
+  switch (field) {
+    case Field::record_id:
+      record_id = as_sequence_number(value.integer());
+      break;
+    case Field::pg_id:
+      local_group = value.integer();
+      break;
+    case Field::seq_id:
+    case Field::collective_seq_id:
+      seq = as_sequence_number(value.integer());
+      break;
+    case Field::p2p_seq_id:
+      p2p_seq = as_sequence_number(value.integer());
+      break;
+    case Field::retired:
+      retired = value.integer() == 1;
+      break;
+    case Field::time_created_us:
+      created = as_time(value, 1000);
+      break;
+    case Field::time_created_ns:
+      created = as_time(value);
+      break;
+    case Field::time_discovered_started_ns:
+      start_seen = as_time(value).has_value();
+      break;
+    case Field::time_discovered_completed_ns:
+      completed = as_time(value);
+      break;
+    case Field::timeout_ms: {
+      const std::optional<std::int64_t> milliseconds = as_sequence_number(value.integer());
+      timeout = milliseconds > 0 ? std::optional(Duration(*milliseconds)) : std::nullopt;
+      break;
+    }
+    case Field::duration_ms:
+      duration = as_gpu_time(value.real());
+      break;
+    default:
+      break;
+  }
+}
 
 /// Turns the dict of an entry, in any format version, into an Entry. Throws DumpError.
 class EntryReader {

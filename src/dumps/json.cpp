@@ -21,7 +21,7 @@ class Handler final : public nlohmann::json_sax<Json> {
   bool number_unsigned(number_unsigned_t value) override {
     return push(std::in_range<std::int64_t>(value) ? Value::of(static_cast<std::int64_t>(value)) : Value{});
   }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return push({}); }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return push(Value::of_real(value)); }
   bool binary(binary_t& /*value*/) override { return push({}); }
   bool key(string_t& text) override { return string(text); }
 

@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "dumps/decoders.hpp"
+#include "dumps/entry_shapes.hpp"
 #include "dumps/pickle_reader.hpp"
 
 namespace culprit {
@@ -10,7 +11,10 @@ using Kind = Value::Kind;
 
 class NativeDecoder {
  public:
-  NativeDecoder(std::string_view bytes, DumpStack& stack) : in_(bytes), stack_(stack) {}
+  NativeDecoder(std::string_view bytes, DumpStack& stack) : bytes_(bytes), in_(bytes), stack_(stack) {
+    constexpr std::size_t usual_least_entry = 160;
+    stack.reserve_entries(bytes.size() / usual_least_entry);
+  }
 
   bool run() {
     while (true) {
@@ -56,8 +60,7 @@ class NativeDecoder {
           stack_.push(Value::of(0));
           break;
         case Opcode::binfloat:
-          in_.number<double>();
-          stack_.push({});
+          stack_.push(real_of(in_.number<std::uint64_t>()));
           break;
         case Opcode::none:
           stack_.push({});
@@ -67,6 +70,9 @@ class NativeDecoder {
           can_fill_ = true;
           continue;
         case Opcode::empty_dict:
+          if (stack_.is_inside_entries() && read_known_entries()) {
+            break;
+          }
           stack_.push({.kind = Kind::dict});
           can_fill_ = true;
           continue;
@@ -82,6 +88,9 @@ class NativeDecoder {
           break;
         case Opcode::setitems:
           stack_.fill(Kind::dict);
+          if (stack_.is_inside_entries()) {
+            shapes_.learn(bytes_.substr(entry_start_, in_.position() - entry_start_), stack_.entries().back(), memo_);
+          }
           break;
         case Opcode::tuple2:
           stack_.make_pair();
@@ -99,6 +108,19 @@ class NativeDecoder {
   }
 
  private:
+  /// Call after the opcode that begins an entry. Reads as many as have a known shape; false if this one has none.
+  bool read_known_entries() {
+    entry_start_ = in_.position() - 1;
+    std::size_t at = entry_start_;
+    Entry entry;
+    while (const std::size_t length = shapes_.read(bytes_.substr(at), entry)) {
+      stack_.add_entry(entry);
+      at += length;
+      in_.move_to(at);
+    }
+    return at > entry_start_;
+  }
+
   /// PyTorch numbers the memo from 0 without gaps.
   bool remember(std::size_t index) {
     if (index != memo_.size()) {
@@ -115,9 +137,12 @@ class NativeDecoder {
     stack_.push(memo_[index]);
   }
 
+  std::string_view bytes_;
   PickleReader in_;
   DumpStack& stack_;
   std::vector<Value> memo_;
+  EntryShapes shapes_;
+  std::size_t entry_start_ = 0;
   bool can_fill_ = false;
 };
 

@@ -66,6 +66,11 @@ enum class Opcode : std::uint8_t {
   bytearray8 = 0x96,
 };
 
+/// A BINFLOAT's operand is the one big-endian number in a pickle.
+inline Value real_of(std::uint64_t operand) {
+  return Value::of_real(std::bit_cast<double>(__builtin_bswap64(operand)));
+}
+
 /// Reads a pickle's opcodes and operands, and never past its end.
 class PickleReader {
  public:
@@ -107,6 +112,7 @@ class PickleReader {
   }
 
   std::size_t position() const { return at_; }
+  void move_to(std::size_t position) { at_ = position; }
 
  private:
   std::string_view bytes_;

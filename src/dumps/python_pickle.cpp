@@ -59,6 +59,8 @@ class Converter {
       int overflow = 0;
       const std::int64_t number = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
       stack_.push(overflow == 0 ? Value::of(number) : Value{});
+    } else if (py::isinstance<py::float_>(object)) {
+      stack_.push(Value::of_real(PyFloat_AsDouble(object.ptr())));
     } else if (py::isinstance<py::dict>(object)) {
       stack_.open(Kind::dict);
       for (const auto& [key, value] : py::reinterpret_borrow<py::dict>(object)) {

@@ -24,6 +24,7 @@ ValueStore::ValueStore() {
                                       "time_discovered_started_ns",
                                       "time_discovered_completed_ns",
                                       "timeout_ms",
+                                      "duration_ms",
                                       "frames",
                                       "name",
                                       "filename",
@@ -31,7 +32,9 @@ ValueStore::ValueStore() {
                                       "desc",
                                       "ranks",
                                       "last_enqueued_collective",
-                                      "last_completed_collective"};
+                                      "last_completed_collective",
+                                      "started",
+                                      "completed"};
   static_assert(field_names.size() == static_cast<std::size_t>(Field::other));
   for (const char* name : field_names) {
     intern(name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -42,6 +43,7 @@ enum class Field : std::uint8_t {
   time_discovered_started_ns,
   time_discovered_completed_ns,
   timeout_ms,
+  duration_ms,
   frames,
   name,
   filename,
@@ -50,21 +52,30 @@ enum class Field : std::uint8_t {
   ranks,
   last_enqueued_collective,
   last_completed_collective,
+  // Values of `state`.
+  started,
+  completed,
   other,
 };
 
 using StringId = std::uint32_t;
 
-/// Plain data from any decoder. Tuples are lists and booleans are integers; we read no floats.
+constexpr StringId id_of(Field field) { return static_cast<StringId>(field); }
+
+/// Plain data from any decoder. Tuples are lists and booleans are integers.
 struct Value {
-  enum class Kind : std::uint8_t { none, integer, string, list, dict };
+  enum class Kind : std::uint8_t { none, integer, real, string, list, dict };
 
   Kind kind = Kind::none;
   std::uint32_t size = 0;    ///< A container's items. A dict's keys and values alternate.
-  std::int64_t payload = 0;  ///< The integer, the string's id, or where a container's items begin.
+  std::int64_t payload = 0;  ///< The integer, the real's bits, the string's id, or where a container's items begin.
 
   static Value of(std::int64_t number) { return {.kind = Kind::integer, .payload = number}; }
+  static Value of_real(double number) { return {.kind = Kind::real, .payload = std::bit_cast<std::int64_t>(number)}; }
 
+  std::optional<double> real() const {
+    return kind == Kind::real ? std::optional(std::bit_cast<double>(payload)) : std::nullopt;
+  }
   bool is_container() const { return kind == Kind::list || kind == Kind::dict; }
   std::optional<std::int64_t> integer() const { return kind == Kind::integer ? std::optional(payload) : std::nullopt; }
   std::optional<StringId> string() const {

@@ -6,12 +6,16 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <deque>
+#include <map>
+#include <memory>
 #include <set>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
-#include "input/stream.hpp"
+#include <dirent.h>
+#include "input/file.hpp"
+#include "util/parallel.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -19,6 +23,9 @@ namespace culprit {
 namespace {
 
 namespace fs = std::filesystem;
+
+// What FUSE lists where the file system has no numbers.
+constexpr ino_t unknown_inode = 0xFFFFFFFF;
 
 /// A pattern may match the whole name, the end of it from any folder on, or a folder above it.
 bool matches_any(const std::string& name, const std::vector<std::string>& patterns) {
@@ -29,74 +36,121 @@ bool matches_any(const std::string& name, const std::vector<std::string>& patter
   });
 }
 
+struct Entry {
+  InputFile file;
+  std::optional<mode_t> type;  ///< Nothing until it has been looked up, or where that failed.
+  std::pair<dev_t, ino_t> identity;
+  std::string problem;
+};
+
+void look_up(Entry& entry) {
+  if (struct stat status{}; ::stat(entry.file.path.c_str(), &status) == 0) {
+    entry.type = status.st_mode & S_IFMT;
+    entry.identity = {status.st_dev, status.st_ino};
+  } else {
+    entry.problem = std::generic_category().message(errno);
+  }
+}
+
+/// The listing itself says which entries are regular files, so those cost no request of their own.
+std::vector<Entry> list(Entry& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.file.path.c_str()), ::closedir);
+  // Links go last, so that a file is known by its own name; the order is fixed, so that the output is.
+  std::vector<std::tuple<bool, std::string, unsigned char, ino_t>> found;
+  while (listing) {
+    errno = 0;
+    const dirent* const child = ::readdir(listing.get());
+    if (child == nullptr) {
+      break;
+    }
+    if (const std::string_view name = child->d_name; name != "." && name != ".." && name != ".git") {
+      found.emplace_back(child->d_type == DT_LNK, name, child->d_type, child->d_ino);
+    }
+  }
+  if (errno != 0) {
+    folder.problem = std::generic_category().message(errno);
+  }
+  std::ranges::sort(found);
+  const std::string& above = folder.file.name;
+  std::vector<Entry> children;
+  children.reserve(found.size());
+  for (const auto& [is_link, name, type, inode] : found) {
+    children.push_back({.file = {(fs::path(folder.file.path) / name).string(),
+                                 fmt::format("{}{}{}", above, above.empty() || above.ends_with('/') ? "" : "/", name)},
+                        .type = type == DT_REG ? std::optional<mode_t>(S_IFREG) : std::nullopt,
+                        .identity = {folder.identity.first, inode}});
+  }
+  // Some network and FUSE file systems list every file under one made-up number.
+  std::map<ino_t, int> uses;
+  for (const Entry& child : children) {
+    ++uses[child.identity.second];
+  }
+  for (Entry& child : children) {
+    const bool is_trusted = uses[child.identity.second] == 1 && child.identity.second != unknown_inode;
+    child.type = is_trusted ? child.type : std::nullopt;
+  }
+  return children;
+}
+
+/// Goes down a level at a time, with that level's requests in flight together.
 class Walk {
  public:
-  void add_root(const fs::path& path, bool is_only_root) {
-    if (is_given_pipe(path)) {
-      found_.files.push_back({path, path.string()});
-      return;
-    }
-    std::error_code error;
-    const fs::file_status status = fs::status(path, error);
-    if (error) {
-      throw InputError(fmt::format("{}: {}", printable(path.string()), error.message()));
-    }
-    // With several folders, names relative to each could collide.
-    const bool is_base = is_only_root && fs::is_directory(status);
-    pending_.push_back({path, is_base ? "" : path.string()});
-  }
-
-  Discovery run() && {
-    while (!pending_.empty()) {
-      const InputFile entry = std::move(pending_.front());
-      pending_.pop_front();
-      visit(entry);
+  Discovery run(std::vector<Entry> level) && {
+    while (!level.empty()) {
+      std::vector<Entry> folders;
+      for (Entry& entry : level) {
+        visit(entry, folders);
+      }
+      level = descend(folders);
     }
     std::ranges::sort(found_.files, {}, &InputFile::name);
     return std::move(found_);
   }
 
- private:
-  void visit(const InputFile& entry) {
-    struct stat status{};
-    if (::stat(entry.path.c_str(), &status) != 0) {
-      skip(entry, "cannot be read: " + std::generic_category().message(errno));
-    } else if (!seen_.emplace(status.st_dev, status.st_ino).second) {
-      return;
-    } else if (S_ISDIR(status.st_mode)) {
-      list(entry);
-    } else if (S_ISREG(status.st_mode)) {
-      found_.files.push_back(entry);
-    } else {
-      skip(entry, S_ISFIFO(status.st_mode) ? "is a pipe, and was not opened" : "is not a regular file");
-    }
-  }
-
-  void list(const InputFile& folder) {
-    std::error_code error;
-    // Links go last, so that a file is known by its own name; the order is fixed, so that the output is.
-    std::vector<std::pair<bool, fs::path>> children;
-    for (fs::directory_iterator child(folder.path, error); !error && child != fs::directory_iterator();
-         child.increment(error)) {
-      std::error_code ignored;
-      children.emplace_back(child->is_symlink(ignored), child->path());
-    }
-    if (error) {
-      skip(folder, "cannot be listed: " + error.message());
-    }
-    std::ranges::sort(children);
-    for (const auto& [is_link, path] : children) {
-      if (path.filename() != ".git") {
-        pending_.push_back({path, (fs::path(folder.name) / path.filename()).string()});
+  static void look_up_all(std::vector<Entry>& entries) {
+    std::vector<Entry*> unknown;
+    for (Entry& entry : entries) {
+      if (!entry.type) {
+        unknown.push_back(&entry);
       }
     }
+    parallel_for(unknown.size(), requests_in_flight, [&](std::size_t index) { look_up(*unknown[index]); });
   }
 
-  void skip(const InputFile& entry, std::string reason) {
-    found_.skipped.push_back({entry.name.empty() ? entry.path.string() : entry.name, std::move(reason)});
+ private:
+  void visit(Entry& entry, std::vector<Entry>& folders) {
+    if (!entry.type) {
+      skip(entry, "cannot be read: " + entry.problem);
+    } else if (!is_given_pipe(entry.file.path) && !seen_.insert(entry.identity).second) {
+      return;
+    } else if (entry.type == S_IFDIR) {
+      folders.push_back(std::move(entry));
+    } else if (entry.type == S_IFREG) {
+      found_.files.push_back(std::move(entry.file));
+    } else {
+      skip(entry, entry.type == S_IFIFO ? "is a pipe, and was not opened" : "is not a regular file");
+    }
   }
 
-  std::deque<InputFile> pending_;
+  std::vector<Entry> descend(std::vector<Entry>& folders) {
+    std::vector<std::vector<Entry>> children(folders.size());
+    parallel_for(folders.size(), requests_in_flight,
+                 [&](std::size_t index) { children[index] = list(folders[index]); });
+    std::vector<Entry> level;
+    for (std::size_t index = 0; index < folders.size(); ++index) {
+      if (!folders[index].problem.empty()) {
+        skip(folders[index], "cannot be listed: " + folders[index].problem);
+      }
+      std::ranges::move(children[index], std::back_inserter(level));
+    }
+    look_up_all(level);
+    return level;
+  }
+
+  void skip(const Entry& entry, std::string reason) {
+    found_.skipped.push_back({entry.file.name.empty() ? entry.file.path : entry.file.name, std::move(reason)});
+  }
+
   std::set<std::pair<dev_t, ino_t>> seen_;
   Discovery found_;
 };
@@ -112,11 +166,23 @@ bool is_selected(const std::string& name, const Options& options) {
 Discovery discover(const std::vector<fs::path>& paths) {
   std::vector<fs::path> roots = paths;
   sort_unique(roots);
-  Walk walk;
+  std::vector<Entry> entries;
+  entries.reserve(roots.size());
   for (const fs::path& root : roots) {
-    walk.add_root(root, roots.size() == 1);
+    entries.push_back({.file = {root.string(), root.string()},
+                       .type = is_given_pipe(root) ? std::optional<mode_t>(S_IFREG) : std::nullopt});
   }
-  return std::move(walk).run();
+  Walk::look_up_all(entries);
+  for (const Entry& entry : entries) {
+    if (!entry.type) {
+      throw InputError(fmt::format("{}: {}", printable(entry.file.path), entry.problem));
+    }
+  }
+  // With several folders, names relative to each could collide.
+  if (entries.size() == 1 && entries.front().type == S_IFDIR) {
+    entries.front().file.name.clear();
+  }
+  return Walk().run(std::move(entries));
 }
 
 }  // namespace culprit

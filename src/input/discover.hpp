@@ -9,7 +9,7 @@
 namespace culprit {
 
 struct InputFile {
-  std::filesystem::path path;
+  std::string path;
   std::string name;  ///< Relative to the folder given; a file given directly keeps its path.
 };
 

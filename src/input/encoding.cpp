@@ -1,5 +1,6 @@
 #include "input/encoding.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -13,6 +14,10 @@ constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 std::optional<std::size_t> low_byte_of_utf16(std::string_view head) {
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     return head.front() == '\xFF' ? 0 : 1;
+  }
+  // Nine units in ten have a zero byte.
+  if (static_cast<std::size_t>(std::ranges::count(head, '\0')) * 3 < head.size()) {
+    return std::nullopt;
   }
   constexpr std::size_t fewest_units = 16;
   const std::size_t units = head.size() / 2;

@@ -24,6 +24,13 @@ bool is_pickle(std::string_view head) {
                              [&](std::string_view start) { return head.starts_with(start); });
 }
 
+/// Either half of the signature is enough, so that a damaged digest is refused as one.
+bool is_digest(std::string_view head) {
+  constexpr std::size_t half = 6;
+  return head.starts_with(digest_signature.substr(0, half)) ||
+         (head.size() > half && head.substr(half).starts_with(digest_signature.substr(half)));
+}
+
 bool is_json_dump(std::string_view head) {
   const std::string_view text = trim(head);
   const bool has_dump_keys =
@@ -34,11 +41,26 @@ bool is_json_dump(std::string_view head) {
   return opens_object && has_dump_keys && !text.starts_with(R"({"log":)");
 }
 
+bool is_json_report(std::string_view head) {
+  return trim(head).starts_with('{') &&
+         ((contains(head, R"("schema":)") && contains(head, R"("failure":)")) ||
+          (contains(head, R"("culprits":)") && contains(head, R"("cause":)") && contains(head, R"("confidence":)")));
+}
+
+/// The table follows the first paragraph. Further down, it is a report that was printed into a log.
+bool is_text_report(std::string_view head) {
+  constexpr std::ptrdiff_t longest_verdict = 12;
+  const std::string_view verdict = head.substr(0, head.find("\n\n"));
+  const bool is_prose = !verdict.empty() && is_letter(verdict.front()) && !contains(verdict, "culprit-collect: ");
+  return is_prose && std::ranges::count(verdict, '\n') < longest_verdict &&
+         (verdict.starts_with("No sign of failure") || head.substr(verdict.size()).starts_with("\n\n  failure     "));
+}
+
 bool is_binary(std::string_view head) {
   // A log may hold a run of NULs where a node died mid-write, so those do not count against it.
   const auto zeros = static_cast<std::size_t>(std::ranges::count(head, '\0'));
-  const auto odd = static_cast<std::size_t>(std::ranges::count_if(
-      head, [](char c) { return c > 0 && c < ' ' && !contains("\a\b\t\n\v\f\r\x1b", std::string_view(&c, 1)); }));
+  const auto odd = static_cast<std::size_t>(
+      std::ranges::count_if(head, [](char c) { return c > 0 && c < ' ' && (c < '\a' || c > '\r') && c != '\x1b'; }));
   return odd * 25 > head.size() - zeros;
 }
 
@@ -47,6 +69,9 @@ bool is_binary(std::string_view head) {
 FileKind classify(std::string_view name, std::string_view head) {
   if (head.empty()) {
     return FileKind::empty;
+  }
+  if (is_digest(head)) {
+    return FileKind::digest;
   }
   if (is_pickle(head)) {
     const bool has_dump_keys = contains_any(head, {"entries", "pg_config", "profiling_name", "frames"});
@@ -63,6 +88,12 @@ FileKind classify(std::string_view name, std::string_view head) {
   }
   if (is_binary(head)) {
     return FileKind::binary;
+  }
+  if (is_json_report(head)) {
+    return FileKind::json_report;
+  }
+  if (is_text_report(head)) {
+    return FileKind::text_report;
   }
   if (is_json_dump(head)) {
     return FileKind::json_dump;

@@ -1,57 +1,8 @@
 #include "input/stream.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <memory>
-#include <system_error>
 
 namespace culprit {
-namespace {
-
-[[noreturn]] void throw_errno() { throw ReadError("cannot be read: " + std::generic_category().message(errno)); }
-
-class File {
- public:
-  // O_NONBLOCK, so that a file swapped for a FIFO since it was listed cannot hang us.
-  explicit File(const std::filesystem::path& path)
-      : descriptor_(path == "-" ? ::dup(STDIN_FILENO)
-                                : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | (is_given_pipe(path) ? 0 : O_NONBLOCK))) {
-    if (descriptor_ < 0) {
-      throw_errno();
-    }
-  }
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() { ::close(descriptor_); }
-
-  std::size_t read(std::span<char> buffer) const {
-    while (true) {
-      const ssize_t count = ::read(descriptor_, buffer.data(), buffer.size());
-      if (count >= 0) {
-        return static_cast<std::size_t>(count);
-      }
-      if (errno != EINTR) {
-        throw_errno();
-      }
-    }
-  }
-
- private:
-  int descriptor_;
-};
-
-}  // namespace
-
-bool is_given_pipe(const std::filesystem::path& path) {
-  return path == "-" || path == "/dev/stdin" || path.native().starts_with("/dev/fd/");
-}
-
-Stream Stream::open(const std::filesystem::path& path) {
-  return Stream([file = std::make_shared<File>(path)](std::span<char> buffer) { return file->read(buffer); });
-}
 
 Stream Stream::over(std::string_view bytes) {
   return Stream([bytes](std::span<char> buffer) mutable {
@@ -83,19 +34,19 @@ std::size_t Stream::read(std::span<char> buffer) {
   return count;
 }
 
-bool Stream::read_rest(std::string& bytes, std::size_t limit) {
-  constexpr std::size_t step = std::size_t{64} << 10U;
-  bytes.clear();
-  while (bytes.size() <= limit) {
-    const std::size_t held = bytes.size();
-    bytes.resize(held + step);
-    const std::size_t count = read(std::span(bytes).subspan(held));
-    bytes.resize(held + count);
-    if (count == 0) {
-      return true;
+std::optional<std::string_view> Stream::read_rest(std::string& buffer, std::size_t limit) {
+  constexpr std::size_t least_growth = std::size_t{64} << 10U;
+  for (std::size_t held = 0; held <= limit;) {
+    if (held == buffer.size()) {
+      buffer.resize(std::min(limit + 1, held + std::max(least_growth, held / 2)));
     }
+    const std::size_t count = read(std::span(buffer).subspan(held));
+    if (count == 0) {
+      return std::string_view(buffer).substr(0, held);
+    }
+    held += count;
   }
-  return false;
+  return std::nullopt;
 }
 
 std::size_t Stream::fill(std::span<char> buffer) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <span>
@@ -17,9 +16,6 @@ class ReadError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Whether the path is standard input, or a pipe that the shell made for this command.
-bool is_given_pipe(const std::filesystem::path& path);
-
 /// Bytes that are read once, from the front, with a look ahead. An error is thrown, as ReadError, only once the bytes
 /// before it have been read.
 class Stream {
@@ -29,8 +25,6 @@ class Stream {
 
   explicit Stream(Reader reader) : reader_(std::move(reader)) {}
 
-  /// "-" is standard input.
-  static Stream open(const std::filesystem::path& path);
   /// The bytes must outlive the stream.
   static Stream over(std::string_view bytes);
 
@@ -40,8 +34,8 @@ class Stream {
   /// Fills the buffer, unless the stream ends or fails first.
   std::size_t read(std::span<char> buffer);
 
-  /// Replaces `bytes` with the rest of the stream. False if that is more than `limit` bytes.
-  bool read_rest(std::string& bytes, std::size_t limit);
+  /// The rest of the stream, at the front of `buffer`, which only grows. Nothing if that is more than `limit` bytes.
+  std::optional<std::string_view> read_rest(std::string& buffer, std::size_t limit);
 
  private:
   std::size_t fill(std::span<char> buffer);

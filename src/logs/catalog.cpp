@@ -50,9 +50,6 @@ std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patt
 }
 
 std::unique_ptr<RE2> compile(const Pattern& pattern) {
-  if (pattern.regex.empty()) {
-    return nullptr;
-  }
   RE2::Options options;
   options.set_encoding(RE2::Options::EncodingLatin1);  // So that "." passes over invalid UTF-8.
   options.set_log_errors(false);
@@ -61,6 +58,15 @@ std::unique_ptr<RE2> compile(const Pattern& pattern) {
     throw std::logic_error(fmt::format("pattern {} does not compile: {}", pattern.id, regex->error()));
   }
   return regex;
+}
+
+/// Threads that share an RE2 contend for its lock at every match, so each compiles the few that it needs.
+const RE2& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
+  thread_local std::vector<std::unique_ptr<RE2>> compiled(patterns.size());
+  if (!compiled[index]) {
+    compiled[index] = compile(patterns[index]);
+  }
+  return *compiled[index];
 }
 
 bool capture(const RE2& regex, std::string_view text, Match& match) {
@@ -81,20 +87,14 @@ Catalog::Catalog(std::vector<SitePattern> site)
     : site_(std::move(site)),
       patterns_(all_patterns()),
       line_needles_(needles_of(patterns_)),
-      window_needles_(window_needles_of(patterns_, site_)) {
-  for (const Pattern& pattern : patterns_) {
-    regexes_.push_back(compile(pattern));
-  }
-}
-
-Catalog::~Catalog() = default;
+      window_needles_(window_needles_of(patterns_, site_)) {}
 
 std::optional<Message> Catalog::match(const Line& line) const {
   thread_local std::vector<std::size_t> candidates;
   line_needles_.find_all(line.body, candidates);
   for (const std::size_t index : candidates) {
     Match match{.line = &line};
-    if (regexes_[index] && !capture(*regexes_[index], line.body, match)) {
+    if (!patterns_[index].regex.empty() && !capture(regex_of(patterns_, index), line.body, match)) {
       continue;
     }
     if (std::optional<Event> event = patterns_[index].yield(match)) {

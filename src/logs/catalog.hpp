@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -18,13 +17,13 @@ struct Message {
   Event event;
 };
 
-/// Every known message, compiled. Safe to share between threads.
+/// Every known message. Safe to share between threads.
 class Catalog {
  public:
   explicit Catalog(std::vector<SitePattern> site = {});
   Catalog(const Catalog&) = delete;
   Catalog& operator=(const Catalog&) = delete;
-  ~Catalog();
+  ~Catalog() = default;
 
   /// The first pattern, in the catalog's order, that yields an event for the line.
   std::optional<Message> match(const Line& line) const;
@@ -37,7 +36,6 @@ class Catalog {
  private:
   std::vector<SitePattern> site_;
   std::vector<Pattern> patterns_;
-  std::vector<std::unique_ptr<re2::RE2>> regexes_;
   NeedleSet line_needles_;
   NeedleSet window_needles_;
 };

@@ -9,7 +9,7 @@ namespace {
 
 /// The value of "  name   : value", wherever an unknown prefix has pushed it.
 std::optional<Cursor> field(std::string_view body, std::string_view padded_name) {
-  const std::size_t start = body.find(padded_name);
+  const std::size_t start = find_text(body, padded_name);
   if (start == std::string_view::npos) {
     return std::nullopt;
   }
@@ -26,7 +26,7 @@ std::optional<Event> FailureSummaryReader::read(std::string_view body) {
                        ++quoted_lines_ > longest_quotation)) {
     quoted_rank_.reset();
   }
-  if (!contains(body, ":")) {
+  if (!contains(body, ": ") && !body.ends_with(':')) {
     return std::nullopt;
   }
   if (contains(body, "Root Cause (first observed failure)")) {

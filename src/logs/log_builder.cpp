@@ -31,11 +31,20 @@ void extend(Progress& progress, std::optional<LogTime> time, const Observation& 
 
 }  // namespace
 
+void LogBuilder::LastLine::keep(const Line& line, std::uint64_t line_number) {
+  number = line_number;
+  time = line.time;
+  text = line.body.substr(0, longest_text + 1);
+}
+
+Observation LogBuilder::LastLine::observe(std::uint32_t origin) const {
+  return {.line = number, .text = clip(trim(text), longest_text), .time = time, .origin = origin};
+}
+
 void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
-  if (!trim(line.body).empty()) {
-    last_line_.line = number;
-    last_line_.time = line.time;
-    last_line_.text = line.body.substr(0, longest_text + 1);
+  const bool has_text = !trim(line.body).empty();
+  if (has_text) {
+    last_line_.keep(line, number);
   }
   compare_clocks(line);
   if (line.frame == Frame::none && line.origin == Origin{}) {
@@ -43,15 +52,11 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
   }
   const std::uint32_t origin = intern(line.origin);
   const std::optional<std::uint32_t> group = line.frame == Frame::torch_cpp ? intern_group(line) : std::nullopt;
-  if (writers_.emplace(origin, group).second) {
+  if (writers_.insert({origin, group}).second) {
     log_.observations.push_back({.event = Seen{}, .line = number, .time = line.time, .origin = origin, .group = group});
   }
-  if (line.frame == Frame::none && line.time && !trim(line.body).empty()) {
-    Observation& last = last_words_[origin];
-    last.line = number;
-    last.time = line.time;
-    last.origin = origin;
-    last.text = line.body.substr(0, longest_text + 1);
+  if (line.frame == Frame::none && line.time && has_text) {
+    last_words_[origin].keep(line, number);
   }
 }
 
@@ -69,13 +74,13 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
       ++repeats_[{observation.origin, observation.event.index()}] > most_repeats) {
     return;
   }
-  writers_.emplace(observation.origin, std::nullopt);
+  writers_.insert({observation.origin, std::nullopt});
   if (is_quoted_as_evidence(observation.event)) {
     observation.text = clip(trim(line.body), longest_text);
   }
   if (is_alarm(observation.event) || is_any<WatchdogStuck, GroupCreated>(observation.event)) {
     observation.group = intern_group(line);
-    writers_.emplace(observation.origin, observation.group);
+    writers_.insert({observation.origin, observation.group});
   }
   if (is_alarm(observation.event) || is_fatal_error(observation.event) || is_from_launcher(observation.event) ||
       is_any<TestMark, JobId>(observation.event)) {
@@ -139,21 +144,25 @@ void LogBuilder::convert_wrapper_times() {
 
 Log LogBuilder::finish() && {
   convert_wrapper_times();
-  for (auto& [origin, last] : last_words_) {
-    last.text = clip(trim(last.text), longest_text);
-    log_.observations.push_back(std::move(last));
+  for (const auto& [origin, last] : last_words_) {
+    log_.observations.push_back(last.observe(origin));
   }
-  if (!log_.observations.empty() && last_line_.line > 0) {
-    last_line_.text = clip(trim(last_line_.text), longest_text);
-    last_line_.origin = intern({});
-    log_.observations.push_back(std::move(last_line_));
+  if (!log_.observations.empty() && last_line_.number > 0) {
+    log_.observations.push_back(last_line_.observe(intern({})));
   }
   std::ranges::stable_sort(log_.observations, {}, &Observation::line);
   log_.observations.shrink_to_fit();
+  log_.origins.shrink_to_fit();
+  log_.groups.shrink_to_fit();
   return std::move(log_);
 }
 
-std::uint32_t LogBuilder::intern(const Origin& origin) { return intern_in(origin_ids_, log_.origins, origin); }
+std::uint32_t LogBuilder::intern(const Origin& origin) {
+  if (log_.origins.empty() || log_.origins[last_origin_] != origin) {
+    last_origin_ = intern_in(origin_ids_, log_.origins, origin);
+  }
+  return last_origin_;
+}
 
 std::optional<std::uint32_t> LogBuilder::intern_group(const Line& line) {
   const bool old_frame = line.frame == Frame::torch_cpp && !line.frame_has_time;

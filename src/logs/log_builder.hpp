@@ -26,6 +26,15 @@ class LogBuilder {
   Log finish() &&;
 
  private:
+  struct LastLine {
+    std::uint64_t number = 0;
+    std::optional<LogTime> time;
+    std::string text;
+
+    void keep(const Line& line, std::uint64_t line_number);
+    Observation observe(std::uint32_t origin) const;
+  };
+
   std::uint32_t intern(const Origin& origin);
   std::optional<std::uint32_t> intern_group(const Line& line);
   /// The earlier observation that this one supersedes, if any.
@@ -35,12 +44,13 @@ class LogBuilder {
   void convert_wrapper_times();
 
   Log log_;
-  Observation last_line_;
-  std::map<std::uint32_t, Observation> last_words_;  ///< By origin.
+  LastLine last_line_;
+  std::map<std::uint32_t, LastLine> last_words_;  ///< By origin.
   std::optional<Duration> least_wrapper_lead_;
   Duration last_wrapper_lead_{};
   std::set<std::uint64_t> by_wrappers_clock_;  ///< Line numbers.
   std::map<Origin, std::uint32_t> origin_ids_;
+  std::uint32_t last_origin_ = 0;
   std::map<GroupRef, std::uint32_t> group_ids_;
 
   // These start afresh when a worker's death may mean a restart.

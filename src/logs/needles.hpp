@@ -11,8 +11,11 @@ namespace culprit {
 /// multiplication and one table look-up per four bytes.
 class NeedleSet {
  public:
-  /// A literal of this length holds a whole sampled word wherever it lies. Shorter ones are searched for one by one.
+  /// A literal of this length holds a whole sampled word wherever it lies. Shorter ones cost a pass more.
   static constexpr std::size_t fast_length = 11;
+
+  /// Whoever scans in pieces overlaps them by this much. A longer literal is looked for by its start alone.
+  static constexpr std::size_t longest_needle = 128;
 
   /// The literals must outlive the set.
   explicit NeedleSet(std::vector<std::string_view> needles);
@@ -32,9 +35,14 @@ class NeedleSet {
   /// Calls `on_hit` for each literal found, until that returns true.
   template <typename OnHit>
   bool scan(std::string_view text, OnHit on_hit) const;
+  template <typename OnHit>
+  bool scan_short(std::string_view text, OnHit on_hit) const;
+  template <typename OnHit>
+  bool confirm(std::string_view text, std::size_t at, OnHit on_hit) const;
 
   std::vector<std::string_view> needles_;
   std::vector<std::size_t> short_needles_;
+  std::vector<std::uint32_t> short_ends_;  ///< By a hash of their last three bytes, a bit for each short needle.
   std::vector<Word> words_;
   std::vector<std::uint8_t> table_;
 };

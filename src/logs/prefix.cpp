@@ -255,29 +255,39 @@ bool begins_with(PrefixReader reader, std::string_view text) {
   return reader(at, scratch);
 }
 
+/// Where a message begins that has a bracket here.
+std::optional<std::size_t> find_message_at_bracket(std::string_view body, std::size_t at) {
+  const std::string_view rest = body.substr(at);
+  const bool is_label = rest.starts_with("[rank") || rest.starts_with("[default");
+  if (begins_with(is_label ? read_rank_label : read_cpp_frame, rest) ||
+      (rest.starts_with("[1,") && begins_with(read_mpi_label, rest))) {
+    return at;
+  }
+  if (at <= 2 || body[at - 1] != ' ' || !is_digit(body[at - 2])) {
+    return std::nullopt;
+  }
+  std::size_t start = at - 1;
+  while (start > 0 && (is_host_character(body[start - 1]) || body[start - 1] == ':')) {
+    --start;
+  }
+  return start > 0 && begins_with(read_nccl_frame, body.substr(start)) ? std::optional(start) : std::nullopt;
+}
+
 /// Where a message begins that follows a progress bar, an unknown prefix or another process's unfinished line.
 std::size_t find_next_message(std::string_view body) {
   constexpr std::size_t glog_date_length = std::string_view("W1225 05").size();
-  for (std::size_t at = 1; at < body.size(); ++at) {
-    if (body[at] == '[') {
-      const std::string_view rest = body.substr(at);
-      const bool is_label = rest.starts_with("[rank") || rest.starts_with("[default");
-      if (begins_with(is_label ? read_rank_label : read_cpp_frame, rest) ||
-          (rest.starts_with("[1,") && begins_with(read_mpi_label, rest))) {
-        return at;
+  std::size_t bracket = body.find('[', 1);
+  std::size_t colon = body.find(':', glog_date_length + 1);
+  while (std::min(bracket, colon) != std::string_view::npos) {
+    if (bracket < colon) {
+      if (const std::optional<std::size_t> start = find_message_at_bracket(body, bracket)) {
+        return *start;
       }
-      if (at > 2 && body[at - 1] == ' ' && is_digit(body[at - 2])) {
-        std::size_t start = at - 1;
-        while (start > 0 && (is_host_character(body[start - 1]) || body[start - 1] == ':')) {
-          --start;
-        }
-        if (start > 0 && begins_with(read_nccl_frame, body.substr(start))) {
-          return start;
-        }
-      }
-    } else if (body[at] == ':' && at > glog_date_length && body[at - 3] == ' ' &&
-               begins_with(read_python_frame, body.substr(at - glog_date_length))) {
-      return at - glog_date_length;
+      bracket = body.find('[', bracket + 1);
+    } else if (body[colon - 3] == ' ' && begins_with(read_python_frame, body.substr(colon - glog_date_length))) {
+      return colon - glog_date_length;
+    } else {
+      colon = body.find(':', colon + 1);
     }
   }
   return body.size();
@@ -299,6 +309,9 @@ std::size_t find_timestamp_behind_prefix(std::string_view body) {
 
 /// The "[rank 3]", "[RANK: 3]" or "rank=3" that an application puts near the front of its own lines.
 std::optional<Rank> find_claimed_rank(std::string_view body) {
+  if (!contains_any(body.substr(0, longest_unknown_prefix), {"ank", "ANK"})) {
+    return std::nullopt;
+  }
   const std::string head = lower_case(body.substr(0, longest_unknown_prefix));
   const std::size_t word = head.find("rank");
   if (word == std::string::npos) {
@@ -356,7 +369,7 @@ std::optional<LogTime> parse_timestamp(std::string_view text) {
 }
 
 std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestamped) {
-  const std::size_t start = std::min(body.find("[PG "), body.find("[Rank "));
+  const std::size_t start = std::min(find_text(body, "[PG "), find_text(body, "[Rank "));
   if (start == std::string_view::npos) {
     return std::nullopt;
   }

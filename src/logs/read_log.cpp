@@ -17,6 +17,9 @@ class LogParser {
   explicit LogParser(const Catalog& catalog) : catalog_(catalog) {}
 
   void read(std::string_view text, std::uint64_t number) {
+    if (is_own_verdict(text, number)) {
+      return;
+    }
     if (contains(text, folded_lines_mark)) {
       builder_.note_gap();
       text = text.substr(0, text.rfind(" [repeated "));
@@ -41,9 +44,23 @@ class LogParser {
   using Writer =
       std::tuple<std::optional<Rank>, std::optional<LocalRank>, std::optional<int>, std::optional<Pid>, std::string>;
 
+  /// culprit-collect prints its verdict into the job's output, and a verdict quotes log lines.
+  bool is_own_verdict(std::string_view text, std::uint64_t number) {
+    // The closing line may lie outside the windows.
+    constexpr std::uint64_t longest_verdict = 100;
+    if (text.ends_with("culprit-collect: the verdict begins")) {
+      verdict_ends_ = number + longest_verdict;
+    } else if (text.ends_with("culprit-collect: the verdict ends")) {
+      verdict_ends_ = number;
+    }
+    return number <= verdict_ends_;
+  }
+
   Records& records_of(const Line& line) {
     const Origin& origin = line.origin;
-    return records_[Writer(origin.rank, origin.local, origin.task, origin.pid, origin.stream)];
+    const auto writer = std::tie(origin.rank, origin.local, origin.task, origin.pid, origin.stream);
+    const auto known = records_.find(writer);
+    return known != records_.end() ? known->second : records_[writer];
   }
 
   void read_message(const Line& line, std::uint64_t number) {
@@ -95,19 +112,25 @@ class LogParser {
 
   const Catalog& catalog_;
   LogBuilder builder_;
-  std::map<Writer, Records> records_;
+  std::uint64_t verdict_ends_ = 0;
+  std::map<Writer, Records, std::less<>> records_;
 };
 
 }  // namespace
 
-void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts) {
+void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const SeekableLog& seekable) {
   constexpr std::size_t enough_of_a_paste = std::size_t{32} << 10U;
+  constexpr std::uint64_t worth_seeking = std::uint64_t{1} << 20U;
   LogParser parser(catalog);
   Unwrapper unwrapper(find_wrap_width(stream.peek(enough_of_a_paste)),
                       [&](std::string_view text, std::uint64_t number) { parser.read(text, number); });
+  const LineHandler handle = [&](std::string_view text, std::uint64_t number) { unwrapper.read(text, number); };
   try {
-    read_windows(stream, catalog.window_needles(),
-                 [&](std::string_view text, std::uint64_t number) { unwrapper.read(text, number); });
+    if (seekable.file != nullptr && seekable.file->size() > worth_seeking) {
+      read_windows(seekable, catalog.window_needles(), handle);
+    } else {
+      read_windows(stream, catalog.window_needles(), handle);
+    }
   } catch (const ReadError& error) {
     facts.problems.emplace_back(error.what());
   }

@@ -2,11 +2,13 @@
 
 #include "input/stream.hpp"
 #include "logs/catalog.hpp"
+#include "logs/windows.hpp"
 #include "model/facts.hpp"
 
 namespace culprit {
 
 /// Fills `facts.log`. If the stream fails part way, what came before is kept and the failure is a problem.
-void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts);
+/// `seekable`, if it has a file, holds the same bytes as the stream, and a large one is scanned from there.
+void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const SeekableLog& seekable = {});
 
 }  // namespace culprit

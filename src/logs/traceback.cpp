@@ -70,7 +70,7 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
   if (line.frame == Frame::torch_cpp || line.frame == Frame::nccl) {
     return std::nullopt;
   }
-  if (const std::size_t column = line.body.find(traceback_header); column != std::string_view::npos) {
+  if (const std::size_t column = find_text(line.body, traceback_header); column != std::string_view::npos) {
     begin(line, column);
     return std::nullopt;
   }
@@ -84,7 +84,7 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
     chained_ = contains(line.body, "above exception") || (chained_ && trim(line.body).empty());
     return std::nullopt;
   }
-  if (const std::size_t frame = line.body.find("  File \""); frame != std::string_view::npos) {
+  if (const std::size_t frame = find_text(line.body, "  File \""); frame != std::string_view::npos) {
     prefix_ = line.body.substr(0, line.body.substr(0, frame).find_last_not_of(' ') + 1);
     padding_ = frame - prefix_.size();
   }

@@ -17,7 +17,7 @@ std::size_t count_characters(std::string_view text) {
 
 /// Colour codes go, also as rsyslog and CloudWatch spell them. A progress bar's return becomes a real one.
 std::string_view strip_escapes(std::string_view text, std::string& buffer) {
-  if (!contains(text, "\x1b[") && !contains_any(text, {"#033[", "#015", "#011"})) {
+  if (!contains(text, "\x1b") && !(contains(text, "#") && contains_any(text, {"#033[", "#015", "#011"}))) {
     return text;
   }
   buffer.clear();

@@ -1,59 +1,36 @@
 #include "logs/windows.hpp"
 
 #include <algorithm>
-#include <array>
+#include <deque>
 #include <memory>
 #include <span>
+
+#include <array>
+#include <utility>
+#include <vector>
+#include "util/parallel.hpp"
 
 namespace culprit {
 namespace {
 
-constexpr std::size_t block_size = std::size_t{64} << 10U;
+constexpr std::size_t block_size = std::size_t{16} << 10U;
+// In blocks. What follows a needle is the rest of a traceback, interleaved with those of the node's other ranks.
+constexpr std::size_t reach_before = 3;
+constexpr std::size_t reach_after = 4;
+// A needle that straddles two blocks counts for the second.
+constexpr std::size_t overlap = NeedleSet::longest_needle;
+constexpr std::size_t longest_line = std::size_t{64} << 10U;
 
 struct Block {
-  std::array<char, block_size> bytes;
-  std::size_t filled = 0;
-  std::size_t used = 0;  ///< Up to the last line end. The rest begins the next block.
-  bool is_last = false;
+  std::uint32_t line_ends = 0;
+  bool ends_a_line = false;
   bool has_needle = false;
-  std::string error;
-
-  std::string_view text() const { return {bytes.data(), used}; }
 };
 
-void fill(Block& block, const Block& previous, Stream& stream, const NeedleSet& needles) {
-  const std::span carried = std::span(previous.bytes).subspan(previous.used, previous.filled - previous.used);
-  std::ranges::copy(carried, block.bytes.begin());
-  // An error must wait until the lines before it have been handled.
-  block.filled = carried.size();
-  try {
-    while (block.filled < block_size) {
-      const std::size_t count = stream.read(std::span(block.bytes).subspan(block.filled));
-      if (count == 0) {
-        break;
-      }
-      block.filled += count;
-    }
-  } catch (const ReadError& error) {
-    block.error = error.what();
-  }
-  block.is_last = block.filled < block_size;
-  block.used = block.filled;
-  if (!block.is_last) {
-    for (const char end : {'\n', '\r', '\0'}) {
-      if (const std::size_t at = block.text().rfind(end); at != std::string_view::npos) {
-        block.used = at + 1;
-        break;
-      }
-    }
-  }
-  block.has_needle = needles.any_in(block.text());
-}
-
-std::uint64_t count_lines(std::string_view text) {
-  std::uint64_t total = 0;
+std::uint32_t count_line_ends(std::string_view text) {
+  std::uint32_t total = 0;
   // Counting in a byte lets the compiler use its widest vectors.
-  constexpr std::size_t run = 224;
+  constexpr std::size_t run = 240;
   for (; !text.empty(); text.remove_prefix(std::min(run, text.size()))) {
     std::uint8_t count = 0;
     for (const char c : text.substr(0, run)) {
@@ -64,41 +41,186 @@ std::uint64_t count_lines(std::string_view text) {
   return total;
 }
 
-void split_lines(std::string_view text, std::uint64_t& number, const LineHandler& handle) {
-  while (!text.empty()) {
-    const std::size_t end = text.find('\n');
-    const std::string_view line = text.substr(0, end);
-    handle(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)), number);
-    if (end == std::string_view::npos) {
-      return;
+/// `text` is the block, after the overlap with the one before it.
+Block scan_block(std::string_view text, std::uint64_t index, const NeedleSet& needles) {
+  return {count_line_ends(text.substr(index > 0 ? overlap : 0)), text.ends_with('\n'), needles.any_in(text)};
+}
+
+/// Cuts the blocks that are wanted into lines. A line that begins or ends outside them is dropped.
+class LineSplitter {
+ public:
+  explicit LineSplitter(const LineHandler& handle) : handle_(handle) {}
+
+  void feed(std::string_view text) {
+    for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+      emit(partial_.empty() ? text.substr(0, end) : partial_.append(text.substr(0, end)));
+      ++number_;
+      text.remove_prefix(end + 1);
     }
-    ++number;
-    text.remove_prefix(end + 1);
+    partial_ += text;
+    if (partial_.size() >= longest_line) {
+      const std::size_t last_break = partial_.find_last_of(std::string_view("\r\0", 2));
+      const std::size_t length = last_break == std::string::npos ? partial_.size() : last_break + 1;
+      const std::string rest = partial_.substr(length);
+      emit(std::string_view(partial_).substr(0, length));
+      partial_ = rest;
+    }
+  }
+
+  void skip(const Block& block) {
+    partial_.clear();
+    number_ += block.line_ends;
+    lacks_start_ = !block.ends_a_line;
+  }
+
+  void finish() {
+    if (!partial_.empty()) {
+      emit(partial_);
+    }
+  }
+
+ private:
+  void emit(std::string_view line) {
+    line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+    // A progress bar begins again at each return.
+    const std::size_t start = std::exchange(lacks_start_, false) ? line.find('\r') : 0;
+    if (start != std::string_view::npos) {
+      handle_(line.substr(start), number_);
+    }
+    partial_.clear();
+  }
+
+  const LineHandler& handle_;
+  std::string partial_;
+  std::uint64_t number_ = 1;
+  bool lacks_start_ = false;
+};
+
+/// Takes each block's summary in turn, and fetches those that are wanted: at most `reach_before` behind the newest.
+class WindowPicker {
+ public:
+  using Fetch = std::function<std::string_view(std::uint64_t index)>;
+
+  WindowPicker(const LineHandler& handle, Fetch fetch) : lines_(handle), fetch_(std::move(fetch)) {}
+
+  void add(const Block& block) {
+    undecided_.push_back(block);
+    if (block.has_needle || still_wanted_ > 0) {
+      still_wanted_ = block.has_needle ? reach_after : still_wanted_ - 1;
+      parse_undecided();
+    } else if (undecided_.size() > reach_before) {
+      lines_.skip(undecided_.front());
+      undecided_.pop_front();
+      ++first_undecided_;
+    }
+  }
+
+  void finish() {
+    parse_undecided();
+    lines_.finish();
+  }
+
+ private:
+  void parse_undecided() {
+    for (; !undecided_.empty(); undecided_.pop_front()) {
+      lines_.feed(fetch_(first_undecided_++));
+    }
+  }
+
+  LineSplitter lines_;
+  Fetch fetch_;
+  std::deque<Block> undecided_;
+  std::uint64_t first_undecided_ = 0;
+  std::size_t still_wanted_ = reach_after;  // So that the head is read.
+};
+
+/// An error must wait until the lines before it have been handled.
+std::size_t read_block(Stream& stream, std::span<char> block, std::optional<std::string>& error) {
+  std::size_t filled = 0;
+  try {
+    for (std::size_t count = 1; count > 0 && filled < block.size(); filled += count) {
+      count = stream.read(block.subspan(filled));
+    }
+  } catch (const ReadError& failure) {
+    error = failure.what();
+  }
+  return filled;
+}
+
+void scan_stretch(File& file, std::uint64_t first, std::span<Block> blocks, const NeedleSet& needles) {
+  // Small enough to stay in the processor's cache between the copy and the scan.
+  constexpr std::size_t blocks_per_read = 8;
+  const auto bytes = std::make_unique_for_overwrite<std::array<char, overlap + (blocks_per_read * block_size)>>();
+  for (std::size_t done = 0; done < blocks.size(); done += blocks_per_read) {
+    const std::size_t count = std::min(blocks_per_read, blocks.size() - done);
+    const std::uint64_t start = (first + done) * block_size;
+    const std::size_t lead = start > 0 ? overlap : 0;
+    const std::string_view text(bytes->data(),
+                                file.read_at(start - lead, std::span(*bytes).first(lead + (count * block_size))));
+    for (std::size_t i = 0; i < count && lead + (i * block_size) < text.size(); ++i) {
+      const std::size_t begin = lead + (i * block_size);
+      const std::size_t from = begin > 0 ? begin - overlap : 0;
+      blocks[done + i] = scan_block(text.substr(from, begin + block_size - from), first + done + i, needles);
+    }
   }
 }
 
 }  // namespace
 
 void read_windows(Stream& stream, const NeedleSet& needles, const LineHandler& handle) {
-  auto current = std::make_unique_for_overwrite<Block>();
-  auto next = std::make_unique_for_overwrite<Block>();
-  fill(*current, *next, stream, needles);
-  std::uint64_t number = 1;
-  bool follows_needle = true;  // So that the head is read.
-  while (!current->is_last) {
-    fill(*next, *current, stream, needles);
-    if (follows_needle || current->has_needle || next->has_needle || next->is_last) {
-      split_lines(current->text(), number, handle);
-    } else {
-      number += count_lines(current->text());
+  struct Slot {
+    std::array<char, overlap + block_size> bytes;
+    std::size_t filled;
+  };
+  const auto ring = std::make_unique_for_overwrite<std::array<Slot, reach_before + 1>>();
+  const auto slot_of = [&](std::uint64_t index) -> Slot& { return ring->at(index % ring->size()); };
+  WindowPicker picker(handle, [&](std::uint64_t index) {
+    return std::string_view(&slot_of(index).bytes[overlap], slot_of(index).filled);
+  });
+  std::optional<std::string> error;
+  for (std::uint64_t index = 0; index == 0 || slot_of(index - 1).filled == block_size; ++index) {
+    Slot& slot = slot_of(index);
+    slot.filled = read_block(stream, std::span(slot.bytes).subspan(overlap), error);
+    const std::size_t lead = index > 0 ? overlap : 0;
+    if (index > 0) {
+      std::ranges::copy(std::span(slot_of(index - 1).bytes).last(overlap), slot.bytes.begin());
     }
-    follows_needle = current->has_needle;
-    std::swap(current, next);
+    if (slot.filled > 0) {
+      picker.add(scan_block({&slot.bytes[overlap - lead], lead + slot.filled}, index, needles));
+    }
   }
-  split_lines(current->text(), number, handle);
-  if (!current->error.empty()) {
-    throw ReadError(current->error);
+  picker.finish();
+  if (error) {
+    throw ReadError(*error);
   }
+}
+
+void read_windows(const SeekableLog& log, const NeedleSet& needles, const LineHandler& handle) {
+  constexpr std::size_t blocks_per_stretch = 128;
+  constexpr std::size_t stretches_per_thread = 16;
+  std::string bytes(block_size, '\0');
+  WindowPicker picker(handle, [&](std::uint64_t index) {
+    return std::string_view(bytes.data(), log.file->read_at(index * block_size, bytes));
+  });
+  const std::uint64_t count = (log.file->size().value_or(0) + block_size - 1) / block_size;
+  std::vector<Block> scanned;
+  for (std::uint64_t first = 0; first < count || !scanned.empty(); first += scanned.size()) {
+    const unsigned threads = log.threads();
+    std::vector<Block> round(
+        std::min<std::uint64_t>(count - first, threads * stretches_per_thread * blocks_per_stretch));
+    // One thread parses the round before, while the others scan this one.
+    parallel_for(1 + ((round.size() + blocks_per_stretch - 1) / blocks_per_stretch), threads, [&](std::size_t task) {
+      if (task == 0) {
+        std::ranges::for_each(scanned, [&](const Block& block) { picker.add(block); });
+        return;
+      }
+      const std::size_t start = (task - 1) * blocks_per_stretch;
+      scan_stretch(*log.file, first + start,
+                   std::span(round).subspan(start, std::min(round.size() - start, blocks_per_stretch)), needles);
+    });
+    scanned = std::move(round);
+  }
+  picker.finish();
 }
 
 }  // namespace culprit

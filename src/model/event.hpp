@@ -9,6 +9,7 @@
 
 #include "culprit/words.hpp"
 #include "model/operation.hpp"
+#include "util/shared_text.hpp"
 
 namespace culprit {
 
@@ -19,7 +20,7 @@ struct Seen {};
 
 /// A `WorkNCCL(...)`.
 struct Work {
-  std::string name;
+  SharedText name;
   std::optional<std::int64_t> seq;
   std::optional<std::int64_t> input_elements;
   OperationKind kind = OperationKind::collective;
@@ -31,8 +32,8 @@ struct Timeout {
   std::optional<Duration> ran_for;
   bool repeated = false;             ///< One of the copies that an exception prints of the first message.
   bool by_gloo = false;              ///< Gloo names no operation.
-  std::vector<GroupRank> absentees;  ///< As monitored_barrier lists them.
   bool before_recorder = false;      ///< In the wording of PyTorch 2.1 and older.
+  std::vector<GroupRank> absentees;  ///< As monitored_barrier lists them.
 };
 
 /// The counters that follow a timeout or an error, which also name its group.
@@ -111,7 +112,7 @@ struct Raised {
   std::optional<Cause> cause;  ///< Nothing where it only follows from another rank's failure.
   bool fatal = false;          ///< Nothing caught it.
   bool presumed = false;       ///< `fatal` is judged from its outermost frame alone.
-  std::string pattern;         ///< The site's own pattern that found it.
+  SharedText pattern;          ///< The site's own pattern that found it.
 };
 
 /// The process came to its end in an orderly way.

@@ -9,6 +9,7 @@
 
 #include "model/event.hpp"
 #include "model/operation.hpp"
+#include "util/shared_text.hpp"
 
 namespace culprit {
 
@@ -42,7 +43,7 @@ struct GroupRef {
 struct Observation {
   Event event;
   std::uint64_t line = 0;
-  std::string text;  ///< Clipped, and without its prefixes.
+  SharedText text;  ///< Clipped, and without its prefixes.
   std::optional<LogTime> time;
   std::uint32_t origin = 0;
   std::optional<std::uint32_t> group;
@@ -107,6 +108,8 @@ struct FileFacts {
   std::optional<Log> log;
   std::optional<Dump> dump;
   std::vector<std::string> problems;
+  std::string host;    ///< Where the user says that the file comes from.
+  std::string digest;  ///< The digest that it was read from, if any.
 };
 
 /// A timestamp, a label or a kernel's line alone does not make a file part of a job.

@@ -20,9 +20,9 @@ struct Source {
   FileId file = 0;
   std::optional<std::uint64_t> line;
   std::optional<LogTime> time;
-  std::string text;
+  SharedText text;
   std::optional<Rank> rank;
-  std::string pattern;  ///< The site's own pattern that matched the line.
+  SharedText pattern;  ///< The site's own pattern that matched the line.
 
   /// False also where the two lie in different files, whose order nobody knows.
   bool precedes(const Source& other) const { return file == other.file && line < other.line; }

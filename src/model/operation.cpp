@@ -79,9 +79,4 @@ std::optional<Counters> make_counters(std::optional<std::int64_t> enqueued, std:
   return Counters{*last_enqueued, *last_completed};
 }
 
-std::optional<std::int64_t> as_sequence_number(std::optional<std::int64_t> number) {
-  constexpr std::int64_t limit = std::int64_t{1} << 40;
-  return number && *number >= 0 && *number < limit ? number : std::nullopt;
-}
-
 }  // namespace culprit

@@ -63,6 +63,7 @@ struct Operation {
   std::optional<std::int64_t> seq;  ///< For a collective, the number that all members share.
   std::optional<EpochTime> created;
   std::optional<EpochTime> completed;  ///< When the CPU noticed.
+  std::optional<GpuTime> duration;     ///< With the recorder's timing on. Most of it can be the wait for the others.
   std::optional<Rank> peer;
   std::optional<std::uint32_t> pair_index;  ///< The k-th send meets the k-th receive; lost when the ring wraps.
   std::optional<std::uint32_t> report;      ///< The rank's report that tells of its timeout or error.
@@ -89,6 +90,9 @@ struct Counters {
 std::optional<Counters> make_counters(std::optional<std::int64_t> enqueued, std::optional<std::int64_t> completed);
 
 /// A sequence number, if it is one that a job could reach.
-std::optional<std::int64_t> as_sequence_number(std::optional<std::int64_t> number);
+inline std::optional<std::int64_t> as_sequence_number(std::optional<std::int64_t> number) {
+  constexpr std::int64_t limit = std::int64_t{1} << 40;
+  return number && *number >= 0 && *number < limit ? number : std::nullopt;
+}
 
 }  // namespace culprit

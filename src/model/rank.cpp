@@ -6,6 +6,20 @@
 
 namespace culprit {
 
+std::optional<MemberList> MemberList::from_runs(std::vector<Run> runs) {
+  std::int64_t size = 0;
+  for (const Run& run : runs) {
+    size += run.count;
+    if (run.first < 0 || run.stride < 1 || run.count < 1 || size > max_world_size ||
+        !as_rank(run.first + (std::int64_t{run.stride} * (run.count - 1)))) {
+      return std::nullopt;
+    }
+  }
+  MemberList list;
+  list.runs_ = std::move(runs);
+  return list;
+}
+
 std::optional<MemberList> MemberList::parse(std::string_view text) {
   if (!text.starts_with('[') || !text.ends_with(']')) {
     return std::nullopt;

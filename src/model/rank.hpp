@@ -35,6 +35,17 @@ std::optional<Kind> as_rank(std::optional<std::int64_t> number) {
 /// A group's members in their own order, held as strided runs: every dump repeats the whole world's list.
 class MemberList {
  public:
+  struct Run {
+    Rank first = 0;
+    int stride = 1;
+    int count = 1;
+
+    auto operator<=>(const Run&) const = default;
+  };
+
+  /// Nothing if they hold an impossible rank, or more than any job has.
+  static std::optional<MemberList> from_runs(std::vector<Run> runs);
+
   /// Reads "[0, 1, 2]". Nothing if the text is no such list, or holds an impossible rank.
   static std::optional<MemberList> parse(std::string_view text);
 
@@ -45,18 +56,11 @@ class MemberList {
   std::optional<Rank> highest() const;
   std::optional<Rank> at(GroupRank position) const;
   std::vector<Rank> expand() const;
+  const std::vector<Run>& runs() const { return runs_; }
 
   auto operator<=>(const MemberList&) const = default;
 
  private:
-  struct Run {
-    Rank first = 0;
-    int stride = 1;
-    int count = 1;
-
-    auto operator<=>(const Run&) const = default;
-  };
-
   std::vector<Run> runs_;
 };
 

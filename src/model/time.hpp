@@ -9,8 +9,14 @@ namespace culprit {
 
 using Duration = std::chrono::milliseconds;
 
+/// Time on a GPU's own clock. It is narrow because every operation of every rank has one.
+using GpuTime = std::chrono::duration<std::int32_t, std::micro>;
+
 /// A time in a dump: since 1970, by the clock of the host that wrote it.
 using EpochTime = std::chrono::sys_time<std::chrono::nanoseconds>;
+
+/// The year 2100. Anything later is damage.
+constexpr EpochTime latest_time{std::chrono::seconds(4'102'444'800)};
 
 /// A time in a log: local to its host, in whole seconds, and with no year, because PyTorch prints none.
 /// The fraction of a C++ stamp is dropped: it comes from another clock than its seconds.
@@ -20,6 +26,10 @@ class LogTime {
   static std::optional<LogTime> from_fields(std::int64_t month, std::int64_t day, std::int64_t hour,
                                             std::int64_t minute, std::int64_t second);
   static LogTime from_utc(EpochTime time);
+  /// From the start of a leap year, and round it.
+  explicit LogTime(std::int64_t seconds);
+
+  std::int32_t seconds_into_year() const { return seconds_into_year_; }
 
   /// The shorter way round the year, so that a job may run over New Year.
   Duration operator-(LogTime earlier) const;
@@ -30,8 +40,6 @@ class LogTime {
   std::string to_string() const;
 
  private:
-  explicit LogTime(std::int64_t seconds);
-
   std::int32_t seconds_into_year_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "digest/digest_file.hpp"
 #include "dumps/read_dump.hpp"
 #include "input/archive.hpp"
 #include "input/encoding.hpp"
@@ -50,8 +51,8 @@ class Unwrapped {
 
 class FileReader {
  public:
-  FileReader(const Catalog& catalog, const Options& options)
-      : catalog_(catalog), options_(options), guard_(options.limits.expansion) {}
+  FileReader(const Catalog& catalog, const Options& options, const SeekableLog& on_disk)
+      : catalog_(catalog), options_(options), on_disk_(on_disk), guard_(options.limits.expansion) {}
 
   std::vector<FileFacts> read(const std::string& name, Stream& stream) && {
     Stream counted = guard_.count_input(stream);
@@ -70,10 +71,14 @@ class FileReader {
         read_members(name, content);
         return;
       }
+      if (kind == FileKind::digest) {
+        read_digest(name, content.stream());
+        return;
+      }
       if (!is_selected(name, options_)) {
         return;
       }
-      read_content(kind, content.stream(), facts);
+      read_content(kind, content.stream(), depth == 0 && &content.stream() == &source, facts);
     } catch (const ReadError& error) {
       facts.problems.emplace_back(error.what());
     }
@@ -93,10 +98,19 @@ class FileReader {
     });
   }
 
-  void read_content(FileKind kind, Stream& stream, FileFacts& facts) const {
+  void read_digest(const std::string& name, Stream& stream) {
+    for (FileFacts& facts : unpack_digest(stream, guard_, options_.limits.dump_mib << 20U)) {
+      if (!is_excluded(facts.name, options_) && (is_selected(facts.name, options_) || is_selected(name, options_))) {
+        facts.digest = name;
+        found_.push_back(std::move(facts));
+      }
+    }
+  }
+
+  void read_content(FileKind kind, Stream& stream, bool is_as_on_disk, FileFacts& facts) const {
     switch (kind) {
       case FileKind::log:
-        read_log(stream, catalog_, facts);
+        read_log(stream, catalog_, facts, is_as_on_disk ? on_disk_ : SeekableLog{});
         break;
       case FileKind::pickle:
       case FileKind::json_dump:
@@ -116,6 +130,9 @@ class FileReader {
       case FileKind::binary:
         throw ReadError("is neither a log nor a dump");
       case FileKind::archive:
+      case FileKind::digest:
+      case FileKind::json_report:
+      case FileKind::text_report:
       case FileKind::source_text:
         break;
     }
@@ -126,20 +143,22 @@ class FileReader {
       throw ReadError("may be a dump, but its name does not end in a rank");
     }
     // Reused, because a fresh buffer for each of thousands of dumps costs more in page faults than decoding does.
-    thread_local std::string bytes;
+    thread_local std::string buffer;
     const std::uint64_t limit = options_.limits.dump_mib;
-    if (!stream.read_rest(bytes, limit << 20U)) {
+    const std::optional<std::string_view> bytes = stream.read_rest(buffer, limit << 20U);
+    if (!bytes) {
       throw ReadError(fmt::format("is larger than {} MiB; --limit dump-mib=N raises that limit", limit));
     }
     if (kind == FileKind::pickle) {
-      read_pickle_dump(bytes, options_.pickle_decoder, facts);
+      read_pickle_dump(*bytes, options_.pickle_decoder, facts);
     } else {
-      read_json_dump(bytes, facts);
+      read_json_dump(*bytes, facts);
     }
   }
 
   const Catalog& catalog_;
   const Options& options_;
+  const SeekableLog& on_disk_;
   ExpansionGuard guard_;
   std::vector<FileFacts> found_;
 };
@@ -147,8 +166,8 @@ class FileReader {
 /// The pieces of a rotated log, end to end. It notes where each begins, so that evidence can name the right one.
 class PieceChain {
  public:
-  PieceChain(const FilePieces& pieces, const Limits& limits)
-      : pieces_(pieces), limits_(limits), guard_(limits.expansion) {}
+  PieceChain(const FilePieces& pieces, const Limits& limits, ReadMeter& meter)
+      : pieces_(pieces), limits_(limits), meter_(meter), guard_(limits.expansion) {}
 
   std::size_t read(std::span<char> buffer) {
     while (content_ || starts.size() < pieces_.size()) {
@@ -175,22 +194,32 @@ class PieceChain {
   void open_next() {
     const InputFile& piece = pieces_[starts.size()];
     starts.push_back({piece.name, lines_});
-    file_ = Stream::open(piece.path);
-    counted_ = guard_.count_input(*file_);
+    bytes_ = file_.emplace(piece.path, &meter_).stream();
+    counted_ = guard_.count_input(*bytes_);
     content_.emplace(*counted_, guard_, 0, limits_);
   }
 
   const FilePieces& pieces_;
   const Limits& limits_;
+  ReadMeter& meter_;
   ExpansionGuard guard_;
-  std::optional<Stream> file_;
+  std::optional<File> file_;
+  std::optional<Stream> bytes_;
   std::optional<Stream> counted_;
   std::optional<Unwrapped> content_;
   std::uint64_t lines_ = 0;
 };
 
-std::vector<FileFacts> read_rotated(const FilePieces& pieces, const Catalog& catalog, const Options& options) {
-  PieceChain chain(pieces, options.limits);
+}  // namespace
+
+std::vector<FileFacts> read_stream(const std::string& name, Stream& stream, const Catalog& catalog,
+                                   const Options& options, const SeekableLog& on_disk) {
+  return FileReader(catalog, options, on_disk).read(name, stream);
+}
+
+std::vector<FileFacts> read_rotated(const FilePieces& pieces, const Catalog& catalog, const Options& options,
+                                    ReadMeter& meter) {
+  PieceChain chain(pieces, options.limits, meter);
   Stream stream([&](std::span<char> buffer) { return chain.read(buffer); });
   std::vector<FileFacts> found = read_stream(pieces.back().name, stream, catalog, options);
   if (!found.empty()) {
@@ -201,26 +230,6 @@ std::vector<FileFacts> read_rotated(const FilePieces& pieces, const Catalog& cat
   }
   std::ranges::move(chain.damaged, std::back_inserter(found));
   return found;
-}
-
-}  // namespace
-
-std::vector<FileFacts> read_stream(const std::string& name, Stream& stream, const Catalog& catalog,
-                                   const Options& options) {
-  return FileReader(catalog, options).read(name, stream);
-}
-
-std::vector<FileFacts> read_file(const FilePieces& pieces, const Catalog& catalog, const Options& options) {
-  if (pieces.size() > 1) {
-    return read_rotated(pieces, catalog, options);
-  }
-  const InputFile& file = pieces.front();
-  try {
-    Stream stream = Stream::open(file.path);
-    return read_stream(file.name, stream, catalog, options);
-  } catch (const ReadError& error) {
-    return {{.name = file.name, .problems = {error.what()}}};
-  }
 }
 
 }  // namespace culprit

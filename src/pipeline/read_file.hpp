@@ -7,6 +7,7 @@
 #include "input/rotation.hpp"
 #include "input/stream.hpp"
 #include "logs/catalog.hpp"
+#include "logs/windows.hpp"
 #include "model/facts.hpp"
 
 namespace culprit {
@@ -14,9 +15,10 @@ namespace culprit {
 /// Unwraps a file and hands what is inside to the reader for its kind; an archive gives facts for each member. Bad
 /// input never throws: it becomes a problem in the result.
 std::vector<FileFacts> read_stream(const std::string& name, Stream& stream, const Catalog& catalog,
-                                   const Options& options);
+                                   const Options& options, const SeekableLog& on_disk = {});
 
-/// The same for a file on disk, whose pieces are read as one.
-std::vector<FileFacts> read_file(const FilePieces& pieces, const Catalog& catalog, const Options& options);
+/// The same for the pieces of a rotated log, which are read as one.
+std::vector<FileFacts> read_rotated(const FilePieces& pieces, const Catalog& catalog, const Options& options,
+                                    ReadMeter& meter);
 
 }  // namespace culprit

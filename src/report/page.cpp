@@ -31,6 +31,24 @@ void Page::line(std::string_view text, Style style) {
   out_ << (styled ? escape_for(style) : "") << printable(text) << (styled ? "\x1b[0m\n" : "\n");
 }
 
+void Page::headline(std::string_view text) {
+  while (text.size() > width) {
+    std::size_t end = std::string_view::npos;
+    for (const std::string_view joint : {"; ", " (", ", ", " "}) {
+      const std::size_t at = text.substr(0, width).rfind(joint);
+      if (end == std::string_view::npos && at != std::string_view::npos && at > width / 3) {
+        end = at + joint.find(' ');
+      }
+    }
+    if (end == std::string_view::npos) {
+      break;
+    }
+    line(text.substr(0, end), Style::bold);
+    text.remove_prefix(end + 1);
+  }
+  line(text, Style::bold);
+}
+
 void Page::paragraph(std::string_view lead, std::string_view text) {
   const std::size_t room = width - lead.size();
   std::string margin(lead);

@@ -28,6 +28,9 @@ class Page {
   /// One line, however long.
   void line(std::string_view text, Style style = Style::plain);
 
+  /// In bold. One that is too wide is broken between clauses, so that its first line still stands alone.
+  void headline(std::string_view text);
+
   /// Wrapped to the page, with later lines indented as far as `lead` is long.
   void paragraph(std::string_view lead, std::string_view text);
 

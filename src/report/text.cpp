@@ -79,7 +79,7 @@ std::string describe_failure(const Diagnosis& diagnosis) {
 }
 
 void write_verdict(Page& page, const Diagnosis& diagnosis) {
-  page.line(diagnosis.summary, Style::bold);
+  page.headline(diagnosis.summary);
   for (std::size_t i = 0; i < std::min(most_notes, diagnosis.notes.size()); ++i) {
     page.paragraph("", diagnosis.notes[i]);
   }

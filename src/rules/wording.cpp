@@ -227,8 +227,7 @@ const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
 std::vector<Rank> ranks_on(const Job& job, std::string_view host) {
   std::vector<Rank> ranks;
   for (Rank rank = 0; rank < job.size(); ++rank) {
-    const std::string_view name = job.ranks[rank].host;
-    if (!host.empty() && name.substr(0, name.find('.')) == host.substr(0, host.find('.'))) {
+    if (!host.empty() && without_domain(job.ranks[rank].host) == without_domain(host)) {
       ranks.push_back(rank);
     }
   }

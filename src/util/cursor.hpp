@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include <algorithm>
 #include "util/text.hpp"
 
 namespace culprit {
@@ -27,7 +28,7 @@ class Cursor {
   }
 
   bool skip_one_of(std::string_view characters) {
-    if (rest_.empty() || characters.find(rest_.front()) == std::string_view::npos) {
+    if (rest_.empty() || std::ranges::find(characters, rest_.front()) == characters.end()) {
       return false;
     }
     rest_.remove_prefix(1);
@@ -47,7 +48,7 @@ class Cursor {
 
   /// The text before `end`, which is consumed too, if it comes within `limit` bytes.
   std::optional<std::string_view> take_until(std::string_view end, std::size_t limit) {
-    const std::size_t at = rest_.substr(0, limit + end.size()).find(end);
+    const std::size_t at = find_text(rest_.substr(0, limit + end.size()), end);
     if (at == std::string_view::npos) {
       return std::nullopt;
     }
@@ -63,12 +64,15 @@ class Cursor {
   }
 
   std::optional<std::int64_t> number() {
-    Cursor attempt = *this;
-    const std::optional<std::int64_t> value = parse_integer(attempt.digits());
-    if (value) {
-      *this = attempt;
+    std::int64_t value = 0;
+    std::size_t length = 0;
+    for (; length < rest_.size() && is_digit(rest_[length]); ++length) {
+      if (__builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, rest_[length] - '0', &value)) {
+        return std::nullopt;
+      }
     }
-    return value;
+    rest_.remove_prefix(length);
+    return length > 0 ? std::optional(value) : std::nullopt;
   }
 
  private:

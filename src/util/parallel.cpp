@@ -4,12 +4,62 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <exception>
+#include <future>
 #include <mutex>
+#include <optional>
+#include <system_error>
 #include <thread>
 #include <vector>
 
 namespace culprit {
+namespace {
+
+/// A bounded queue of indexes. Once it is closed, nobody waits at it.
+class Handover {
+ public:
+  explicit Handover(std::size_t capacity) : capacity_(capacity) {}
+
+  void give(std::size_t index) {
+    std::unique_lock lock(mutex_);
+    has_room_.wait(lock, [&] { return closed_ || queue_.size() < capacity_; });
+    queue_.push_back(index);
+    has_item_.notify_one();
+  }
+
+  std::optional<std::size_t> take() {
+    std::unique_lock lock(mutex_);
+    has_item_.wait(lock, [&] { return closed_ || !queue_.empty(); });
+    if (closed_) {
+      return std::nullopt;
+    }
+    const std::size_t index = queue_.front();
+    queue_.pop_front();
+    has_room_.notify_one();
+    return index;
+  }
+
+  bool is_closed() const { return closed_; }
+
+  void close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    has_room_.notify_all();
+    has_item_.notify_all();
+  }
+
+ private:
+  std::size_t capacity_;
+  std::mutex mutex_;
+  std::condition_variable has_room_;
+  std::condition_variable has_item_;
+  std::deque<std::size_t> queue_;
+  std::atomic<bool> closed_ = false;
+};
+
+}  // namespace
 
 unsigned usable_cores() {
 #ifdef __linux__
@@ -41,13 +91,44 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
   {
     std::vector<std::jthread> helpers;
     for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i) {
-      helpers.emplace_back(drain);
+      try {
+        helpers.emplace_back(drain);
+      } catch (const std::system_error&) {
+        break;  // A login node may allow a user only a few threads.
+      }
     }
     drain();
   }
   if (failure) {
     std::rethrow_exception(failure);
   }
+}
+
+void parallel_stages(std::size_t count, unsigned waiters, const std::function<void(std::size_t)>& prepare,
+                     unsigned threads, const std::function<void(std::size_t)>& work) {
+  Handover handover(waiters + threads);
+  const auto stop_on_failure = [&](const auto& step) {
+    try {
+      step();
+    } catch (...) {
+      handover.close();
+      throw;
+    }
+  };
+  std::future<void> preparing = std::async(std::launch::async, [&] {
+    parallel_for(count, waiters, [&](std::size_t index) {
+      if (!handover.is_closed()) {
+        stop_on_failure([&] { prepare(index); });
+        handover.give(index);
+      }
+    });
+  });
+  parallel_for(count, threads, [&](std::size_t) {
+    if (const std::optional<std::size_t> prepared = handover.take()) {
+      stop_on_failure([&] { work(*prepared); });
+    }
+  });
+  preparing.get();
 }
 
 }  // namespace culprit

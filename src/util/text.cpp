@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <cstring>
 
 namespace culprit {
 namespace {
@@ -49,7 +51,39 @@ bool steers_terminal(char32_t code) {
   return control || direction;
 }
 
+// GCC and Clang turn these into SSE2 or NEON, which every 64-bit processor of either family has.
+using Lanes = char __attribute__((vector_size(16)));
+
+Lanes load_lanes(const char* bytes) {
+  Lanes lanes;
+  std::memcpy(&lanes, bytes, sizeof lanes);
+  return lanes;
+}
+
 }  // namespace
+
+std::size_t find_text(std::string_view text, std::string_view part) {
+  if (part.size() < 2 || text.size() < part.size() + sizeof(Lanes)) {
+    return text.find(part);
+  }
+  const std::size_t last_block = text.size() - part.size() + 1 - sizeof(Lanes);
+  for (std::size_t at = 0;; at = std::min(at + sizeof(Lanes), last_block)) {
+    const auto ends_match =
+        (load_lanes(&text[at]) == part.front()) & (load_lanes(&text[at + part.size() - 1]) == part.back());
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(ends_match);
+    for (std::size_t half = 0; (halves[0] | halves[1]) != 0 && half < halves.size(); ++half) {
+      for (std::uint64_t bits = halves[half] & 0x0101010101010101U; bits != 0; bits &= bits - 1) {
+        const std::size_t start = at + (8 * half) + (std::countr_zero(bits) / 8);
+        if (text[start + 1] == part[1] && std::memcmp(&text[start], part.data(), part.size()) == 0) {
+          return start;
+        }
+      }
+    }
+    if (at == last_block) {
+      return std::string_view::npos;
+    }
+  }
+}
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
@@ -67,12 +101,14 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) {
-    return {};
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && is_blank(text.front())) {
+    text.remove_prefix(1);
   }
-  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+  while (!text.empty() && is_blank(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
 }
 
 std::string lower_case(std::string_view text) {
@@ -86,6 +122,11 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string_view without_domain(std::string_view host) {
+  const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
+  return is_address ? host : host.substr(0, host.find('.'));
+}
 
 std::optional<std::string_view> trailing_number(std::string_view name) {
   name = base_name(name);
@@ -117,6 +158,9 @@ std::string clip(std::string_view text, std::size_t limit) {
 }
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
+    return std::string(text);
+  }
   std::string safe;
   safe.reserve(text.size());
   while (!text.empty()) {

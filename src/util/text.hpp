@@ -13,8 +13,11 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool is_word(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
-constexpr bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+/// As string_view::find, which stops at every occurrence of the first letter and so takes several times as long.
+std::size_t find_text(std::string_view text, std::string_view part);
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return find_text(text, part) != std::string_view::npos;
 }
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
@@ -27,6 +30,9 @@ std::string lower_case(std::string_view text);
 
 /// What follows the last slash.
 std::string_view base_name(std::string_view path);
+
+/// NCCL cuts a host's domain off, and other programs do not. An address stays whole.
+std::string_view without_domain(std::string_view host);
 
 /// The digits that end a name, before any extension: "5" for "trace_node02_5.json".
 std::optional<std::string_view> trailing_number(std::string_view name);

@@ -84,8 +84,9 @@ std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sou
   std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::string_view>> seen;
   for (const Source& source : sources) {
     if (seen.emplace(source.file, source.line, source.text).second) {
-      Evidence& item = evidence.emplace_back(Evidence{job.files[source.file], source.line, source.text, source.rank});
-      item.pattern = source.pattern.empty() ? std::nullopt : std::optional(source.pattern);
+      Evidence& item =
+          evidence.emplace_back(Evidence{job.files[source.file], source.line, std::string(source.text), source.rank});
+      item.pattern = source.pattern.empty() ? std::nullopt : std::optional(std::string(source.pattern));
       find_piece(job, source, item);
     }
   }

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include <string>
 #include "culprit/analyze.hpp"
 
 namespace culprit::command {
@@ -16,15 +17,28 @@ enum class ExitStatus : std::uint8_t {
 
 enum class Format : std::uint8_t { text, json };
 
-struct AnalyzeRequest {
+/// What every command that reads files is given.
+struct Input {
   std::vector<std::filesystem::path> paths;
   Options options;
-  Format format = Format::text;
-  bool all_ranks = false;
   bool verbose = false;
 };
 
+struct AnalyzeRequest {
+  Input input;
+  Format format = Format::text;
+  bool all_ranks = false;
+};
+
+struct DigestRequest {
+  Input input;
+  std::string output;
+  std::string host;
+};
+
 /// What to do, or the status to exit with once help, the version or a usage error has been printed.
-std::variant<AnalyzeRequest, ExitStatus> parse_command_line(int argc, const char* const* argv);
+using Request = std::variant<ExitStatus, AnalyzeRequest, DigestRequest>;
+
+Request parse_command_line(int argc, const char* const* argv);
 
 }  // namespace culprit::command

@@ -10,7 +10,9 @@
 #include <system_error>
 
 #include "command_line.hpp"
+#include "culprit/digest.hpp"
 #include "culprit/report.hpp"
+#include "progress_bar.hpp"
 
 namespace culprit::command {
 namespace {
@@ -23,19 +25,46 @@ bool wants_color() {
   return isatty(STDOUT_FILENO) != 0 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
 }
 
-ExitStatus run(AnalyzeRequest request, spdlog::logger& log) {
-  if (request.verbose) {
-    request.options.log = [&](std::string_view message) { log.info("{}", message); };
+/// Calls `work(paths, options)` under a progress bar, which is gone before anything else is printed.
+template <typename Work>
+auto read_input(const Input& input, spdlog::logger& log, Work work) {
+  Options options = input.options;
+  if (input.verbose) {
+    options.log = [&](std::string_view message) { log.info("{}", message); };
   }
-  const Diagnosis diagnosis = analyze(request.paths, request.options);
+  ProgressBar bar;
+  return work(input.paths, bar.attach(options));
+}
+
+ExitStatus finish_report(spdlog::logger& log) {
+  if (!std::cout.flush()) {
+    log.error("the report could not be written: {}", std::generic_category().message(errno));
+    return ExitStatus::unusable;
+  }
+  return ExitStatus::report_written;
+}
+
+ExitStatus run(ExitStatus status, spdlog::logger& /*log*/) { return status; }
+
+ExitStatus run(const AnalyzeRequest& request, spdlog::logger& log) {
+  const Diagnosis diagnosis = read_input(request.input, log, analyze);
   if (request.format == Format::json) {
     write_json(std::cout, diagnosis);
   } else {
     write_text(std::cout, diagnosis, {.color = wants_color(), .all_ranks = request.all_ranks});
   }
-  if (!std::cout.flush()) {
-    log.error("the report could not be written: {}", std::generic_category().message(errno));
-    return ExitStatus::unusable;
+  return finish_report(log);
+}
+
+ExitStatus run(const DigestRequest& request, spdlog::logger& log) {
+  if (request.output == "-" && isatty(STDOUT_FILENO) != 0) {
+    throw InputError("a digest is not text; send it to a file or a pipe");
+  }
+  const auto write = [&](const auto& paths, const Options& options) {
+    return write_digest(paths, request.output, request.host, options);
+  };
+  for (const Skipped& skipped : read_input(request.input, log, write)) {
+    log.warn("skipped: {} {}", skipped.file, skipped.reason);
   }
   return ExitStatus::report_written;
 }
@@ -44,9 +73,7 @@ ExitStatus run(int argc, const char* const* argv) {
   spdlog::logger log("culprit", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   log.set_pattern("%n: %v");
   try {
-    auto parsed = parse_command_line(argc, argv);
-    auto* request = std::get_if<AnalyzeRequest>(&parsed);
-    return request != nullptr ? run(std::move(*request), log) : std::get<ExitStatus>(parsed);
+    return std::visit([&](const auto& request) { return run(request, log); }, parse_command_line(argc, argv));
   } catch (const std::exception& error) {
     log.error("{}", error.what());
     return ExitStatus::unusable;

@@ -9,7 +9,7 @@ namespace {
 
 /// What follows `key` in the text, up to the next character that is not part of a word or number.
 std::string_view value_after(std::string_view text, std::string_view key) {
-  const std::size_t start = text.find(key);
+  const std::size_t start = find_text(text, key);
   if (start == std::string_view::npos) {
     return {};
   }
@@ -25,7 +25,7 @@ std::optional<std::int64_t> number_inside(std::string_view text, std::string_vie
 
 /// "WorkNCCL(SeqNum=812, OpType=ALLREDUCE, NumelIn=3, NumelOut=3, Timeout(ms)=600000)"; older ones lack fields.
 Work parse_work(std::string_view text) {
-  Work work{.name = contains(text, "Timeout(ms)") ? canonical_name(value_after(text, "OpType=")) : "",
+  Work work{.name = contains(text, "Timeout(ms)") ? canonical_name(value_after(text, "OpType=")) : std::string(),
             .seq = as_sequence_number(number_inside(text, "SeqNum=")),
             .input_elements = number_inside(text, "NumelIn=")};
   if (work.name == "send") {
@@ -66,6 +66,24 @@ std::optional<Event> yield_comm_error(const Match& match) {
   const std::string_view body = match.line->body;
   return CommError{.work = contains(body, "WorkNCCL(") ? std::optional(parse_work(body)) : std::nullopt,
                    .remote = contains(body, "remote process exited")};
+}
+
+/// "#2 evaluate from /srv/train/train.py:194". Most lines of a failure are these, so no regex reads them.
+std::optional<Event> yield_call_site(const Match& match) {
+  const std::string_view body = match.line->body;
+  Cursor at(body);
+  const auto function =
+      at.take_until("#", body.size()) && at.number() && at.skip(" ") ? at.take_until(" from ", 200) : std::nullopt;
+  const std::size_t colon = at.rest().rfind(':');
+  if (!function || colon == std::string_view::npos) {
+    return std::nullopt;
+  }
+  const std::string_view file = at.rest().substr(0, colon);
+  const std::optional<std::int64_t> line = parse_integer(at.rest().substr(colon + 1));
+  if (!line || is_library_frame(file) || contains(file, " ") || contains(*function, " ")) {
+    return std::nullopt;
+  }
+  return FailedCallSite{format_site(file, *line, *function)};
 }
 
 std::optional<Event> desync_line(std::string_view list, bool lagging) {
@@ -118,13 +136,7 @@ std::vector<Pattern> timeout_patterns() {
        .near_misses = {"ProcessGroupNCCL preparing to dump debug info. Include stack trace: 1"}},
       {.id = "failed-call-site",
        .needle = ".py:",
-       .regex = R"(#\d+ (\S+) from (\S+):(\d{1,9})$)",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         if (is_library_frame(match[2])) {
-           return std::nullopt;
-         }
-         return FailedCallSite{format_site(match[2], match.number(3).value_or(0), match[1])};
-       },
+       .yield = yield_call_site,
        .frequency = Frequency::routine,
        .samples = {"#2 evaluate from /srv/train/train.py:194"},
        .near_misses = {"#0 all_reduce from /usr/lib/python3/site-packages/torch/distributed/distributed_c10d.py:3007"}},

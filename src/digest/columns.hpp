@@ -1,0 +1,19 @@
+// A dump's operations, which are most of a digest, as one string of differences for each field.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/facts.hpp"
+
+namespace culprit {
+
+using Columns = std::map<std::string, std::string>;
+
+Columns encode_columns(const std::vector<Operation>& operations);
+
+/// `dump` has the groups and calls that the operations refer to. Throws RecordError.
+std::vector<Operation> decode_columns(const Columns& columns, const Dump& dump);
+
+}  // namespace culprit

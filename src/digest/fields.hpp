@@ -1,0 +1,200 @@
+// The stored name of every field. Digests outlive releases: a name is never changed or used again, and a field that a
+// digest lacks keeps its default, which must mean "not known". docs/digest-format.md has the rest of the format.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <tuple>
+
+#include "model/facts.hpp"
+
+namespace culprit::stored {
+
+/// What a number may be. Later stages index and subtract without checking again.
+struct Bounds {
+  std::int64_t least = 0;
+  std::int64_t most = std::int64_t{1} << 40U;
+};
+
+constexpr Bounds any_number{std::numeric_limits<std::int64_t>::min(), std::numeric_limits<std::int64_t>::max()};
+constexpr Bounds exit_code{-1000, 1000};
+
+template <typename Owner, typename Type>
+struct Field {
+  std::string_view name;
+  Type Owner::* member;
+  Bounds bounds{};
+};
+
+template <typename Owner, typename Type>
+constexpr Field<Owner, Type> field(std::string_view name, Type Owner::* member, Bounds bounds = {}) {
+  return {name, member, bounds};
+}
+
+/// A member that is stored apart, or not at all.
+struct Elsewhere {};
+
+/// One for each member of T; the codec does not compile otherwise.
+template <typename T>
+inline constexpr std::tuple<> fields{};
+
+/// An enum's names, in the order of its values.
+template <typename Enum>
+inline constexpr std::array<std::string_view, 0> words{};
+
+/// An event's name.
+template <typename Kind>
+inline constexpr std::string_view kind_name{};
+
+// clang-format off
+template <> inline constexpr std::array words<OperationKind>{"collective", "send", "receive", "batch"};
+template <> inline constexpr std::array words<WorkerExit::Notice>{"first_on_node", "listed", "root_cause"};
+template <> inline constexpr std::array words<TestMark::Kind>{
+    "begins", "passed", "failed", "passes_follow", "failures_follow"};
+template <> inline constexpr std::array words<Cause>{
+    "none", "unknown", "host_stall", "early_exit", "collective_mismatch", "deadlock", "exception", "out_of_memory",
+    "killed", "gpu_stall", "gpu_fault", "process_stall", "straggler", "fabric"};
+
+template <> inline constexpr std::tuple fields<FileFacts>{
+    field("name", &FileFacts::name), field("pieces", &FileFacts::pieces), field("log", &FileFacts::log),
+    field("dump", &FileFacts::dump), field("problems", &FileFacts::problems), field("host", &FileFacts::host),
+    Elsewhere{}};
+template <> inline constexpr std::tuple fields<FilePiece>{
+    field("name", &FilePiece::name), field("lines_before", &FilePiece::lines_before)};
+template <> inline constexpr std::tuple fields<Log>{
+    field("origins", &Log::origins), field("groups", &Log::groups), Elsewhere{}, field("has_gaps", &Log::has_gaps)};
+template <> inline constexpr std::tuple fields<Origin>{
+    field("rank", &Origin::rank), field("claimed", &Origin::claimed), field("local", &Origin::local),
+    field("local_spelt_rank", &Origin::local_spelt_rank), field("task", &Origin::task),
+    field("pid", &Origin::pid, any_number), field("host", &Origin::host), field("stream", &Origin::stream)};
+template <> inline constexpr std::tuple fields<GroupRef>{
+    field("local_id", &GroupRef::local_id), field("name", &GroupRef::name),
+    field("description", &GroupRef::description), field("rank", &GroupRef::rank)};
+template <> inline constexpr std::tuple fields<Observation>{
+    field("event", &Observation::event), field("line", &Observation::line), field("text", &Observation::text),
+    field("time", &Observation::time), field("origin", &Observation::origin), field("group", &Observation::group)};
+template <> inline constexpr std::tuple fields<Dump>{
+    field("groups", &Dump::groups), field("calls", &Dump::calls), Elsewhere{}, field("traits", &Dump::traits),
+    field("least_world_size", &Dump::least_world_size)};
+template <> inline constexpr std::tuple fields<DumpGroup>{
+    field("local_id", &DumpGroup::local_id), field("name", &DumpGroup::name),
+    field("description", &DumpGroup::description), field("members", &DumpGroup::members),
+    field("counters", &DumpGroup::counters), field("has_collectives", &DumpGroup::has_collectives),
+    field("has_p2p", &DumpGroup::has_p2p), field("p2p_takes_numbers", &DumpGroup::p2p_takes_numbers)};
+template <> inline constexpr std::tuple fields<DumpTraits>{
+    field("wrapped", &DumpTraits::wrapped), field("filtered", &DumpTraits::filtered),
+    field("overflowed", &DumpTraits::overflowed), field("cut", &DumpTraits::cut), field("gloo", &DumpTraits::gloo),
+    field("hides_transfers", &DumpTraits::hides_transfers), field("timing", &DumpTraits::timing),
+    field("mid_step", &DumpTraits::mid_step), field("entry_count", &DumpTraits::entry_count),
+    field("timeout", &DumpTraits::timeout), field("newest", &DumpTraits::newest)};
+template <> inline constexpr std::tuple fields<Call>{
+    field("name", &Call::name), field("input_elements", &Call::input_elements, any_number),
+    field("dtype", &Call::dtype), field("site", &Call::site)};
+template <> inline constexpr std::tuple fields<Counters>{
+    field("enqueued", &Counters::enqueued), field("completed", &Counters::completed)};
+template <> inline constexpr std::tuple fields<Work>{
+    field("name", &Work::name), field("seq", &Work::seq), field("input_elements", &Work::input_elements, any_number),
+    field("kind", &Work::kind)};
+
+template <> inline constexpr std::string_view kind_name<Seen> = "seen";
+template <> inline constexpr std::string_view kind_name<Timeout> = "timeout";
+template <> inline constexpr std::tuple fields<Timeout>{
+    field("work", &Timeout::work), field("ran_for", &Timeout::ran_for), field("repeated", &Timeout::repeated),
+    field("by_gloo", &Timeout::by_gloo), field("absentees", &Timeout::absentees),
+    field("before_recorder", &Timeout::before_recorder)};
+template <> inline constexpr std::string_view kind_name<FailedWork> = "failed_work";
+template <> inline constexpr std::tuple fields<FailedWork>{
+    field("seq", &FailedWork::seq), field("counters", &FailedWork::counters)};
+template <> inline constexpr std::string_view kind_name<DumpSignal> = "dump_signal";
+template <> inline constexpr std::tuple fields<DumpSignal>{
+    field("counters", &DumpSignal::counters), field("sender", &DumpSignal::sender)};
+template <> inline constexpr std::string_view kind_name<FailedCallSite> = "failed_call_site";
+template <> inline constexpr std::tuple fields<FailedCallSite>{field("site", &FailedCallSite::site)};
+template <> inline constexpr std::string_view kind_name<WatchdogStuck> = "watchdog_stuck";
+template <> inline constexpr std::tuple fields<WatchdogStuck>{field("period", &WatchdogStuck::period)};
+template <> inline constexpr std::string_view kind_name<CommError> = "comm_error";
+template <> inline constexpr std::tuple fields<CommError>{
+    field("work", &CommError::work), field("remote", &CommError::remote),
+    field("peer_closed", &CommError::peer_closed), field("reached_barrier_as", &CommError::reached_barrier_as)};
+template <> inline constexpr std::string_view kind_name<Disagreement> = "disagreement";
+template <> inline constexpr std::tuple fields<Disagreement>{
+    field("own_call", &Disagreement::own_call), field("self", &Disagreement::self),
+    field("other", &Disagreement::other)};
+template <> inline constexpr std::string_view kind_name<Stack> = "stack";
+template <> inline constexpr std::tuple fields<Stack>{
+    field("site", &Stack::site), field("in_collective", &Stack::in_collective)};
+template <> inline constexpr std::string_view kind_name<RasLine> = "ras_line";
+template <> inline constexpr std::tuple fields<RasLine>{
+    field("rank", &RasLine::rank), field("pid", &RasLine::pid, any_number), field("count", &RasLine::count),
+    field("launched", &RasLine::launched, any_number)};
+template <> inline constexpr std::string_view kind_name<PeerError> = "peer_error";
+template <> inline constexpr std::tuple fields<PeerError>{
+    field("address", &PeerError::address), field("closed", &PeerError::closed)};
+template <> inline constexpr std::string_view kind_name<PortDown> = "port_down";
+template <> inline constexpr std::string_view kind_name<SetupTimeout> = "setup_timeout";
+template <> inline constexpr std::tuple fields<SetupTimeout>{
+    field("world_size", &SetupTimeout::world_size), field("awaited", &SetupTimeout::awaited)};
+template <> inline constexpr std::string_view kind_name<StoreLost> = "store_lost";
+template <> inline constexpr std::string_view kind_name<Raised> = "raised";
+template <> inline constexpr std::tuple fields<Raised>{
+    field("text", &Raised::text), field("site", &Raised::site), field("cause", &Raised::cause),
+    field("fatal", &Raised::fatal), field("presumed", &Raised::presumed), field("pattern", &Raised::pattern)};
+template <> inline constexpr std::string_view kind_name<Finished> = "finished";
+template <> inline constexpr std::string_view kind_name<Progress> = "progress";
+template <> inline constexpr std::tuple fields<Progress>{
+    field("step", &Progress::step), field("first_step", &Progress::first_step),
+    field("total", &Progress::total, any_number), field("interval", &Progress::interval)};
+template <> inline constexpr std::string_view kind_name<Identity> = "identity";
+template <> inline constexpr std::tuple fields<Identity>{
+    field("rank", &Identity::rank), field("world_size", &Identity::world_size), field("host", &Identity::host),
+    field("pid", &Identity::pid, any_number)};
+template <> inline constexpr std::string_view kind_name<GroupCreated> = "group_created";
+template <> inline constexpr std::tuple fields<GroupCreated>{
+    field("size", &GroupCreated::size), field("rank", &GroupCreated::rank)};
+template <> inline constexpr std::string_view kind_name<Communicator> = "communicator";
+template <> inline constexpr std::tuple fields<Communicator>{
+    field("rank", &Communicator::rank), field("size", &Communicator::size)};
+template <> inline constexpr std::string_view kind_name<HostAddress> = "host_address";
+template <> inline constexpr std::tuple fields<HostAddress>{field("address", &HostAddress::address)};
+template <> inline constexpr std::string_view kind_name<DesyncLine> = "desync_line";
+template <> inline constexpr std::tuple fields<DesyncLine>{
+    field("ranks", &DesyncLine::ranks), field("lagging", &DesyncLine::lagging)};
+template <> inline constexpr std::string_view kind_name<WorkerSignalled> = "worker_signalled";
+template <> inline constexpr std::tuple fields<WorkerSignalled>{
+    field("pid", &WorkerSignalled::pid, any_number), field("forced", &WorkerSignalled::forced)};
+template <> inline constexpr std::string_view kind_name<WorkerExit> = "worker_exit";
+template <> inline constexpr std::tuple fields<WorkerExit>{
+    field("notice", &WorkerExit::notice), field("code", &WorkerExit::code, exit_code),
+    field("pid", &WorkerExit::pid, any_number), field("local", &WorkerExit::local), field("rank", &WorkerExit::rank),
+    field("host", &WorkerExit::host), field("by_torchrun", &WorkerExit::by_torchrun)};
+template <> inline constexpr std::string_view kind_name<WorkerStarted> = "worker_started";
+template <> inline constexpr std::tuple fields<WorkerStarted>{
+    field("pid", &WorkerStarted::pid, any_number), field("local", &WorkerStarted::local)};
+template <> inline constexpr std::string_view kind_name<TaskExit> = "task_exit";
+template <> inline constexpr std::tuple fields<TaskExit>{
+    field("tasks", &TaskExit::tasks), field("code", &TaskExit::code, exit_code),
+    field("out_of_memory", &TaskExit::out_of_memory), field("host", &TaskExit::host)};
+template <> inline constexpr std::string_view kind_name<ProcessExit> = "process_exit";
+template <> inline constexpr std::tuple fields<ProcessExit>{
+    field("pid", &ProcessExit::pid, any_number), field("code", &ProcessExit::code, exit_code),
+    field("out_of_memory", &ProcessExit::out_of_memory), field("by_kernel", &ProcessExit::by_kernel)};
+template <> inline constexpr std::string_view kind_name<NodeFailure> = "node_failure";
+template <> inline constexpr std::tuple fields<NodeFailure>{field("host", &NodeFailure::host)};
+template <> inline constexpr std::string_view kind_name<JobId> = "job_id";
+template <> inline constexpr std::tuple fields<JobId>{field("id", &JobId::id), field("at_start", &JobId::at_start)};
+template <> inline constexpr std::string_view kind_name<TestMark> = "test_mark";
+template <> inline constexpr std::tuple fields<TestMark>{
+    field("kind", &TestMark::kind), field("name", &TestMark::name)};
+template <> inline constexpr std::string_view kind_name<LauncherPresent> = "launcher_present";
+template <> inline constexpr std::tuple fields<LauncherPresent>{
+    field("first_rank", &LauncherPresent::first_rank), field("hides_workers", &LauncherPresent::hides_workers)};
+template <> inline constexpr std::string_view kind_name<Restart> = "restart";
+template <> inline constexpr std::string_view kind_name<Cancelled> = "cancelled";
+template <> inline constexpr std::tuple fields<Cancelled>{
+    field("at", &Cancelled::at), field("reason", &Cancelled::reason), field("job_id", &Cancelled::job_id)};
+template <> inline constexpr std::string_view kind_name<IgnoredTimeoutSetting> = "ignored_timeout_setting";
+// clang-format on
+
+}  // namespace culprit::stored

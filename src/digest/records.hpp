@@ -1,0 +1,25 @@
+// FileFacts as lines of JSON.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/facts.hpp"
+
+namespace culprit {
+
+/// The message says what is wrong with the record.
+class RecordError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A line for the file, and one for each observation of a log.
+std::string encode_records(const FileFacts& facts);
+
+/// Adds one line's record to `files`. What it adds can be trusted as much as what a reader made. Throws RecordError.
+void decode_record(std::string_view line, std::vector<FileFacts>& files);
+
+}  // namespace culprit

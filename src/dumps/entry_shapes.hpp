@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dumps/entry.hpp"
+#include "dumps/pickle_reader.hpp"
+
+namespace culprit {
+
+/// Training repeats, and PyTorch pickles each string and frame once, so nearly every entry has the bytes of an earlier
+/// one but for its numbers. Comparing those bytes takes a tenth of the time that running their opcodes does.
+class EntryShapes {
+ public:
+  /// Remembers an entry that was decoded from `bytes`, unless they hold anything but numbers, containers and values
+  /// from the memo. The memo only grows, so the same bytes will mean the same again.
+  void learn(std::string_view bytes, const Entry& entry, std::span<const Value> memo);
+
+  /// If `bytes` begin with a known shape and sound numbers, fills the entry and gives its length. Else 0.
+  std::size_t read(std::string_view bytes, Entry& entry);
+
+ private:
+  /// Where a number that we read lies.
+  struct Hole {
+    std::uint32_t offset = 0;
+    Opcode opcode = Opcode::binint1;
+    Field field = Field::other;
+    bool ends_tensor = false;  ///< It is the last extent of one of the input's shapes.
+  };
+
+  struct Shape {
+    std::string bytes;
+    std::string mask;  ///< Zero over every number.
+    std::vector<Hole> holes;
+    std::int64_t scalar_inputs = 0;
+    Entry entry;
+    std::vector<std::size_t> successors;  ///< The shapes that have come next, the latest first.
+  };
+
+  class Tracer;
+
+  static bool fits(const Shape& shape, std::string_view bytes);
+  static bool fill(const Shape& shape, std::string_view bytes, Entry& entry);
+
+  std::vector<Shape> shapes_;
+  std::size_t last_ = 0;
+};
+
+}  // namespace culprit

@@ -1,0 +1,82 @@
+#include "input/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+namespace culprit {
+namespace {
+
+constexpr std::uint64_t fetched_ahead = std::uint64_t{2} << 20U;
+
+[[noreturn]] void throw_errno() { throw ReadError("cannot be read: " + std::generic_category().message(errno)); }
+
+// O_NONBLOCK, so that a file swapped for a FIFO since it was listed cannot hang us.
+int open_descriptor(const std::filesystem::path& path) {
+  return path == "-" ? ::dup(STDIN_FILENO)
+                     : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | (is_given_pipe(path) ? 0 : O_NONBLOCK));
+}
+
+}  // namespace
+
+bool is_given_pipe(const std::filesystem::path& path) {
+  const std::string& name = path.native();
+  return name == "-" || name == "/dev/stdin" || name.starts_with("/dev/fd/");
+}
+
+File::File(const std::filesystem::path& path, ReadMeter* meter) : descriptor_(open_descriptor(path)), meter_(meter) {
+  if (descriptor_ < 0) {
+    throw_errno();
+  }
+  if (struct stat status{}; !is_given_pipe(path) && ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) {
+    size_ = status.st_size;
+    ::posix_fadvise(descriptor_, 0, fetched_ahead, POSIX_FADV_WILLNEED);
+  }
+}
+
+File::~File() {
+  ::close(descriptor_);
+  if (meter_ != nullptr) {
+    meter_->parts_read += ReadMeter::whole_file - parts_of(bytes_read_);
+  }
+}
+
+Stream File::stream() {
+  return Stream([this](std::span<char> buffer) { return read_some(std::nullopt, buffer); });
+}
+
+std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) {
+  std::size_t filled = 0;
+  for (std::size_t count = 1; count > 0 && filled < buffer.size(); filled += count) {
+    count = read_some(offset + filled, buffer.subspan(filled));
+  }
+  return filled;
+}
+
+std::size_t File::read_some(std::optional<std::uint64_t> offset, std::span<char> buffer) {
+  while (true) {
+    const ssize_t count = offset ? ::pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(*offset))
+                                 : ::read(descriptor_, buffer.data(), buffer.size());
+    if (count < 0 && errno != EINTR) {
+      throw_errno();
+    }
+    if (count > 0 && meter_ != nullptr) {
+      const std::uint64_t before = bytes_read_.fetch_add(count);
+      meter_->parts_read += parts_of(before + count) - parts_of(before);
+      meter_->bytes_read += count;
+    }
+    if (count >= 0) {
+      return static_cast<std::size_t>(count);
+    }
+  }
+}
+
+std::uint64_t File::parts_of(std::uint64_t bytes) const {
+  return size_ > 0 ? std::min(bytes, *size_) * ReadMeter::whole_file / *size_ : 0;
+}
+
+}  // namespace culprit

@@ -1,0 +1,140 @@
+#include "pipeline/gather.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+
+#include <utility>
+#include "input/discover.hpp"
+#include "input/file_kind.hpp"
+#include "pipeline/digest_names.hpp"
+#include "pipeline/read_file.hpp"
+#include "util/parallel.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+Catalog load_catalog(const Options& options) {
+  constexpr std::size_t largest_pattern_file = std::size_t{1} << 20U;
+  std::vector<SitePattern> site;
+  for (const std::filesystem::path& path : options.pattern_files) {
+    try {
+      std::string buffer;
+      const std::optional<std::string_view> text = File(path).stream().read_rest(buffer, largest_pattern_file);
+      if (!text) {
+        throw ReadError("is too large to be a file of patterns");
+      }
+      append(site, parse_site_patterns(*text, path.string()));
+    } catch (const ReadError& error) {
+      throw InputError(printable(fmt::format("{} {}", path.string(), error.what())));
+    }
+  }
+  return Catalog(std::move(site));
+}
+
+/// The names are compared first, so that no other file costs a request.
+bool is_one_of(const InputFile& file, const std::vector<std::filesystem::path>& paths) {
+  return std::ranges::any_of(paths, [&](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return base_name(file.path) == base_name(path.native()) && std::filesystem::equivalent(path, file.path, ignored);
+  });
+}
+
+/// A file whose first bytes have arrived.
+struct OpenFile {
+  OpenFile(const InputFile& input, ReadMeter& meter) : file(input.path, &meter), stream(file.stream()) {
+    stream.peek(head_size);
+  }
+
+  File file;
+  Stream stream;
+};
+
+std::vector<std::vector<FileFacts>> read_all(const std::vector<FilePieces>& inputs, const Catalog& catalog,
+                                             const Options& options, ReadMeter& meter) {
+  std::vector<std::vector<FileFacts>> results(inputs.size());
+  std::vector<std::unique_ptr<OpenFile>> opened(inputs.size());
+  std::atomic<std::size_t> unfinished = inputs.size();
+  const unsigned threads = threads_to_use(options);
+  const auto share_of_threads = [&] { return static_cast<unsigned>(std::max<std::size_t>(1, threads / unfinished)); };
+  const auto open = [&](std::size_t index) {
+    try {
+      if (inputs[index].size() == 1) {
+        opened[index] = std::make_unique<OpenFile>(inputs[index].front(), meter);
+      }
+    } catch (const ReadError& error) {
+      results[index] = {{.name = inputs[index].front().name, .problems = {error.what()}}};
+    }
+  };
+  const auto read = [&](std::size_t index) {
+    if (inputs[index].size() > 1) {
+      results[index] = read_rotated(inputs[index], catalog, options, meter);
+    } else if (const std::unique_ptr<OpenFile> input = std::move(opened[index])) {
+      results[index] =
+          read_stream(inputs[index].front().name, input->stream, catalog, options, {&input->file, share_of_threads});
+    }
+    --unfinished;
+  };
+  parallel_stages(inputs.size(), requests_in_flight, open, threads, read);
+  return results;
+}
+
+std::string describe_reading(const FileFacts& facts) {
+  if (facts.dump) {
+    return fmt::format("dump, {} kept", counted(facts.dump->operations.size(), "operation"));
+  }
+  if (facts.log) {
+    return fmt::format("log, {}", counted(facts.log->observations.size(), "observation"));
+  }
+  return facts.problems.empty() ? "passed over" : facts.problems.front();
+}
+
+}  // namespace
+
+unsigned threads_to_use(const Options& options) { return options.threads > 0 ? options.threads : usable_cores(); }
+
+std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
+                              std::vector<std::filesystem::path> own_files, ReadMeter& meter) {
+  const Catalog catalog = load_catalog(options);
+  append(own_files, options.pattern_files);
+  Discovery found = discover(paths);
+  std::erase_if(found.files,
+                [&](const InputFile& file) { return is_excluded(file.name, options) || is_one_of(file, own_files); });
+  meter.files = found.files.size();
+  std::vector<FileFacts> files;
+  files.reserve(found.files.size());
+  for (std::vector<FileFacts>& result : read_all(join_rotated(std::move(found.files)), catalog, options, meter)) {
+    std::ranges::move(std::exchange(result, {}), std::back_inserter(files));
+  }
+  for (const Skipped& skipped : found.skipped) {
+    if (is_selected(skipped.file, options)) {
+      files.push_back({.name = skipped.file, .problems = {skipped.reason}});
+    }
+  }
+  settle_digest_names(files);
+  for (std::size_t index = 0; options.log && index < files.size(); ++index) {
+    options.log(printable(fmt::format("{}: {}", files[index].name, describe_reading(files[index]))));
+  }
+  return files;
+}
+
+void refuse(const std::vector<std::filesystem::path>& paths, const std::vector<FileFacts>& files) {
+  constexpr std::size_t most_listed = 5;
+  std::string message = fmt::format(
+      "no PyTorch job found in {} ({} seen). Looked for rank logs (PyTorch, NCCL or torchrun messages, tracebacks, "
+      "step lines) and flight-recorder dumps (pickle or JSON, in a file whose name ends in the rank).",
+      paths.size() == 1 ? printable(paths.front().string()) : "these paths", counted(files.size(), "file"));
+  std::size_t listed = 0;
+  for (const FileFacts& facts : files) {
+    if (!facts.problems.empty() && ++listed <= most_listed) {
+      message += printable(fmt::format("{} {}", facts.name, facts.problems.front())).insert(0, "\n  ");
+    }
+  }
+  throw InputError(listed > most_listed ? fmt::format("{}\n  and {} more", message, listed - most_listed) : message);
+}
+
+}  // namespace culprit

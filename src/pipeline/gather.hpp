@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "culprit/analyze.hpp"
+#include "input/file.hpp"
+#include "model/facts.hpp"
+
+namespace culprit {
+
+unsigned threads_to_use(const Options& options);
+
+/// The facts of every file under the paths, in an order that does not depend on the threads. `own_files` are the
+/// command's own, and are passed over where they lie among the job's. Throws InputError.
+std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
+                              std::vector<std::filesystem::path> own_files, ReadMeter& meter);
+
+/// Throws InputError, saying what was looked for and why the files did not serve.
+[[noreturn]] void refuse(const std::vector<std::filesystem::path>& paths, const std::vector<FileFacts>& files);
+
+}  // namespace culprit

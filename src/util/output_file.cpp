@@ -1,0 +1,50 @@
+#include "util/output_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <random>
+
+namespace culprit {
+namespace {
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+std::error_code write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) {
+      return last_error();
+    }
+    bytes.remove_prefix(count > 0 ? static_cast<std::size_t>(count) : 0);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::error_code write_whole_file(const std::filesystem::path& path, std::string_view bytes) {
+  if (path == "-") {
+    return write_all(STDOUT_FILENO, bytes);
+  }
+  // Nodes that share the folder can share a pid too.
+  const std::filesystem::path draft = path.parent_path() / fmt::format(".culprit-{:08x}.tmp", std::random_device()());
+  constexpr mode_t subject_to_umask = 0666;
+  const int descriptor = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, subject_to_umask);
+  if (descriptor < 0) {
+    return last_error();
+  }
+  std::error_code error = write_all(descriptor, bytes);
+  error = !error && ::fsync(descriptor) != 0 && errno != EINVAL ? last_error() : error;
+  error = ::close(descriptor) != 0 && !error ? last_error() : error;
+  error = !error && std::rename(draft.c_str(), path.c_str()) != 0 ? last_error() : error;
+  if (error) {
+    ::unlink(draft.c_str());
+  }
+  return error;
+}
+
+}  // namespace culprit
