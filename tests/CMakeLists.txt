@@ -19,7 +19,7 @@ add_test(NAME command COMMAND ${Python_EXECUTABLE} -B -m unittest discover -s ${
 set_tests_properties(command PROPERTIES ENVIRONMENT "${environment};CULPRIT=$<TARGET_FILE:culprit_command>")
 
 if(CULPRIT_FUZZ)
-  foreach(target pickle log report)
+  foreach(target pickle log report digest)
     add_executable(fuzz_${target} fuzz/main.cpp fuzz/targets.cpp)
     target_include_directories(fuzz_${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
     target_compile_definitions(fuzz_${target} PRIVATE CULPRIT_FUZZ_TARGET=fuzz_${target})

@@ -6,6 +6,7 @@
 
 #include "assemble/assemble.hpp"
 #include "culprit/report.hpp"
+#include "digest/records.hpp"
 #include "dumps/read_dump.hpp"
 #include "logs/read_log.hpp"
 #include "pipeline/read_file.hpp"
@@ -54,6 +55,29 @@ std::vector<FileFacts> read_parts(std::string_view bytes, const Options& options
   }
 }
 
+Options small_job() { return {.pickle_decoder = PickleDecoder::native, .limits = {.world_size = 512}}; }
+
+void check_reports(std::vector<FileFacts> files) {
+  Diagnosis diagnosis;
+  try {
+    diagnosis = diagnose_attempts(assemble(std::move(files), small_job()));
+  } catch (const InputError&) {
+    return;
+  }
+  for (const Party& culprit : diagnosis.culprits) {
+    require(culprit.rank < std::ssize(diagnosis.ranks), "a culprit is a rank of the job");
+    require(diagnosis.failure != Failure::none, "a healthy job has no culprit");
+  }
+  std::ostringstream json;
+  write_json(json, diagnosis);
+  require(nlohmann::json::accept(json.str()), "the JSON is valid");
+  std::stringstream text;
+  write_text(text, diagnosis);
+  for (std::string line; std::getline(text, line);) {
+    require(printable(line) == line, "the text is printable");
+  }
+}
+
 }  // namespace
 
 std::string spell_out(const Dump& dump) {
@@ -73,7 +97,7 @@ std::string spell_out(const Dump& dump) {
         << call.site << ' ' << show(operation.seq) << ' ' << show(operation.created) << ' ' << show(operation.completed)
         << ' ' << show(operation.peer) << ' ' << show(operation.pair_index) << ' ' << static_cast<int>(operation.kind)
         << static_cast<int>(operation.state) << operation.timed_out << operation.overtaken << operation.continues_batch
-        << '\n';
+        << ' ' << (operation.duration ? operation.duration->count() : -1) << '\n';
   }
   const DumpTraits& traits = dump.traits;
   out << traits.wrapped << traits.filtered << traits.timing << traits.gloo << ' ' << traits.entry_count << ' '
@@ -103,26 +127,19 @@ void fuzz_log(std::string_view bytes) {
   }
 }
 
-void fuzz_report(std::string_view bytes) {
-  const Options options{.pickle_decoder = PickleDecoder::native, .limits = {.world_size = 512}};
-  Diagnosis diagnosis;
+void fuzz_report(std::string_view bytes) { check_reports(read_parts(bytes, small_job())); }
+
+void fuzz_digest(std::string_view bytes) {
+  std::vector<FileFacts> files;
+  std::istringstream lines{std::string(bytes)};
   try {
-    diagnosis = diagnose_attempts(assemble(read_parts(bytes, options), options));
-  } catch (const InputError&) {
+    for (std::string line; std::getline(lines, line);) {
+      decode_record(line, files);
+    }
+  } catch (const RecordError&) {
     return;
   }
-  for (const Party& culprit : diagnosis.culprits) {
-    require(culprit.rank < std::ssize(diagnosis.ranks), "a culprit is a rank of the job");
-    require(diagnosis.failure != Failure::none, "a healthy job has no culprit");
-  }
-  std::ostringstream json;
-  write_json(json, diagnosis);
-  require(nlohmann::json::accept(json.str()), "the JSON is valid");
-  std::stringstream text;
-  write_text(text, diagnosis);
-  for (std::string line; std::getline(text, line);) {
-    require(printable(line) == line, "the text is printable");
-  }
+  check_reports(std::move(files));
 }
 
 }  // namespace culprit::test

@@ -18,6 +18,9 @@ void fuzz_log(std::string_view bytes);
 /// each after a line "@@@ name".
 void fuzz_report(std::string_view bytes);
 
+/// The same from a digest's records, unpacked: no field of one may break a later stage.
+void fuzz_digest(std::string_view bytes);
+
 /// Everything in a dump, for comparing two.
 std::string spell_out(const Dump& dump);
 

@@ -13,7 +13,7 @@ TEST(Fuzz, PastFindingsStayMended) {
   const Files findings = load_folder(source_path("testdata/fuzz"));
   EXPECT_FALSE(findings.empty());
   for (const auto& [name, bytes] : findings) {
-    for (const auto target : {fuzz_pickle, fuzz_log, fuzz_report}) {
+    for (const auto target : {fuzz_pickle, fuzz_log, fuzz_report, fuzz_digest}) {
       EXPECT_NO_THROW(target(bytes)) << name;
     }
   }

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "assemble/assemble.hpp"
+#include "digest/digest_file.hpp"
 #include "dumps/read_dump.hpp"
 #include "fuzz/targets.hpp"
 #include "pipeline/read_file.hpp"
@@ -83,6 +84,41 @@ TEST_P(Recorded, FitsOneScreenAndGivesNoForbiddenAdvice) {
 
 TEST_P(Recorded, ThreadCountChangesNothing) {
   EXPECT_EQ(json_of(analyze({GetParam().job()}, {.threads = 1})), json_of(analyze({GetParam().job()}, {.threads = 7})));
+}
+
+/// The files are dealt out at random to some digests, and to a share that stays raw.
+std::string report_through_digests(const Files& files, std::size_t digests, bool keep_some_raw) {
+  std::vector<Files> shares(digests + (keep_some_raw ? 1 : 0));
+  std::mt19937 random(5);
+  for (const auto& file : files) {
+    shares[random() % shares.size()].insert(file);
+  }
+  Files mixed = keep_some_raw ? shares.back() : Files();
+  for (std::size_t index = 0; index < digests; ++index) {
+    mixed[std::to_string(index) + ".digest"] = pack_digest(read_all(shares[index]), 1);
+  }
+  return json_of(analyze_files(mixed));
+}
+
+TEST_P(Recorded, DigestsGiveTheSameReportAsRawFiles) {
+  const Files files = load_folder(GetParam().job());
+  const std::string expected = json_of(analyze({GetParam().job()}));
+  EXPECT_EQ(report_through_digests(files, 1, false), expected);
+  EXPECT_EQ(report_through_digests(files, 3, false), expected);
+  EXPECT_EQ(report_through_digests(files, 1, true), expected);
+}
+
+TEST_P(Recorded, AnEarlierVerdictAmongTheFilesChangesNothing) {
+  Files files = load_folder(GetParam().job());
+  const Diagnosis diagnosis = analyze({GetParam().job()});
+  for (auto& [name, bytes] : files) {
+    if (name.ends_with(".log") && bytes.ends_with('\n')) {
+      bytes += "culprit-collect: the verdict begins\n" + text_of(diagnosis) + "culprit-collect: the verdict ends\n";
+    }
+  }
+  files["report.txt"] = text_of(diagnosis);
+  files["report.json"] = json_of(diagnosis);
+  EXPECT_EQ(json_of(analyze_files(files)), json_of(diagnosis));
 }
 
 TEST_P(Recorded, OrderOfFilesChangesNothing) {
