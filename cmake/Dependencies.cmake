@@ -13,8 +13,32 @@ find_package(LibArchive REQUIRED)
 # What both the library and the command link, and what only the command does.
 if(CULPRIT_STATIC)
   # Debian has no libfmt.a or libspdlog.a, and spdlog's header-only target still links the shared fmt.
+  if(fmt_VERSION_MAJOR EQUAL 9)
+    # Compiled once, fmt leaves our sources the flags of the ordinary build, so the two share objects in ccache.
+    # Header-only, it more than doubles their compile time. The instances that a library must hold differ by release.
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/fmt.cpp CONTENT [[
+#include <fmt/format-inl.h>
+namespace fmt::detail {
+template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
+template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
+template locale_ref::locale_ref(const std::locale&);
+template std::locale locale_ref::get<std::locale>() const;
+template thousands_sep_result<char> thousands_sep_impl(locale_ref);
+template char decimal_point_impl(locale_ref);
+template void buffer<char>::append(const char*, const char*);
+template void vformat_to(buffer<char>&, string_view, format_args, locale_ref);
+}
+]])
+    add_library(culprit_fmt STATIC ${PROJECT_BINARY_DIR}/fmt.cpp)
+    target_include_directories(culprit_fmt PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+    target_compile_definitions(culprit_fmt PUBLIC FMT_SHARED)
+    target_compile_options(culprit_fmt INTERFACE ${RE2_CFLAGS_OTHER})
+    set(static_fmt culprit_fmt)
+  else()
+    set(static_fmt fmt::fmt-header-only)
+  endif()
   # libarchive.pc lists libraries for formats that we never enable; these are the ones for tar, zip and the filters.
-  set(CULPRIT_LIBRARIES fmt::fmt-header-only ${RE2_STATIC_LDFLAGS} archive nettle lzma bz2 z zstd)
+  set(CULPRIT_LIBRARIES ${static_fmt} ${RE2_STATIC_LDFLAGS} archive nettle lzma bz2 z zstd)
   set(CULPRIT_COMMAND_LIBRARIES -static)
   add_compile_definitions(SPDLOG_FMT_EXTERNAL)
 else()
