@@ -64,6 +64,8 @@ struct Options {
 
   /// If set, is called some ten times a second from another thread, and never once the call has returned.
   std::function<void(const Activity&)> on_activity;
+
+  std::optional<std::filesystem::path> host_map;  ///< Which node each pod or container ran on; see docs/hosts.md.
 };
 
 /// The input holds no job, or more than one, or an option cannot be met. The message says what to do.

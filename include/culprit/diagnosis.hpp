@@ -13,9 +13,13 @@ namespace culprit {
 /// A global rank and where it ran. A host that is to blame as a whole has no rank.
 struct Party {
   std::optional<int> rank;
-  std::optional<std::string> host;
+  std::optional<std::string> host;  ///< As logged, which may be a pod's or a container's name.
+  std::optional<std::string> node;  ///< The machine that can be drained.
+  std::optional<std::int64_t> pid;
+  std::optional<std::string> gpu;  ///< Its bus id, as the kernel prints it: "0000:47:00".
 
-  bool operator==(const Party&) const = default;
+  /// The other fields follow from these two.
+  bool operator==(const Party& other) const { return rank == other.rank && host == other.host; }
 };
 
 /// One rank's counters in one process group.
@@ -27,6 +31,13 @@ struct GroupDepth {
   std::optional<std::int64_t> stall_depth;
 };
 
+/// A rank's last sign of progress in the logs.
+struct LastProgress {
+  std::optional<std::int64_t> step;
+  std::optional<std::string> time;        ///< Of that step.
+  std::optional<std::string> collective;  ///< The last that NCCL logged: "AllReduce, opCount 1c".
+};
+
 struct RankStatus {
   int rank = 0;
   std::optional<std::string> host;
@@ -34,6 +45,10 @@ struct RankStatus {
   std::optional<std::string> waiting_in;  ///< Such as "all_reduce #1843".
   std::optional<std::string> call_site;   ///< The user's frame that issued it.
   std::vector<GroupDepth> groups;         ///< The group that matters most for this rank comes first.
+  std::optional<std::string> node;
+  std::optional<std::int64_t> pid;
+  std::optional<std::string> gpu;
+  LastProgress progress;
 };
 
 /// One link in the chain of waits, with sibling groups folded together.
@@ -63,6 +78,7 @@ struct Timeline {
   std::optional<std::string> stuck_since;
   std::optional<std::string> noticed_at;
   std::optional<std::int64_t> last_step;
+  std::optional<std::int64_t> idle_gpu_seconds;  ///< The ranks, times how long the job stood before it was noticed.
 };
 
 struct Coverage {
@@ -71,6 +87,66 @@ struct Coverage {
   std::vector<int> ranks_without_log;
   std::vector<int> ranks_without_dump;
   std::vector<std::string> logs_begun_mid_run;
+  int host_files = 0;
+};
+
+/// Something that a host's own files say of the time of the job.
+struct HostEvent {
+  Party party;
+  std::string what;
+  bool is_cause = false;  ///< Else it is a lead: it could not be placed in time, or does not explain the failure.
+  Evidence evidence;
+};
+
+/// A rank that is late again and again.
+struct Straggler {
+  Party party;
+  Slowness kind = Slowness::host;
+  std::optional<double> late_ms;     ///< Each time. Only dumps show this and the next two.
+  std::optional<double> cost;        ///< The share of the job's time that its peers waited for it, from 0 to 1.
+  std::optional<std::string> group;  ///< Where it shows most.
+  std::string summary;
+  std::vector<std::string> notes;  ///< What its host's files say, or that they are missing.
+  std::vector<Evidence> evidence;
+};
+
+/// The last that the first culprit did and said.
+struct LastWords {
+  int rank = 0;
+  std::optional<std::string> collective;
+  std::optional<std::string> call_site;
+  std::vector<Evidence> lines;
+};
+
+/// One side of a mismatch.
+struct CallVariant {
+  std::vector<int> ranks;
+  std::string operation;
+  std::optional<std::int64_t> elements;
+  std::optional<std::string> dtype;
+  std::optional<std::string> call_site;
+  bool usual = false;  ///< These ranks made the same call in earlier steps.
+};
+
+/// A machine to keep out of the next run.
+struct HostOrder {
+  std::string host;
+  std::string node;
+  std::string reason;
+};
+
+/// What a restart script acts on.
+struct Plan {
+  Action action = Action::none;
+  Retry retry = Retry::unknown;
+  std::vector<HostOrder> drain;
+  std::vector<HostOrder> exclude;  ///< Not proved bad, and better avoided for one run.
+};
+
+/// A shell command, ready to paste. Nothing here ever runs one.
+struct Command {
+  int step = 1;  ///< Which of the next steps it belongs to, counted from 1.
+  std::string text;
 };
 
 /// The verdict on one run of a job that restarted, or on one test of a pytest log.
@@ -83,6 +159,12 @@ struct Attempt {
   std::string summary;
   std::vector<Party> culprits;
   std::vector<Party> suspects;
+  std::optional<std::string> fingerprint;  ///< A report that was saved by an early release has none.
+  std::optional<std::int64_t> last_step;
+  std::optional<std::string> noticed_at;
+  std::optional<int> first_reporter;
+  std::vector<std::string> nodes;  ///< All that it is known to have run on.
+  Plan plan;                       ///< For this run taken alone.
 };
 
 struct Diagnosis {
@@ -106,6 +188,15 @@ struct Diagnosis {
   std::vector<Skipped> skipped;
   int attempt = 0;  ///< Which of `attempts` all the above describes.
   std::vector<Attempt> attempts;
+  std::string fingerprint;  ///< Equal for failures of one sort, wherever and whenever they happen.
+  Plan plan;
+  std::vector<Command> commands;
+  Scheduler scheduler = Scheduler::unknown;
+  std::vector<HostEvent> host_events;
+  std::vector<Straggler> stragglers;
+  std::optional<LastWords> last_words;
+  std::vector<CallVariant> calls;
+  std::vector<Circumstance> fits;
 };
 
 }  // namespace culprit

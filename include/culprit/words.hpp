@@ -53,10 +53,29 @@ enum class Fate : std::uint8_t {
   stopped,  ///< The launcher, or the death of a peer, ended it.
 };
 
+/// What to do next. docs/actions.md has the table that leads to it.
+enum class Action : std::uint8_t { none, collect_more, restart, fix_job, check_fabric, drain_host };
+
+/// Whether the same job, started again without the hosts to drain or exclude, should get further.
+enum class Retry : std::uint8_t { unknown, yes, no };
+
+/// Which side of a straggler is slow.
+enum class Slowness : std::uint8_t { host, gpu };
+
+/// A familiar story that the evidence fits. It is a hint, and no proof.
+enum class Circumstance : std::uint8_t { uneven_data, rank_0_work, checkpoint, full_disk, late_start, branch };
+
+enum class Scheduler : std::uint8_t { unknown, slurm, kubernetes };
+
 /// The word as the JSON report spells it.
 std::string_view to_string(Failure failure);
 std::string_view to_string(Cause cause);
 std::string_view to_string(Confidence confidence);
 std::string_view to_string(Fate fate);
+std::string_view to_string(Action action);
+std::string_view to_string(Retry retry);
+std::string_view to_string(Slowness slowness);
+std::string_view to_string(Circumstance circumstance);
+std::string_view to_string(Scheduler scheduler);
 
 }  // namespace culprit

@@ -43,6 +43,7 @@ Analysis analyse(const Job& job) {
     is_waiting.push_back(fate == Fate::waiting);
   }
   analysis.graph = build_wait_graph(job, analysis.waits, is_waiting);
+  analysis.host_signs = find_host_signs(analysis);
   return analysis;
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/host_signs.hpp"
 #include "analysis/motion.hpp"
 #include "analysis/own_failures.hpp"
 #include "analysis/wait_graph.hpp"
@@ -18,6 +19,7 @@ struct Analysis {
   Motion motion;
   std::vector<Fate> fates;
   WaitGraph graph;
+  std::vector<HostSign> host_signs;
 
   /// Whether the open operations had been open for long. After an error they were cut off in the middle of a step, and
   /// who had or had not reached them means nothing.

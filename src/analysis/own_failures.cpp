@@ -17,7 +17,7 @@ bool has_own_cause(const Report& report) { return is_any<Raised>(report.event) &
 /// What a launcher's or scheduler's word on a process says, where it needs no other line to explain it.
 std::optional<Cause> cause_of_notice(const Event& event) {
   std::optional<int> code;
-  if (const auto* process = std::get_if<ProcessExit>(&event); process != nullptr && !process->by_kernel) {
+  if (const auto* process = std::get_if<ProcessExit>(&event)) {
     if (process->out_of_memory || !process->code) {
       return process->out_of_memory ? Cause::out_of_memory : Cause::killed;
     }

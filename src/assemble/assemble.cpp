@@ -8,7 +8,11 @@
 #include "assemble/direct_exits.hpp"
 #include "assemble/given_hosts.hpp"
 #include "assemble/gloo_states.hpp"
+#include "assemble/hosts.hpp"
+#include "assemble/kernel_kills.hpp"
+#include "assemble/last_words.hpp"
 #include "assemble/operations.hpp"
+#include "assemble/processes.hpp"
 #include "assemble/selection.hpp"
 #include "assemble/tests.hpp"
 #include "assemble/world.hpp"
@@ -25,6 +29,7 @@ AttemptLogs view_logs(const std::vector<FileFacts>& files) {
     }
     LogView& view = logs.emplace_back(LogView{.file = id,
                                               .name = facts.name,
+                                              .content = &*facts.log,
                                               .given_host = facts.host,
                                               .hints = read_path_hints(facts.name),
                                               .is_whole = !facts.log->has_gaps});
@@ -77,7 +82,7 @@ void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
 }
 
 void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std::vector<DumpFile>& dumps,
-          const Options& options) {
+          const HostInput& hosts, const Options& options) {
   const World world = find_world(logs, dumps, attribution, options);
   for (const FileId file : world.past_limit) {
     job.skipped.push_back({job.files[file], past_world_limit(world_size_limit(options))});
@@ -92,6 +97,10 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
   mark_heard(logs, build_nodes(logs, attribution, job), job);
   record_direct_exits(logs, attribution, job);
   apply_given_hosts(logs, dumps, job);
+  record_processes(logs, job);
+  record_last_words(logs, job);
+  build_hosts(hosts, logs, job);
+  record_kernel_kills(job);
 
   GroupRegistry groups(job);
   CallTable calls(job);
@@ -133,6 +142,7 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   select_job(files, options.job);
   drop_copies(files);
   Job common = describe_files(files);
+  const HostInput hosts = take_host_input(files);
   AttemptLogs logs = view_logs(files);
   std::vector<TestRun> tests = take_tests(logs);
   drop_earlier_runs(logs, common.skipped);
@@ -150,7 +160,7 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   std::vector<Job> jobs(attempts.size(), common);
   for (std::size_t attempt = 0; attempt < attempts.size(); ++attempt) {
     jobs[attempt].test = tests.empty() ? std::nullopt : std::optional(tests[attempt].name);
-    fill(jobs[attempt], attempts[attempt], attributions[attempt], dumps[attempt], options);
+    fill(jobs[attempt], attempts[attempt], attributions[attempt], dumps[attempt], hosts, options);
   }
   return jobs;
 }

@@ -5,8 +5,6 @@
 namespace culprit {
 namespace {
 
-bool is_kill(std::optional<int> code) { return code == -SIGKILL || code == 128 + SIGKILL; }
-
 void record_tasks(const LogView& log, Job& job) {
   bool tearing_down = false;
   bool cancelled = false;
@@ -32,16 +30,11 @@ void record_tasks(const LogView& log, Job& job) {
   }
 }
 
-/// A kernel log tells of every process since boot, so it counts only where the job itself lost one to SIGKILL.
-void record_process(const ProcessExit& exit, const Source& source, RankRecord& rank, bool job_lost_a_process) {
-  if (exit.by_kernel &&
-      !(rank.exit ? is_kill(rank.exit->code) && rank.exit->kind == Exit::Kind::by_itself : job_lost_a_process)) {
+void record_process(const ProcessExit& exit, const Source& source, RankRecord& rank) {
+  if (rank.exit) {
     return;
   }
-  if (rank.exit && !exit.by_kernel) {
-    return;
-  }
-  Exit& record = rank.exit ? *rank.exit : rank.exit.emplace();
+  Exit& record = rank.exit.emplace();
   record.kind = exit.code == 0 ? Exit::Kind::clean : Exit::Kind::by_itself;
   record.kind = exit.code == -SIGTERM ? Exit::Kind::signalled : record.kind;
   record.code = exit.code;
@@ -53,11 +46,9 @@ void record_process(const ProcessExit& exit, const Source& source, RankRecord& r
 }  // namespace
 
 void record_direct_exits(const AttemptLogs& logs, const Attribution& attribution, Job& job) {
-  bool lost_a_process = false;
   bool ran_out_of_memory = false;
   job.for_each<ProcessExit>([&](std::optional<Rank>, const Report& report) {
     const auto& exit = report.as<ProcessExit>();
-    lost_a_process = lost_a_process || (!exit.by_kernel && is_kill(exit.code));
     ran_out_of_memory = ran_out_of_memory || (exit.out_of_memory && !exit.pid);
   });
   for (const LogView& log : logs) {
@@ -66,7 +57,7 @@ void record_direct_exits(const AttemptLogs& logs, const Attribution& attribution
     }
     for (const Sighting& sighting : log.sightings) {
       if (const auto* exit = sighting.get<ProcessExit>(); exit != nullptr && exit->pid && sighting.rank) {
-        record_process(*exit, log.source(sighting), job.ranks[*sighting.rank], lost_a_process);
+        record_process(*exit, log.source(sighting), job.ranks[*sighting.rank]);
       }
     }
   }

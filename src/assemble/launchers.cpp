@@ -250,6 +250,9 @@ void record_exits(const Launcher& launcher, const Node& node, Job& job) {
     }
   }
   place_unlisted(launcher, node, job, ranks);
+  for (const auto& [pid, rank] : ranks) {
+    job.ranks[rank].pid = pid;
+  }
   for (const LauncherLine& line : launcher.signals) {
     const auto rank = ranks.find(line.signal().pid);
     if (rank == ranks.end()) {

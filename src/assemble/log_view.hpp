@@ -32,6 +32,7 @@ struct Sighting {
 struct LogView {
   FileId file = 0;
   std::string_view name;
+  const Log* content = nullptr;
   std::string_view given_host;
   PathHints hints;
   std::vector<Sighting> sightings;
@@ -59,8 +60,7 @@ using AttemptLogs = std::vector<LogView>;
 
 /// Whether a launcher prints this as its workers end.
 inline bool is_launcher_ending(const Event& event) {
-  const auto* exit = std::get_if<ProcessExit>(&event);
-  return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled>(event) || (exit != nullptr && !exit->by_kernel);
+  return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled, ProcessExit>(event);
 }
 
 }  // namespace culprit

@@ -45,23 +45,22 @@ std::map<LocalRank, Pid> find_sole_launchers_workers(const AttemptLogs& logs) {
   return std::cmp_less_equal(known_ranks, started.size()) ? started : std::map<LocalRank, Pid>();
 }
 
-std::map<Pid, Unanimous<Rank>> find_ranks_of_pids(const AttemptLogs& logs) {
-  std::map<Pid, Unanimous<Rank>> ranks;
+template <typename Visitor>
+void for_each_pid(const AttemptLogs& logs, Visitor visit) {
   for (const LogView& log : logs) {
     for (const Sighting& sighting : log.sightings) {
       const auto* identity = sighting.get<Identity>();
       const std::optional<Pid> pid = identity != nullptr && identity->pid ? identity->pid : sighting.origin->pid;
       if (const auto* exit = sighting.get<WorkerExit>(); exit != nullptr && exit->pid && exit->rank) {
-        ranks[*exit->pid].state(*exit->rank);
+        visit(*exit->pid, *exit->rank);
       } else if (pid && sighting.rank && is_workers(sighting) && !is_any<RasLine>(sighting.event())) {
-        ranks[*pid].state(*sighting.rank);
+        visit(*pid, *sighting.rank);
       }
     }
   }
   for (const auto& [local, pid] : find_sole_launchers_workers(logs)) {
-    ranks[pid].state(index_of(local));
+    visit(pid, index_of(local));
   }
-  return ranks;
 }
 
 }  // namespace
@@ -112,7 +111,8 @@ std::optional<int> apply_processes(AttemptLogs& logs) {
 }
 
 void apply_pids(AttemptLogs& logs) {
-  const std::map<Pid, Unanimous<Rank>> ranks = find_ranks_of_pids(logs);
+  std::map<Pid, Unanimous<Rank>> ranks;
+  for_each_pid(logs, [&](Pid pid, Rank rank) { ranks[pid].state(rank); });
   for (LogView& log : logs) {
     for (Sighting& sighting : log.sightings) {
       const std::optional<Pid> named = pid_named_by(sighting);
@@ -122,6 +122,32 @@ void apply_pids(AttemptLogs& logs) {
       } else if (named) {
         sighting.rank.reset();
       }
+    }
+  }
+}
+
+void record_processes(const AttemptLogs& logs, Job& job) {
+  std::vector<Unanimous<Pid>> pids(job.ranks.size());
+  for_each_pid(logs, [&](Pid pid, Rank rank) {
+    if (rank < job.size()) {
+      pids[rank].state(pid);
+    }
+  });
+  // A process that drives several GPUs has none of its own.
+  std::vector<Unanimous<std::pair<BusId, std::optional<int>>>> gpus(job.ranks.size());
+  for (const LogView& log : logs) {
+    for (const Sighting& sighting : log.sightings) {
+      const auto* communicator = sighting.get<Communicator>();
+      if (communicator != nullptr && communicator->gpu && sighting.rank) {
+        gpus[*sighting.rank].state({*communicator->gpu, communicator->gpu_index});
+      }
+    }
+  }
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    RankRecord& record = job.ranks[rank];
+    record.pid = record.pid ? record.pid : pids[rank].value();
+    if (const auto gpu = gpus[rank].value()) {
+      std::tie(record.gpu, record.gpu_index) = *gpu;
     }
   }
 }

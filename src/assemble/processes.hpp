@@ -11,7 +11,10 @@ namespace culprit {
 /// that we know of, and gives no two processes the same number. Its size is then returned.
 std::optional<int> apply_processes(AttemptLogs& logs);
 
-/// py-spy, Ray and the kernel give a pid and no host. It names a rank if no other rank had it.
+/// py-spy and Ray give a pid and no host. It names a rank if no other rank had it.
 void apply_pids(AttemptLogs& logs);
+
+/// Gives each rank its pid and its GPU, where its lines agree on them.
+void record_processes(const AttemptLogs& logs, Job& job);
 
 }  // namespace culprit

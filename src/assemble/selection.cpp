@@ -94,7 +94,7 @@ std::string list_jobs(const std::map<std::string, std::string>& files_by_id) {
   return printable(text);
 }
 
-bool says_something(const Observation& observation) { return !is_any<Seen, Progress>(observation.event); }
+bool says_something(const Observation& observation) { return !is_any<Seen, Progress, Launched>(observation.event); }
 
 /// Equal for two lines only if they are copies. Two ranks can print the same text, so the origin is part of it.
 auto identity_of(const Log& log, const Observation& observation) {

@@ -60,11 +60,14 @@ template <> inline constexpr std::array words<Cause>{
 template <> inline constexpr std::tuple fields<FileFacts>{
     field("name", &FileFacts::name), field("pieces", &FileFacts::pieces), field("log", &FileFacts::log),
     field("dump", &FileFacts::dump), field("problems", &FileFacts::problems), field("host", &FileFacts::host),
-    Elsewhere{}};
+    Elsewhere{}, field("hosts", &FileFacts::hosts), field("placements", &FileFacts::placements)};
 template <> inline constexpr std::tuple fields<FilePiece>{
     field("name", &FilePiece::name), field("lines_before", &FilePiece::lines_before)};
 template <> inline constexpr std::tuple fields<Log>{
-    field("origins", &Log::origins), field("groups", &Log::groups), Elsewhere{}, field("has_gaps", &Log::has_gaps)};
+    field("origins", &Log::origins), field("groups", &Log::groups), Elsewhere{}, field("has_gaps", &Log::has_gaps),
+    field("in_container", &Log::in_container), field("last_lines", &Log::last_lines)};
+template <> inline constexpr std::tuple fields<LastLine>{
+    field("line", &LastLine::line), field("text", &LastLine::text), field("origin", &LastLine::origin)};
 template <> inline constexpr std::tuple fields<Origin>{
     field("rank", &Origin::rank), field("claimed", &Origin::claimed), field("local", &Origin::local),
     field("local_spelt_rank", &Origin::local_spelt_rank), field("task", &Origin::task),
@@ -97,6 +100,31 @@ template <> inline constexpr std::tuple fields<Counters>{
 template <> inline constexpr std::tuple fields<Work>{
     field("name", &Work::name), field("seq", &Work::seq), field("input_elements", &Work::input_elements, any_number),
     field("kind", &Work::kind)};
+
+template <> inline constexpr std::array words<KernelEvent::Kind>{
+    "boot", "xid", "switch_error", "oom_kill", "link_down", "link_up", "blocked_task", "storage_error", "lockup"};
+template <> inline constexpr std::array words<Reading::Metric>{
+    "lost", "needs_reset", "slowed", "clock", "thermal_time", "memory_errors", "nvlink_errors", "last_xid", "process",
+    "port_down", "times_down", "pressure"};
+template <> inline constexpr std::tuple fields<HostFacts>{
+    field("name", &HostFacts::name), field("has_kernel_log", &HostFacts::has_kernel_log),
+    field("events", &HostFacts::events), field("gpus", &HostFacts::gpus), field("devices", &HostFacts::devices),
+    field("readings", &HostFacts::readings)};
+template <> inline constexpr std::tuple fields<KernelEvent>{
+    field("kind", &KernelEvent::kind), field("code", &KernelEvent::code), field("fatal", &KernelEvent::fatal),
+    field("bus", &KernelEvent::bus), field("pid", &KernelEvent::pid, any_number), field("device", &KernelEvent::device),
+    field("time", &KernelEvent::time), field("zone", &KernelEvent::zone), field("uptime", &KernelEvent::uptime),
+    field("line", &KernelEvent::line), field("text", &KernelEvent::text)};
+template <> inline constexpr std::tuple fields<GpuName>{
+    field("bus", &GpuName::bus), field("index", &GpuName::index), field("uuid", &GpuName::uuid)};
+template <> inline constexpr std::tuple fields<Reading>{
+    field("metric", &Reading::metric), field("device", &Reading::device), field("counter", &Reading::counter),
+    field("value", &Reading::value, {0, any_number.most}), field("time", &Reading::time),
+    field("until", &Reading::until), field("samples", &Reading::samples), field("line", &Reading::line),
+    field("text", &Reading::text)};
+template <> inline constexpr std::tuple fields<Placement>{
+    field("host", &Placement::host), field("node", &Placement::node),
+    field("by_kubernetes", &Placement::by_kubernetes)};
 
 template <> inline constexpr std::string_view kind_name<Seen> = "seen";
 template <> inline constexpr std::string_view kind_name<Timeout> = "timeout";
@@ -155,7 +183,11 @@ template <> inline constexpr std::tuple fields<GroupCreated>{
     field("size", &GroupCreated::size), field("rank", &GroupCreated::rank)};
 template <> inline constexpr std::string_view kind_name<Communicator> = "communicator";
 template <> inline constexpr std::tuple fields<Communicator>{
-    field("rank", &Communicator::rank), field("size", &Communicator::size)};
+    field("rank", &Communicator::rank), field("size", &Communicator::size), field("gpu", &Communicator::gpu),
+    field("gpu_index", &Communicator::gpu_index)};
+template <> inline constexpr std::string_view kind_name<Launched> = "launched";
+template <> inline constexpr std::tuple fields<Launched>{
+    field("name", &Launched::name), field("count", &Launched::count)};
 template <> inline constexpr std::string_view kind_name<HostAddress> = "host_address";
 template <> inline constexpr std::tuple fields<HostAddress>{field("address", &HostAddress::address)};
 template <> inline constexpr std::string_view kind_name<DesyncLine> = "desync_line";
@@ -179,7 +211,7 @@ template <> inline constexpr std::tuple fields<TaskExit>{
 template <> inline constexpr std::string_view kind_name<ProcessExit> = "process_exit";
 template <> inline constexpr std::tuple fields<ProcessExit>{
     field("pid", &ProcessExit::pid, any_number), field("code", &ProcessExit::code, exit_code),
-    field("out_of_memory", &ProcessExit::out_of_memory), field("by_kernel", &ProcessExit::by_kernel)};
+    field("out_of_memory", &ProcessExit::out_of_memory)};
 template <> inline constexpr std::string_view kind_name<NodeFailure> = "node_failure";
 template <> inline constexpr std::tuple fields<NodeFailure>{field("host", &NodeFailure::host)};
 template <> inline constexpr std::string_view kind_name<JobId> = "job_id";

@@ -210,6 +210,17 @@ T decode(const Json& json, Bounds bounds) {
 FileFacts decode_file(const Json& json) {
   auto facts = decode<FileFacts>(json);
   require(!facts.name.empty(), "a file has no name");
+  if (facts.log) {
+    for (const LastLine& line : facts.log->last_lines) {
+      require(line.origin < facts.log->origins.size(), "a line has a writer that the log lacks");
+    }
+  }
+  for (const HostFacts& host : facts.hosts) {
+    for (const Reading& reading : host.readings) {
+      require(reading.device < (reading.is_of_gpu() ? host.gpus.size() : host.devices.size()),
+              "a reading is of a device that the host lacks");
+    }
+  }
   if (facts.dump) {
     facts.dump->operations = decode_columns(json.at("dump").at("operations").get<Columns>(), *facts.dump);
   }

@@ -43,7 +43,7 @@ bool is_json_dump(std::string_view head) {
 
 bool is_json_report(std::string_view head) {
   return trim(head).starts_with('{') &&
-         ((contains(head, R"("schema":)") && contains(head, R"("failure":)")) ||
+         ((contains(head, R"("schema":)") && contains_any(head, {R"("failure":)", R"("offenders":)"})) ||
           (contains(head, R"("culprits":)") && contains(head, R"("cause":)") && contains(head, R"("confidence":)")));
 }
 

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "hosts/kernel_log.hpp"
 #include "logs/stack_dump.hpp"
 #include "logs/traceback.hpp"
 #include "util/ranges.hpp"
@@ -43,6 +44,7 @@ std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patt
   needles.push_back(StackReader::faulthandler_header);
   needles.push_back(StackReader::main_thread);
   needles.push_back(folded_lines_mark);
+  append(needles, KernelLogReader::needles());
   for (const SitePattern& pattern : site) {
     needles.push_back(pattern.literal);
   }

@@ -31,13 +31,13 @@ void extend(Progress& progress, std::optional<LogTime> time, const Observation& 
 
 }  // namespace
 
-void LogBuilder::LastLine::keep(const Line& line, std::uint64_t line_number) {
+void LogBuilder::KeptLine::keep(const Line& line, std::uint64_t line_number) {
   number = line_number;
   time = line.time;
   text = line.body.substr(0, longest_text + 1);
 }
 
-Observation LogBuilder::LastLine::observe(std::uint32_t origin) const {
+Observation LogBuilder::KeptLine::observe(std::uint32_t origin) const {
   return {.line = number, .text = clip(trim(text), longest_text), .time = time, .origin = origin};
 }
 
@@ -45,7 +45,9 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
   const bool has_text = !trim(line.body).empty();
   if (has_text) {
     last_line_.keep(line, number);
+    keep_last_words(line, number);
   }
+  log_.in_container = log_.in_container || contains(line.origin.stream, "/");
   compare_clocks(line);
   if (line.frame == Frame::none && line.origin == Origin{}) {
     return;
@@ -56,13 +58,49 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
     log_.observations.push_back({.event = Seen{}, .line = number, .time = line.time, .origin = origin, .group = group});
   }
   if (line.frame == Frame::none && line.time && has_text) {
-    last_words_[origin].keep(line, number);
+    last_dated_[origin].keep(line, number);
+  }
+}
+
+/// The application's own lines. Once a file has an error, those without a label are stacks and the launcher's.
+void LogBuilder::keep_last_words(const Line& line, std::uint64_t number) {
+  const bool is_labelled = line.origin.rank || line.origin.claimed || line.origin.local;
+  if (line.frame != Frame::none || (has_errors_ && !is_labelled) || last_event_line_ == number ||
+      line.body.starts_with("  ") || line.body.starts_with("frame #") || line.body.starts_with("Traceback (")) {
+    return;
+  }
+  std::array<KeptLine, 3>& lines = last_words_[line.origin];
+  std::ranges::rotate(lines, lines.begin() + 1);
+  lines.back().keep(line, number);
+}
+
+void LogBuilder::add_last_words() {
+  // A rank that timed out had come and waited, and most of a large job's logs are of such ranks.
+  std::set<std::optional<Rank>> waited;
+  std::set<std::optional<Rank>> speakers;
+  for (const Observation& observation : log_.observations) {
+    if (const std::optional<Rank> rank = log_.origins[observation.origin].rank) {
+      (is_any<Timeout>(observation.event) ? waited : speakers).insert(rank);
+    }
+  }
+  const bool all_waited = !waited.empty() && std::ranges::includes(waited, speakers);
+  for (const auto& [origin, lines] : last_words_) {
+    const std::optional<Rank> rank = origin.rank ? origin.rank : origin.claimed;
+    for (const KeptLine& kept : lines) {
+      if (kept.number > 0 && !(rank ? waited.contains(rank) : all_waited && !origin.local)) {
+        log_.last_lines.push_back({kept.number, clip(trim(kept.text), longest_text), intern(origin)});
+      }
+    }
   }
 }
 
 void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Frequency frequency) {
   Observation observation{.event = std::move(event), .line = number, .time = line.time, .origin = intern(line.origin)};
   compare_clocks(line);
+  if (is_worker_error(observation.event) || is_from_launcher(observation.event)) {
+    last_event_line_ = number;
+    has_errors_ = has_errors_ || !is_any<LauncherPresent, WorkerStarted>(observation.event);
+  }
   if (const auto* cancelled = std::get_if<Cancelled>(&observation.event); cancelled != nullptr && cancelled->at) {
     observation.time = cancelled->at;
   }
@@ -70,7 +108,7 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
     observation.time = line.wrapper_time;
     by_wrappers_clock_.insert(number);
   }
-  if (!is_any<Progress, TestMark>(observation.event) && frequency != Frequency::rare &&
+  if (!is_any<Progress, Launched, TestMark>(observation.event) && frequency != Frequency::rare &&
       ++repeats_[{observation.origin, observation.event.index()}] > most_repeats) {
     return;
   }
@@ -106,11 +144,12 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
 Observation* LogBuilder::superseded_by(Observation& observation) {
   auto* progress = std::get_if<Progress>(&observation.event);
   const bool is_handled_error = is_any<Raised>(observation.event) && !is_fatal_error(observation.event);
-  if (progress == nullptr && !is_handled_error) {
+  if (!is_any<Progress, Launched>(observation.event) && !is_handled_error) {
     return nullptr;
   }
-  auto& latest = progress != nullptr ? open_progress_ : last_handled_error_;
-  const auto [place, is_new] = latest.try_emplace(observation.origin, log_.observations.size());
+  auto& latest = is_handled_error ? last_handled_error_ : open_progress_;
+  const auto [place, is_new] =
+      latest.try_emplace({observation.origin, observation.event.index()}, log_.observations.size());
   if (is_new) {
     return nullptr;
   }
@@ -144,7 +183,8 @@ void LogBuilder::convert_wrapper_times() {
 
 Log LogBuilder::finish() && {
   convert_wrapper_times();
-  for (const auto& [origin, last] : last_words_) {
+  add_last_words();
+  for (const auto& [origin, last] : last_dated_) {
     log_.observations.push_back(last.observe(origin));
   }
   if (!log_.observations.empty() && last_line_.number > 0) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -26,7 +27,7 @@ class LogBuilder {
   Log finish() &&;
 
  private:
-  struct LastLine {
+  struct KeptLine {
     std::uint64_t number = 0;
     std::optional<LogTime> time;
     std::string text;
@@ -35,6 +36,8 @@ class LogBuilder {
     Observation observe(std::uint32_t origin) const;
   };
 
+  void keep_last_words(const Line& line, std::uint64_t number);
+  void add_last_words();
   std::uint32_t intern(const Origin& origin);
   std::optional<std::uint32_t> intern_group(const Line& line);
   /// The earlier observation that this one supersedes, if any.
@@ -44,8 +47,11 @@ class LogBuilder {
   void convert_wrapper_times();
 
   Log log_;
-  LastLine last_line_;
-  std::map<std::uint32_t, LastLine> last_words_;  ///< By origin.
+  KeptLine last_line_;
+  std::map<std::uint32_t, KeptLine> last_dated_;  ///< By origin.
+  std::map<Origin, std::array<KeptLine, 3>> last_words_;
+  std::uint64_t last_event_line_ = 0;
+  bool has_errors_ = false;
   std::optional<Duration> least_wrapper_lead_;
   Duration last_wrapper_lead_{};
   std::set<std::uint64_t> by_wrappers_clock_;  ///< Line numbers.
@@ -57,8 +63,8 @@ class LogBuilder {
   std::set<std::pair<std::uint32_t, std::optional<std::uint32_t>>> writers_;
   std::map<std::pair<std::uint32_t, std::size_t>, int> repeats_;
 
-  std::map<std::uint32_t, std::size_t> open_progress_;
-  std::map<std::uint32_t, std::size_t> last_handled_error_;
+  std::map<std::pair<std::uint32_t, std::size_t>, std::size_t> open_progress_;  ///< By origin and kind of event.
+  std::map<std::pair<std::uint32_t, std::size_t>, std::size_t> last_handled_error_;
 };
 
 }  // namespace culprit

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "hosts/kernel_log.hpp"
 #include "logs/failure_summary.hpp"
 #include "logs/log_builder.hpp"
 #include "logs/stack_dump.hpp"
@@ -25,6 +26,9 @@ class LogParser {
       text = text.substr(0, text.rfind(" [repeated "));
     }
     Line line = peel(text);
+    if (line.frame == Frame::none && !line.origin.rank && kernel_.read(text, number)) {
+      return;
+    }
     read_message(line, number);
     while (!line.rest.empty()) {
       line = peel_rest(line);
@@ -32,7 +36,10 @@ class LogParser {
     }
   }
 
-  Log finish() && { return std::move(builder_).finish(); }
+  void finish(FileFacts& facts) && {
+    facts.log = std::move(builder_).finish();
+    facts.hosts = std::move(kernel_).finish();
+  }
 
  private:
   /// The records that span lines. Each writer has its own, so that their lines may interleave.
@@ -112,6 +119,7 @@ class LogParser {
 
   const Catalog& catalog_;
   LogBuilder builder_;
+  KernelLogReader kernel_;
   std::uint64_t verdict_ends_ = 0;
   std::map<Writer, Records, std::less<>> records_;
 };
@@ -135,8 +143,11 @@ void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const Se
     facts.problems.emplace_back(error.what());
   }
   unwrapper.finish();
-  facts.log = std::move(parser).finish();
-  facts.log->has_gaps = facts.log->has_gaps || !facts.problems.empty();
+  std::move(parser).finish(facts);
+  if (facts.log) {
+    facts.log->has_gaps = facts.log->has_gaps || !facts.problems.empty();
+    facts.log->in_container = facts.log->in_container || unwrapper.saw_container();
+  }
 }
 
 }  // namespace culprit

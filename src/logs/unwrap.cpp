@@ -77,6 +77,7 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
 
 void Unwrapper::read(std::string_view text, std::uint64_t number) {
   if (read_docker(text, number) || read_cri(text, number)) {
+    saw_container_ = true;
     return;
   }
   if (wrap_width_) {

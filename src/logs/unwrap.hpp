@@ -24,6 +24,8 @@ class Unwrapper {
   void read(std::string_view text, std::uint64_t number);
   void finish();
 
+  bool saw_container() const { return saw_container_; }
+
  private:
   struct Partial {
     std::string text;
@@ -42,6 +44,7 @@ class Unwrapper {
   std::array<Partial, 2> records_;  ///< Standard output and standard error are broken apart from each other.
   Partial wrapped_;
   std::string plain_;
+  bool saw_container_ = false;
 };
 
 }  // namespace culprit

@@ -8,12 +8,11 @@
 #include <vector>
 
 #include "culprit/words.hpp"
+#include "model/host_facts.hpp"
 #include "model/operation.hpp"
 #include "util/shared_text.hpp"
 
 namespace culprit {
-
-using Pid = std::int64_t;
 
 /// The first line from an origin, which shows who writes to a file; or the file's last line.
 struct Seen {};
@@ -144,6 +143,14 @@ struct GroupCreated {
 struct Communicator {
   GroupRank rank{};
   int size = 0;
+  std::optional<BusId> gpu;
+  std::optional<int> gpu_index;  ///< As nvidia-smi counts, which CUDA need not.
+};
+
+/// The last of NCCL's lines for each collective.
+struct Launched {
+  SharedText name;
+  std::int64_t count = 0;  ///< Within its communicator.
 };
 
 /// The network address of the printer's host.
@@ -195,7 +202,6 @@ struct ProcessExit {
   std::optional<Pid> pid;
   std::optional<int> code;
   bool out_of_memory = false;
-  bool by_kernel = false;  ///< A kernel log covers every process since boot, so alone it shows nothing.
 };
 
 /// The scheduler or mpirun lost a node.
@@ -237,11 +243,11 @@ struct Cancelled {
 /// The job sets NCCL_TIMEOUT, which neither PyTorch nor NCCL reads.
 struct IgnoredTimeoutSetting {};
 
-using Event =
-    std::variant<Seen, Timeout, FailedWork, DumpSignal, FailedCallSite, WatchdogStuck, CommError, PeerError, PortDown,
-                 SetupTimeout, StoreLost, Raised, Finished, Progress, Identity, GroupCreated, Communicator, HostAddress,
-                 DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart, Cancelled, IgnoredTimeoutSetting,
-                 Disagreement, Stack, RasLine, WorkerStarted, TaskExit, ProcessExit, NodeFailure, JobId, TestMark>;
+using Event = std::variant<Seen, Timeout, FailedWork, DumpSignal, FailedCallSite, WatchdogStuck, CommError, PeerError,
+                           PortDown, SetupTimeout, StoreLost, Raised, Finished, Progress, Identity, GroupCreated,
+                           Communicator, HostAddress, DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart,
+                           Cancelled, IgnoredTimeoutSetting, Disagreement, Stack, RasLine, WorkerStarted, TaskExit,
+                           ProcessExit, NodeFailure, JobId, TestMark, Launched>;
 
 template <typename... Kinds>
 bool is_any(const Event& event) {

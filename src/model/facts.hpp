@@ -49,11 +49,20 @@ struct Observation {
   std::optional<std::uint32_t> group;
 };
 
+/// One of the last few lines that an application wrote.
+struct LastLine {
+  std::uint64_t line = 0;
+  SharedText text;
+  std::uint32_t origin = 0;
+};
+
 struct Log {
   std::vector<Origin> origins;
   std::vector<GroupRef> groups;
   std::vector<Observation> observations;  ///< In the file's order.
   bool has_gaps = false;                  ///< Lines were lost, or folded away as Ray does, so silence means nothing.
+  bool in_container = false;
+  std::vector<LastLine> last_lines;
 };
 
 struct DumpGroup {
@@ -110,9 +119,11 @@ struct FileFacts {
   std::vector<std::string> problems;
   std::string host;    ///< Where the user says that the file comes from.
   std::string digest;  ///< The digest that it was read from, if any.
+  std::vector<HostFacts> hosts;
+  std::vector<Placement> placements;
 };
 
-/// A timestamp, a label or a kernel's line alone does not make a file part of a job.
+/// A timestamp or a label alone does not make a file part of a job.
 bool tells_of_a_job(const FileFacts& facts);
 
 }  // namespace culprit

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ namespace culprit {
 
 using FileId = std::uint32_t;
 using NodeId = std::uint32_t;
+using HostId = std::uint32_t;
 
 /// A line of a log or, with no line, a dump.
 struct Source {
@@ -93,8 +95,13 @@ struct DumpRecord {
 
 struct RankRecord {
   std::string host;
+  std::optional<HostId> host_id;
   std::optional<NodeId> node;
+  std::optional<Pid> pid;
+  std::optional<BusId> gpu;
+  std::optional<int> gpu_index;
   std::optional<Source> last_line;  ///< The last that its application wrote.
+  std::vector<Source> last_words;   ///< The last few, dated or not.
   bool heard = false;               ///< The file that would hold its errors is here, so its silence is evidence.
   bool has_own_log = false;
   std::optional<DumpRecord> dump;
@@ -117,6 +124,21 @@ struct Node {
   std::optional<Source> log_stops_at;  ///< Its launcher's log is here and has no ending.
 };
 
+struct HostFile {
+  FileId file = 0;
+  std::shared_ptr<const HostFacts> facts;  ///< Every attempt has them, and every pod of a node.
+};
+
+/// A host as the logs name it, with its own files. Files that fit no such host have one without ranks.
+struct Host {
+  std::string name;
+  std::string node;  ///< The machine that can be drained; empty for a pod or container that nothing maps.
+  std::vector<Rank> ranks;
+  std::optional<LogTime> first_stamp;  ///< Of its ranks' lines.
+  std::optional<LogTime> last_stamp;
+  std::vector<HostFile> files;
+};
+
 struct Job {
   std::vector<std::string> files;
   std::map<FileId, std::vector<FilePiece>> pieces;  ///< Of the logs that were rotated.
@@ -128,15 +150,23 @@ struct Job {
   std::vector<Group> groups;
   std::vector<Call> calls;
   std::vector<Node> nodes;
+  std::vector<Host> hosts;
+  Scheduler scheduler = Scheduler::unknown;
   std::vector<Report> unattributed;
   std::vector<std::pair<std::string, std::string>> host_of_address;
   std::vector<Skipped> skipped;
   int log_count = 0;
+  int host_file_count = 0;
   bool layout_unclear = false;    ///< Some lines carry a local rank, and nothing says which node they are from.
   bool recorder_was_off = false;  ///< Dumps were written, with nothing in them.
 
   int size() const { return static_cast<int>(ranks.size()); }
   const Call& call_of(const Operation& operation) const { return calls[operation.call]; }
+
+  const Host* host_of(Rank rank) const {
+    const std::optional<HostId> id = ranks[rank].host_id;
+    return id ? &hosts[*id] : nullptr;
+  }
 
   /// Calls `visit(rank, report)` for each report of this kind; the rank is empty where it is not known.
   template <typename Kind, typename Visitor>

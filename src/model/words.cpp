@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 
+#include "culprit/history.hpp"
+
 namespace culprit {
 
 std::string_view to_string(Failure failure) {
@@ -28,6 +30,36 @@ std::string_view to_string(Fate fate) {
   constexpr std::array words = {"unknown", "waiting", "idle", "running", "late",
                                 "frozen",  "silent",  "left", "failed",  "stopped"};
   return words.at(static_cast<std::size_t>(fate));
+}
+
+std::string_view to_string(Action action) {
+  constexpr std::array words = {"none", "collect_more", "restart", "fix_job", "check_fabric", "drain_host"};
+  return words.at(static_cast<std::size_t>(action));
+}
+
+std::string_view to_string(Retry retry) {
+  constexpr std::array words = {"unknown", "yes", "no"};
+  return words.at(static_cast<std::size_t>(retry));
+}
+
+std::string_view to_string(Slowness slowness) {
+  constexpr std::array words = {"host", "gpu"};
+  return words.at(static_cast<std::size_t>(slowness));
+}
+
+std::string_view to_string(Circumstance circumstance) {
+  constexpr std::array words = {"uneven_data", "rank_0_work", "checkpoint", "full_disk", "late_start", "branch"};
+  return words.at(static_cast<std::size_t>(circumstance));
+}
+
+std::string_view to_string(Scheduler scheduler) {
+  constexpr std::array words = {"unknown", "slurm", "kubernetes"};
+  return words.at(static_cast<std::size_t>(scheduler));
+}
+
+std::string_view to_string(Recurrence::Kind kind) {
+  constexpr std::array words = {"node", "gpu", "rank", "fingerprint"};
+  return words.at(static_cast<std::size_t>(kind));
 }
 
 }  // namespace culprit

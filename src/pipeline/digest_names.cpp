@@ -12,6 +12,7 @@ namespace {
 
 std::string content_of(FileFacts facts) {
   facts.host.clear();
+  facts.name.clear();
   return encode_records(facts);
 }
 
@@ -67,12 +68,36 @@ void tell_apart(std::vector<FileFacts>& files, bool by_host) {
   }
 }
 
+/// Beside another path, a folder's files have the folder in their names, and in its digest they do not.
+void drop_raw_twins(std::vector<FileFacts>& files) {
+  std::multimap<std::string_view, const FileFacts*> digested;
+  for (const FileFacts& facts : files) {
+    if (!facts.digest.empty()) {
+      digested.emplace(facts.name, &facts);
+    }
+  }
+  for (FileFacts& facts : files) {
+    bool is_twin = false;
+    for (std::size_t slash = facts.name.find('/'); facts.digest.empty() && slash != std::string::npos;
+         slash = facts.name.find('/', slash + 1)) {
+      const auto [first, last] = digested.equal_range(std::string_view(facts.name).substr(slash + 1));
+      is_twin = is_twin || std::any_of(first, last,
+                                       [&](const auto& twin) { return content_of(*twin.second) == content_of(facts); });
+    }
+    if (is_twin) {
+      facts.name.clear();
+    }
+  }
+  std::erase_if(files, [](const FileFacts& facts) { return facts.name.empty(); });
+}
+
 }  // namespace
 
 void settle_digest_names(std::vector<FileFacts>& files) {
   if (std::ranges::all_of(files, [](const FileFacts& facts) { return facts.digest.empty(); })) {
     return;
   }
+  drop_raw_twins(files);
   tell_apart(files, true);
   tell_apart(files, false);
   for (const std::vector<FileFacts*>& namesakes : find_namesakes(files)) {

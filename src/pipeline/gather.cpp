@@ -7,6 +7,7 @@
 #include <memory>
 
 #include <utility>
+#include "hosts/placements.hpp"
 #include "input/discover.hpp"
 #include "input/file_kind.hpp"
 #include "pipeline/digest_names.hpp"
@@ -18,20 +19,25 @@
 namespace culprit {
 namespace {
 
+/// A file that an option names.
+std::string read_setting(const std::filesystem::path& path) {
+  constexpr std::size_t largest = std::size_t{128} << 20U;
+  try {
+    std::string buffer;
+    const std::optional<std::string_view> text = File(path).stream().read_rest(buffer, largest);
+    if (!text) {
+      throw ReadError("is too large");
+    }
+    return std::string(*text);
+  } catch (const ReadError& error) {
+    throw InputError(printable(fmt::format("{} {}", path.string(), error.what())));
+  }
+}
+
 Catalog load_catalog(const Options& options) {
-  constexpr std::size_t largest_pattern_file = std::size_t{1} << 20U;
   std::vector<SitePattern> site;
   for (const std::filesystem::path& path : options.pattern_files) {
-    try {
-      std::string buffer;
-      const std::optional<std::string_view> text = File(path).stream().read_rest(buffer, largest_pattern_file);
-      if (!text) {
-        throw ReadError("is too large to be a file of patterns");
-      }
-      append(site, parse_site_patterns(*text, path.string()));
-    } catch (const ReadError& error) {
-      throw InputError(printable(fmt::format("{} {}", path.string(), error.what())));
-    }
+    append(site, parse_site_patterns(read_setting(path), path.string()));
   }
   return Catalog(std::move(site));
 }
@@ -90,6 +96,9 @@ std::string describe_reading(const FileFacts& facts) {
   if (facts.log) {
     return fmt::format("log, {}", counted(facts.log->observations.size(), "observation"));
   }
+  if (!facts.hosts.empty() || !facts.placements.empty()) {
+    return facts.hosts.empty() ? "map of hosts to nodes" : "a host's own file";
+  }
   return facts.problems.empty() ? "passed over" : facts.problems.front();
 }
 
@@ -97,10 +106,19 @@ std::string describe_reading(const FileFacts& facts) {
 
 unsigned threads_to_use(const Options& options) { return options.threads > 0 ? options.threads : usable_cores(); }
 
+std::vector<Placement> load_host_map(const Options& options) {
+  return options.host_map ? read_host_map(read_setting(*options.host_map), options.host_map->string())
+                          : std::vector<Placement>();
+}
+
 std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
                               std::vector<std::filesystem::path> own_files, ReadMeter& meter) {
   const Catalog catalog = load_catalog(options);
   append(own_files, options.pattern_files);
+  const std::vector<Placement> placements = load_host_map(options);
+  if (options.host_map) {
+    own_files.push_back(*options.host_map);
+  }
   Discovery found = discover(paths);
   std::erase_if(found.files,
                 [&](const InputFile& file) { return is_excluded(file.name, options) || is_one_of(file, own_files); });
@@ -116,6 +134,9 @@ std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, c
     }
   }
   settle_digest_names(files);
+  if (options.host_map) {
+    files.push_back({.name = options.host_map->string(), .placements = placements});
+  }
   for (std::size_t index = 0; options.log && index < files.size(); ++index) {
     options.log(printable(fmt::format("{}: {}", files[index].name, describe_reading(files[index]))));
   }

@@ -11,6 +11,9 @@ namespace culprit {
 
 unsigned threads_to_use(const Options& options);
 
+/// Throws InputError.
+std::vector<Placement> load_host_map(const Options& options);
+
 /// The facts of every file under the paths, in an order that does not depend on the threads. `own_files` are the
 /// command's own, and are passed over where they lie among the job's. Throws InputError.
 std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,

@@ -10,7 +10,7 @@
 #include "input/archive.hpp"
 #include "input/encoding.hpp"
 #include "input/file_kind.hpp"
-#include "logs/read_log.hpp"
+#include "pipeline/read_text.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -110,7 +110,7 @@ class FileReader {
   void read_content(FileKind kind, Stream& stream, bool is_as_on_disk, FileFacts& facts) const {
     switch (kind) {
       case FileKind::log:
-        read_log(stream, catalog_, facts, is_as_on_disk ? on_disk_ : SeekableLog{});
+        read_text(stream, catalog_, options_.limits, is_as_on_disk ? on_disk_ : SeekableLog{}, facts);
         break;
       case FileKind::pickle:
       case FileKind::json_dump:
@@ -118,7 +118,7 @@ class FileReader {
         break;
       case FileKind::empty:
         // An empty log is evidence: its rank had nothing to say.
-        if (is_named_like_dump(facts.name)) {
+        if (is_named_like_dump(facts.name) || facts.name.ends_with(".digest")) {
           throw ReadError("is empty");
         }
         facts.log.emplace();

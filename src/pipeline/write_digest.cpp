@@ -45,7 +45,9 @@ std::vector<Skipped> write_digest(const std::vector<fs::path>& paths, const fs::
   check_replaceable(output, paths);
   ActivityTicker ticker(options);
   std::vector<FileFacts> files = gather(paths, options, {output}, ticker.meter());
-  if (std::ranges::none_of(files, [](const FileFacts& facts) { return facts.log || facts.dump; })) {
+  if (std::ranges::none_of(files, [](const FileFacts& facts) {
+        return facts.log || facts.dump || !facts.hosts.empty() || !facts.placements.empty();
+      })) {
     refuse(paths, files);
   }
   std::vector<Skipped> skipped;

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "culprit/history.hpp"
 #include "culprit/report.hpp"
 #include "util/text.hpp"
 
@@ -15,7 +16,8 @@ constexpr int schema_version = 1;
 Json to_json(std::string_view text) { return printable(text); }
 Json to_json(const std::string& text) { return printable(text); }
 
-template <std::integral Number>
+template <typename Number>
+  requires std::is_arithmetic_v<Number>
 Json to_json(Number number) {
   return number;
 }
@@ -25,7 +27,20 @@ Json to_json(const std::optional<T>& value) {
   return value ? to_json(*value) : Json();
 }
 
-Json to_json(const Party& party) { return {{"rank", to_json(party.rank)}, {"host", to_json(party.host)}}; }
+Json to_json(const Party& party) {
+  return {{"rank", to_json(party.rank)},
+          {"host", to_json(party.host)},
+          {"node", to_json(party.node)},
+          {"pid", to_json(party.pid)},
+          {"gpu", to_json(party.gpu)}};
+}
+
+Json to_json(const HostOrder& order) {
+  return {{"host", to_json(order.host)}, {"node", to_json(order.node)}, {"reason", to_json(order.reason)}};
+}
+
+Json to_json(const Evidence& evidence);
+Json to_json(Circumstance circumstance) { return to_string(circumstance); }
 
 template <typename T>
 Json to_list(const std::vector<T>& items) {
@@ -44,7 +59,16 @@ Json to_json(const Attempt& attempt) {
           {"confidence", to_string(attempt.confidence)},
           {"summary", to_json(attempt.summary)},
           {"culprits", to_list(attempt.culprits)},
-          {"suspects", to_list(attempt.suspects)}};
+          {"suspects", to_list(attempt.suspects)},
+          {"fingerprint", to_json(attempt.fingerprint)},
+          {"last_step", to_json(attempt.last_step)},
+          {"noticed_at", to_json(attempt.noticed_at)},
+          {"first_reporter", to_json(attempt.first_reporter)},
+          {"action", to_string(attempt.plan.action)},
+          {"retry", to_string(attempt.plan.retry)},
+          {"drain", to_list(attempt.plan.drain)},
+          {"exclude", to_list(attempt.plan.exclude)},
+          {"nodes", to_list(attempt.nodes)}};
 }
 
 Json to_json(const Evidence& evidence) {
@@ -67,12 +91,14 @@ Json to_json(const WaitLink& link) {
 Json to_json(const Timeline& timeline) {
   return {{"stuck_since", to_json(timeline.stuck_since)},
           {"noticed_at", to_json(timeline.noticed_at)},
-          {"last_step", to_json(timeline.last_step)}};
+          {"last_step", to_json(timeline.last_step)},
+          {"idle_gpu_seconds", to_json(timeline.idle_gpu_seconds)}};
 }
 
 Json to_json(const Coverage& coverage) {
   return {{"logs", coverage.logs},
           {"dumps", coverage.dumps},
+          {"host_files", coverage.host_files},
           {"ranks_without_log", coverage.ranks_without_log},
           {"ranks_without_dump", coverage.ranks_without_dump},
           {"logs_begun_mid_run", to_list(coverage.logs_begun_mid_run)}};
@@ -91,11 +117,74 @@ Json to_json(const RankStatus& status) {
   Json rank;
   rank["rank"] = status.rank;
   rank["host"] = to_json(status.host);
+  rank["node"] = to_json(status.node);
+  rank["pid"] = to_json(status.pid);
+  rank["gpu"] = to_json(status.gpu);
   rank["fate"] = to_string(status.fate);
   rank["waiting_in"] = to_json(status.waiting_in);
   rank["call_site"] = to_json(status.call_site);
+  Json& progress = rank["progress"];
+  progress["step"] = to_json(status.progress.step);
+  progress["time"] = to_json(status.progress.time);
+  progress["collective"] = to_json(status.progress.collective);
   rank["groups"] = std::move(groups);
   return rank;
+}
+
+Json to_json(const Command& command) { return {{"step", command.step}, {"command", to_json(command.text)}}; }
+
+Json to_json(const HostEvent& event) {
+  Json json = to_json(event.party);
+  json["what"] = to_json(event.what);
+  json["role"] = event.is_cause ? "cause" : "lead";
+  json["evidence"] = to_json(event.evidence);
+  return json;
+}
+
+Json to_json(const Straggler& straggler) {
+  Json json = to_json(straggler.party);
+  json["kind"] = to_string(straggler.kind);
+  json["late_ms"] = to_json(straggler.late_ms);
+  json["cost"] = to_json(straggler.cost);
+  json["group"] = to_json(straggler.group);
+  json["summary"] = to_json(straggler.summary);
+  json["notes"] = to_list(straggler.notes);
+  json["evidence"] = to_list(straggler.evidence);
+  return json;
+}
+
+Json to_json(const std::optional<LastWords>& words) {
+  if (!words) {
+    return nullptr;
+  }
+  return {{"rank", words->rank},
+          {"collective", to_json(words->collective)},
+          {"call_site", to_json(words->call_site)},
+          {"lines", to_list(words->lines)}};
+}
+
+Json to_json(const CallVariant& call) {
+  return {{"ranks", call.ranks},          {"operation", to_json(call.operation)}, {"elements", to_json(call.elements)},
+          {"dtype", to_json(call.dtype)}, {"call_site", to_json(call.call_site)}, {"usual", call.usual}};
+}
+
+Json to_json(const Incident& incident) {
+  Json json = {{"job", to_json(incident.job)}};
+  json.update(to_json(incident.attempt));
+  return json;
+}
+
+Json to_json(const Offender& offender) {
+  return {{"host", to_json(offender.host)},
+          {"node", to_json(offender.node)},
+          {"incidents", offender.incidents},
+          {"runs", offender.runs},
+          {"chance", offender.chance}};
+}
+
+Json to_json(const Recurrence& recurrence) {
+  return {
+      {"kind", to_string(recurrence.kind)}, {"value", to_json(recurrence.value)}, {"incidents", recurrence.incidents}};
 }
 
 /// Writes an object a member at a time, and a list an item to a line: no document of 100,000 ranks is ever held.
@@ -128,6 +217,13 @@ class ObjectWriter {
   std::string_view separator_ = "{\n  \"";
 };
 
+void write_plan(ObjectWriter& report, const Plan& plan) {
+  report.member("action", to_string(plan.action));
+  report.member("retry", to_string(plan.retry));
+  report.member("drain", plan.drain);
+  report.member("exclude", plan.exclude);
+}
+
 }  // namespace
 
 void write_json(std::ostream& out, const Diagnosis& diagnosis) {
@@ -142,6 +238,8 @@ void write_json(std::ostream& out, const Diagnosis& diagnosis) {
   report.member("world_size", diagnosis.world_size);
   report.member("culprits", diagnosis.culprits);
   report.member("suspects", diagnosis.suspects);
+  write_plan(report, diagnosis.plan);
+  report.member("fingerprint", diagnosis.fingerprint);
   report.member("reporters", diagnosis.reporters);
   report.member("launcher_blamed", diagnosis.launcher_blamed);
   report.member("attempt", diagnosis.attempt);
@@ -149,10 +247,34 @@ void write_json(std::ostream& out, const Diagnosis& diagnosis) {
   report.member("timeline", diagnosis.timeline);
   report.member("waits", diagnosis.waits);
   report.member("evidence", diagnosis.evidence);
+  report.member("last_words", diagnosis.last_words);
+  report.member("calls", diagnosis.calls);
+  report.member("fits", diagnosis.fits);
+  report.member("host_events", diagnosis.host_events);
+  report.member("stragglers", diagnosis.stragglers);
   report.member("next_steps", diagnosis.next_steps);
+  report.member("commands", diagnosis.commands);
+  report.member("scheduler", diagnosis.scheduler == Scheduler::unknown ? std::nullopt
+                                                                       : std::optional(to_string(diagnosis.scheduler)));
   report.member("coverage", diagnosis.coverage);
   report.member("skipped", diagnosis.skipped);
   report.member("ranks", diagnosis.ranks);
+  report.finish();
+}
+
+void write_json(std::ostream& out, const History& history) {
+  ObjectWriter report(out);
+  report.member("schema", schema_version);
+  report.member("summary", history.summary);
+  report.member("notes", history.notes);
+  report.member("offenders", history.offenders);
+  write_plan(report, history.plan);
+  report.member("recurring", history.recurring);
+  report.member("next_steps", history.next_steps);
+  report.member("commands", history.commands);
+  report.member("jobs", history.jobs);
+  report.member("skipped", history.skipped);
+  report.member("incidents", history.incidents);
   report.finish();
 }
 

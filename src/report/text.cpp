@@ -3,29 +3,32 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <sstream>
 #include <utility>
 
 #include "culprit/report.hpp"
 #include "report/page.hpp"
 #include "report/rank_table.hpp"
+#include "report/sections.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
 namespace {
 
-// These keep the report to one screen at any size. The JSON has everything.
-constexpr std::size_t most_notes = 4;
-constexpr std::size_t most_links = 4;
-constexpr std::size_t most_citations = 5;
-constexpr std::size_t most_attempts = 3;
-constexpr std::size_t most_skipped = 3;
+/// How much of each part is shown. The JSON has everything.
+struct Room {
+  std::size_t notes;
+  std::size_t rows;  ///< Of the chain of waits, and of the ranks' progress.
+  std::size_t citations;
+  std::size_t last_lines;
+  std::size_t stragglers;
+  std::size_t attempts;
+  std::size_t skipped;
+};
 
-std::string spaced(std::string_view word) {
-  std::string text(word);
-  std::ranges::replace(text, '_', ' ');
-  return text;
-}
+constexpr std::ptrdiff_t screen_height = 50;
+constexpr std::array<Room, 3> rooms = {{{4, 4, 5, 3, 3, 3, 3}, {3, 2, 3, 1, 1, 2, 1}, {1, 0, 2, 0, 0, 0, 0}}};
 
 std::string_view explain(Cause cause) {
   switch (cause) {
@@ -46,7 +49,7 @@ std::string_view explain(Cause cause) {
     case Cause::gpu_stall:
       return "GPU stall: the work was issued, and the GPU did not get through it";
     case Cause::gpu_fault:
-      return "GPU fault: a CUDA error";
+      return "GPU fault: a CUDA error, or an Xid";
     case Cause::process_stall:
       return "process stall: the whole process froze";
     case Cause::straggler:
@@ -58,6 +61,20 @@ std::string_view explain(Cause cause) {
       break;
   }
   return "not in these files";
+}
+
+std::string_view explain(Circumstance circumstance) {
+  constexpr std::array words = {"uneven data",  "work that only rank 0 does",       "a checkpoint", "a full disk",
+                                "a late start", "a branch that not every rank took"};
+  return words.at(static_cast<std::size_t>(circumstance));
+}
+
+std::string describe_idle_time(std::int64_t seconds) {
+  constexpr std::int64_t hour = 3600;
+  if (seconds < 2 * hour) {
+    return seconds < 120 ? fmt::format("{} GPU-seconds", seconds) : fmt::format("{} GPU-minutes", (seconds + 30) / 60);
+  }
+  return fmt::format("{} GPU-hours", (seconds + (hour / 2)) / hour);
 }
 
 std::string describe_failure(const Diagnosis& diagnosis) {
@@ -75,10 +92,10 @@ std::string describe_failure(const Diagnosis& diagnosis) {
   if (timeline.last_step) {
     text += fmt::format(", after step {}", *timeline.last_step);
   }
-  return text;
+  return timeline.idle_gpu_seconds ? text + "; " + describe_idle_time(*timeline.idle_gpu_seconds) + " idle" : text;
 }
 
-void write_verdict(Page& page, const Diagnosis& diagnosis) {
+void write_verdict(Page& page, const Diagnosis& diagnosis, std::size_t most_notes) {
   page.headline(diagnosis.summary);
   for (std::size_t i = 0; i < std::min(most_notes, diagnosis.notes.size()); ++i) {
     page.paragraph("", diagnosis.notes[i]);
@@ -89,12 +106,20 @@ void write_verdict(Page& page, const Diagnosis& diagnosis) {
   page.blank();
   std::vector<TableRow> rows = {{{"failure", describe_failure(diagnosis)}},
                                 {{"cause", std::string(explain(diagnosis.cause))}}};
+  std::string fits;
+  for (const Circumstance circumstance : diagnosis.fits) {
+    fits += fmt::format("{}{}", fits.empty() ? "" : "; ", explain(circumstance));
+  }
+  if (!fits.empty()) {
+    rows.push_back({{"fits", fits}});
+  }
   rows.push_back({{"confidence", fmt::format("{}{}", to_string(diagnosis.confidence),
                                              diagnosis.rule ? " (rule " + *diagnosis.rule + ")" : "")}});
+  rows.push_back({{"action", describe_plan(diagnosis.plan)}});
   page.table(rows);
 }
 
-void write_attempts(Page& page, const Diagnosis& diagnosis) {
+void write_attempts(Page& page, const Diagnosis& diagnosis, std::size_t most_attempts) {
   const std::vector<Attempt>& attempts = diagnosis.attempts;
   if (attempts.size() < 2) {
     return;
@@ -112,13 +137,12 @@ void write_attempts(Page& page, const Diagnosis& diagnosis) {
   page.table(rows);
 }
 
-void write_waits(Page& page, const Diagnosis& diagnosis) {
+void write_waits(Page& page, const Diagnosis& diagnosis, std::size_t most_links) {
   // One link says no more than the first sentence did.
-  if (diagnosis.waits.size() < 2) {
+  if (diagnosis.waits.size() < 2 || most_links == 0) {
     return;
   }
-  page.blank();
-  page.line("Chain of waits", Style::bold);
+  write_heading(page, "Chain of waits");
   std::vector<TableRow> rows;
   for (const WaitLink& link : diagnosis.waits) {
     if (rows.size() == most_links) {
@@ -133,60 +157,87 @@ void write_waits(Page& page, const Diagnosis& diagnosis) {
   page.table(rows);
 }
 
-/// Drops the parts of a message that say nothing, or mislead as a rank within a group does, so that its numbers fit.
-std::string shorten(std::string text) {
-  struct Filler {
-    std::string_view from;
-    std::string_view until;
-    std::string_view replacement;
-  };
-  constexpr std::array<Filler, 6> fillers = {{
-      {"[PG ", "] ", ""},
-      {"[PG ", "] ", ""},
-      {"[Rank ", "] ", ""},
-      {"collective operation timeout: ", "WorkNCCL(", "... "},
-      {" due to a collective timeout", "debug info. ", " ... "},
-      {" and will start to dump", "debug info. ", " ... "},
-  }};
-  for (const Filler& filler : fillers) {
-    const std::size_t start = text.find(filler.from);
-    const std::size_t end = text.find(filler.until, start);
-    if (end != std::string::npos && (start == 0 || !filler.replacement.empty())) {
-      text.replace(start, end + filler.until.size() - start, filler.replacement);
-    }
-  }
-  return text.substr(0, text.find("This is most likely"));
-}
-
-void write_evidence(Page& page, const Diagnosis& diagnosis) {
-  if (diagnosis.evidence.empty()) {
+void write_calls(Page& page, const Diagnosis& diagnosis) {
+  if (diagnosis.calls.empty()) {
     return;
   }
-  page.blank();
-  page.line("Evidence", Style::bold);
-  constexpr std::size_t widest_place = 32;
-  std::vector<TableRow> rows;
-  for (std::size_t i = 0; i < std::min(most_citations, diagnosis.evidence.size()); ++i) {
-    const Evidence& evidence = diagnosis.evidence[i];
-    std::string place = evidence.line ? fmt::format("{}:{}", evidence.file, *evidence.line) : evidence.file;
-    // A path is never cut, so that it can be pasted; a long one gets a line to itself.
-    if (place.size() > widest_place) {
-      rows.push_back({{std::exchange(place, "")}});
-    }
-    const std::string speaker = evidence.rank && evidence.line ? fmt::format("[rank{}] ", *evidence.rank) : "";
+  write_heading(page, "The calls");
+  std::vector<TableRow> rows = {{{"ranks", "operation", "elements", "dtype", "call site"}, Style::faint}};
+  for (const CallVariant& call : diagnosis.calls) {
     rows.push_back(
-        {{place, (evidence.pattern ? "(pattern " + *evidence.pattern + ") " : "") + speaker + shorten(evidence.text)}});
+        {{fold_numbers(call.ranks, 24), call.operation, call.elements ? std::to_string(*call.elements) : "-",
+          call.dtype.value_or("-"), call.call_site.value_or("-") + (call.usual ? "  (as in earlier steps)" : "")}});
   }
   page.table(rows);
 }
 
-void write_next_steps(Page& page, const Diagnosis& diagnosis) {
-  if (!diagnosis.next_steps.empty()) {
-    page.blank();
-    page.line("Next", Style::bold);
+void write_last_words(Page& page, const Diagnosis& diagnosis, std::size_t most) {
+  const std::optional<LastWords>& words = diagnosis.last_words;
+  if (!words || most == 0) {
+    return;
   }
-  for (std::size_t i = 0; i < diagnosis.next_steps.size(); ++i) {
-    page.paragraph(fmt::format("  {}. ", i + 1), diagnosis.next_steps[i]);
+  const bool is_cited = std::ranges::any_of(diagnosis.evidence, [&](const Evidence& evidence) {
+    return evidence.rank == words->rank && contains(evidence.text, words->collective.value_or("\n"));
+  });
+  if (is_cited && words->lines.empty()) {
+    return;
+  }
+  write_heading(page, fmt::format("Last words of rank {}", words->rank));
+  if (words->collective && !is_cited) {
+    page.table({{{"last collective: " + *words->collective + (words->call_site ? ", " + *words->call_site : "")}}});
+  }
+  std::vector<Evidence> lines(words->lines.end() - static_cast<std::ptrdiff_t>(std::min(most, words->lines.size())),
+                              words->lines.end());
+  for (Evidence& line : lines) {
+    line.rank.reset();
+  }
+  write_citations(page, lines, most);
+}
+
+/// Dumps say more, and say it in the table of ranks.
+void write_progress(Page& page, const Diagnosis& diagnosis, std::size_t most) {
+  std::map<std::pair<std::optional<std::int64_t>, std::optional<std::string>>, std::vector<int>> alike;
+  std::size_t speakers = 0;
+  for (const RankStatus& status : diagnosis.ranks) {
+    if (diagnosis.coverage.dumps == 0 && (status.progress.step || status.progress.collective)) {
+      alike[{status.progress.step, status.progress.collective}].push_back(status.rank);
+      ++speakers;
+    }
+  }
+  if (speakers < 2 || most == 0) {
+    return;
+  }
+  write_heading(page, "Last sign of progress");
+  std::vector<TableRow> rows;
+  for (const auto& [progress, ranks] : alike) {
+    if (rows.size() == most) {
+      rows.push_back({{fmt::format("and {} more, further on", alike.size() - most)}, Style::faint});
+      break;
+    }
+    const auto& [step, collective] = progress;
+    const std::optional<std::string>& time =
+        std::ranges::find(diagnosis.ranks, ranks.front(), &RankStatus::rank)->progress.time;
+    const std::string at_step = step ? fmt::format("step {}{}", *step, time ? " at " + *time : "") : "";
+    rows.push_back({{name_ranks(ranks), at_step + (step && collective ? "; " : "") + collective.value_or("")}});
+  }
+  page.table(rows);
+}
+
+void write_stragglers(Page& page, const Diagnosis& diagnosis, std::size_t most) {
+  const std::vector<Straggler>& stragglers = diagnosis.stragglers;
+  if (stragglers.empty()) {
+    return;
+  }
+  write_heading(page, stragglers.size() > most
+                          ? fmt::format("Stragglers ({}; --format json lists them)", stragglers.size())
+                          : "Stragglers");
+  for (std::size_t i = 0; i < std::min(most, stragglers.size()); ++i) {
+    std::string text = stragglers[i].summary;
+    for (const std::string& note : stragglers[i].notes) {
+      text += " " + note;
+    }
+    page.paragraph("  ", text);
+    write_citations(page, stragglers[i].evidence, most > 1 ? 2 : 0);
   }
 }
 
@@ -198,6 +249,9 @@ void write_coverage(Page& page, const Diagnosis& diagnosis) {
   } else {
     text += diagnosis.world_size ? fmt::format(" and {} of {} dumps", coverage.dumps, *diagnosis.world_size)
                                  : " and " + counted(coverage.dumps, "dump");
+  }
+  if (coverage.host_files > 0) {
+    text += ", with " + counted(coverage.host_files, "host file");
   }
   if (coverage.logs > 0 && !coverage.ranks_without_log.empty()) {
     text += "; no log of " + name_ranks(coverage.ranks_without_log);
@@ -212,44 +266,44 @@ void write_coverage(Page& page, const Diagnosis& diagnosis) {
   page.paragraph("", text + ".");
 }
 
-void write_skipped(Page& page, const Diagnosis& diagnosis) {
-  std::map<std::string_view, std::vector<std::string_view>> by_reason;
-  for (const Skipped& skipped : diagnosis.skipped) {
-    by_reason[skipped.reason].push_back(skipped.file);
+void write_report(Page& page, const Diagnosis& diagnosis, const Room& room, bool all_ranks) {
+  const bool failed = diagnosis.failure != Failure::none;
+  write_verdict(page, diagnosis, room.notes);
+  const bool says_something = std::ranges::any_of(diagnosis.ranks, [](const RankStatus& status) {
+    return !status.groups.empty() || (status.fate != Fate::unknown && status.fate != Fate::silent);
+  });
+  if (all_ranks || (says_something && failed)) {
+    page.blank();
+    page.table(all_ranks ? full_rank_table(diagnosis) : folded_rank_table(diagnosis));
   }
-  std::size_t lines = 0;
-  std::size_t left_out = 0;
-  for (const auto& [reason, files] : by_reason) {
-    if (++lines > most_skipped) {
-      left_out += files.size();
-    } else {
-      const std::string others = files.size() > 1 ? fmt::format(" (and {} more like it)", files.size() - 1) : "";
-      page.paragraph("Skipped: ", fmt::format("{}{} {}.", files.front(), others, reason));
-    }
+  write_calls(page, diagnosis);
+  write_waits(page, diagnosis, room.rows);
+  write_progress(page, diagnosis, room.rows);
+  if (!diagnosis.evidence.empty()) {
+    write_heading(page, "Evidence");
+    write_citations(page, diagnosis.evidence, room.citations);
   }
-  if (left_out > 0) {
-    page.line(fmt::format("Skipped: {} more, which --format json lists.", left_out));
-  }
+  write_last_words(page, diagnosis, room.last_lines);
+  write_stragglers(page, diagnosis, room.stragglers);
+  write_attempts(page, diagnosis, room.attempts);
+  write_steps(page, diagnosis.next_steps, diagnosis.commands);
+  write_coverage(page, diagnosis);
+  write_skipped(page, diagnosis.skipped, room.skipped);
 }
 
 }  // namespace
 
 void write_text(std::ostream& out, const Diagnosis& diagnosis, const TextOptions& options) {
-  Page page(out, options.color);
-  write_verdict(page, diagnosis);
-  const bool says_something = std::ranges::any_of(diagnosis.ranks, [](const RankStatus& status) {
-    return !status.groups.empty() || (status.fate != Fate::unknown && status.fate != Fate::silent);
-  });
-  if (options.all_ranks || (says_something && diagnosis.failure != Failure::none)) {
-    page.blank();
-    page.table(options.all_ranks ? full_rank_table(diagnosis) : folded_rank_table(diagnosis));
+  std::ostringstream text;
+  for (const Room& room : rooms) {
+    text.str("");
+    Page page(text, options.color);
+    write_report(page, diagnosis, room, options.all_ranks);
+    if (options.all_ranks || std::ranges::count(text.view(), '\n') <= screen_height) {
+      break;
+    }
   }
-  write_waits(page, diagnosis);
-  write_evidence(page, diagnosis);
-  write_attempts(page, diagnosis);
-  write_next_steps(page, diagnosis);
-  write_coverage(page, diagnosis);
-  write_skipped(page, diagnosis);
+  out << text.view();
 }
 
 }  // namespace culprit

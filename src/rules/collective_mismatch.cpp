@@ -8,6 +8,7 @@
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
 #include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {
@@ -160,10 +161,9 @@ Finding describe(const Job& job, const std::vector<Variant>& variants) {
     finding.summary = fmt::format("the ranks issued different calls at {}, and nothing shows which is right", place);
   }
   for (const Variant* variant : {&wrong, &right}) {
-    const bool is_usual = judgement.by_history && variant == &right;
-    finding.notes.push_back(fmt::format("{} called {}{}.", capitalised(name_ranks(ranks_of(*variant))),
-                                        describe_call(job.call_of(*variant->front().operation)),
-                                        is_usual ? ", as in earlier steps" : ""));
+    const Call& call = job.call_of(*variant->front().operation);
+    finding.calls.push_back({ranks_of(*variant), call.name, call.input_elements, unless_empty(call.dtype),
+                             unless_empty(call.site), judgement.by_history && variant == &right});
     add_evidence(finding.evidence, cite_entry(job, variant->front()));
   }
   return finding;

@@ -24,7 +24,7 @@ struct Finding {
   std::string_view rule;
   Basis basis = Basis::none;
   std::vector<Rank> culprits;
-  std::optional<std::string> host;  ///< To blame as a whole, with no rank.
+  std::vector<std::string> hosts;  ///< To blame as a whole, with no rank.
   std::vector<Rank> suspects;
   std::optional<Cause> cause;  ///< Nothing leaves it to the culprit's own last words.
   bool conclusive = false;     ///< It explains the failure without a culprit, so weaker findings do not apply.
@@ -33,6 +33,8 @@ struct Finding {
   std::string summary;
   std::vector<std::string> notes;
   std::vector<Source> evidence;
+  std::vector<const HostSign*> signs;  ///< What the hosts' own files add to the proof.
+  std::vector<CallVariant> calls;      ///< Of a mismatch, the odd one first.
 };
 
 }  // namespace culprit

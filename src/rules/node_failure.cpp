@@ -32,7 +32,7 @@ std::optional<Finding> check_node_failure(const Analysis& analysis) {
     return std::nullopt;
   }
   sort_unique(finding.culprits);
-  finding.host = finding.culprits.empty() ? std::optional(hosts.front()) : std::nullopt;
+  finding.hosts = finding.culprits.empty() ? hosts : std::vector<std::string>();
   finding.summary = hosts.size() == 1 ? fmt::format("node {} failed", hosts.front())
                                       : fmt::format("node {} and {} failed", hosts.front(),
                                                     hosts.size() == 2 ? hosts.back() : "several more");

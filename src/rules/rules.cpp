@@ -8,6 +8,7 @@ namespace culprit {
 
 std::span<const Rule> all_rules() {
   static constexpr std::array rules = {
+      Rule{"gpu-error", check_gpu_error},
       Rule{"own-failure", check_own_failure},
       Rule{"shared-failure", check_shared_failure},
       Rule{"collective-mismatch", check_collective_mismatch},
@@ -26,6 +27,7 @@ std::span<const Rule> all_rules() {
       Rule{"odd-stack", check_odd_stack},
       Rule{"ras-report", check_ras_report},
       Rule{"desync-report", check_desync_report},
+      Rule{"link-down", check_link_down},
       Rule{"transport-error", check_transport_error},
       Rule{"silent-rank", check_silent_rank},
       Rule{"all-joined", check_all_joined},

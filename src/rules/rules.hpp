@@ -20,6 +20,7 @@ std::span<const Rule> all_rules();
 
 std::vector<Finding> run_rules(const Analysis& analysis);
 
+std::optional<Finding> check_gpu_error(const Analysis& analysis);
 std::optional<Finding> check_own_failure(const Analysis& analysis);
 std::optional<Finding> check_shared_failure(const Analysis& analysis);
 std::optional<Finding> check_collective_mismatch(const Analysis& analysis);
@@ -38,6 +39,7 @@ std::optional<Finding> check_named_by_peer(const Analysis& analysis);
 std::optional<Finding> check_odd_stack(const Analysis& analysis);
 std::optional<Finding> check_ras_report(const Analysis& analysis);
 std::optional<Finding> check_desync_report(const Analysis& analysis);
+std::optional<Finding> check_link_down(const Analysis& analysis);
 std::optional<Finding> check_transport_error(const Analysis& analysis);
 std::optional<Finding> check_silent_rank(const Analysis& analysis);
 std::optional<Finding> check_all_joined(const Analysis& analysis);

@@ -32,7 +32,7 @@ bool blame_port(const Job& job, Finding& finding) {
   if (ranks.size() == 1) {
     finding.culprits = ranks;
   } else {
-    finding.host = *hosts.begin();
+    finding.hosts = {*hosts.begin()};
   }
   finding.cause = Cause::fabric;
   finding.summary =

@@ -234,6 +234,17 @@ std::vector<Rank> ranks_on(const Job& job, std::string_view host) {
   return ranks;
 }
 
+std::string describe_sign(const Job& job, const HostSign& sign) {
+  const std::string& name = sign.host->name;
+  const std::string bus = sign.gpu ? " (" + name_bus(*sign.gpu) + ")" : "";
+  if (sign.rank && sign.kind != HostSign::Kind::blocked) {
+    return fmt::format("the GPU of {}{} {}", who(job, {*sign.rank}), bus, sign.what);
+  }
+  const std::string host = name.empty() ? "the host of " + job.files[sign.source.file] : name;
+  const bool is_of_gpu = sign.gpu || sign.is_of_gpu() || sign.kind == HostSign::Kind::nvlink_noise;
+  return fmt::format("{}{}{} {}", is_of_gpu ? "a GPU of " : "", host, bus, sign.what);
+}
+
 std::vector<Rank> ranks_of(const std::vector<Member>& members) {
   std::vector<Rank> ranks;
   ranks.reserve(members.size());

@@ -51,6 +51,9 @@ const Stall* stall_awaiting(const Analysis& analysis, Rank rank);
 /// A host's domain is ignored: NCCL cuts it off.
 std::vector<Rank> ranks_on(const Job& job, std::string_view host);
 
+/// "rank 6's GPU on gpu-node-02 (0000:47:00) logged Xid 79 (fell off the bus)".
+std::string describe_sign(const Job& job, const HostSign& sign);
+
 std::vector<Rank> ranks_of(const std::vector<Member>& members);
 
 }  // namespace culprit

@@ -25,6 +25,10 @@ bool contains_any(std::string_view text, std::initializer_list<std::string_view>
 /// The whole of `text` as a decimal number; nothing if it is not one, or does not fit.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+inline std::optional<std::string> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional<std::string>(text);
+}
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

@@ -4,22 +4,14 @@
 
 #include <algorithm>
 
+#include "action/steps.hpp"
 #include "rules/wording.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
+#include "verdict/publish.hpp"
 
 namespace culprit {
 namespace {
-
-std::vector<Rank> ranks_in(const std::vector<Party>& parties) {
-  std::vector<Rank> ranks;
-  for (const Party& party : parties) {
-    if (party.rank) {
-      ranks.push_back(*party.rank);
-    }
-  }
-  return ranks;
-}
 
 std::string name_hosts(const std::vector<Party>& parties, std::string_view otherwise) {
   std::vector<std::string> hosts;
@@ -36,7 +28,7 @@ std::string name_hosts(const std::vector<Party>& parties, std::string_view other
   return hosts.size() == 1 ? hosts.front() : hosts.front() + " and " + hosts.back();
 }
 
-std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis) {
+std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis, Ground ground) {
   const std::vector<Rank> culprits = ranks_in(diagnosis.culprits);
   const std::string ranks = culprits.empty() ? "the ranks" : name_ranks(culprits);
   const std::string hosts =
@@ -71,9 +63,13 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis) {
           "batch_isend_irecv.",
           "Fix the code before restarting; other hosts would fail the same way."};
     case Cause::exception:
-      if (contains_any(diagnosis.summary, {"found NaN", "found Inf", "Unexpected result"}) && culprits.size() == 1) {
-        return {"Rerun the step from the last checkpoint. The same NaN again is the data's or the model's.",
-                fmt::format("If it does not come back, or stays with the GPU, test {}.", hosts)};
+      if (ground == Ground::passing) {
+        return {"Rerun the step from the last checkpoint. The same error again is the job's or its data's.",
+                fmt::format("If it does not come back, or stays with the host, test {}.", hosts)};
+      }
+      if (std::ranges::find(diagnosis.fits, Circumstance::full_disk) != diagnosis.fits.end()) {
+        return {
+            "Free some space or raise the quota (df -h, quota), and check the last checkpoint: it may be cut short."};
       }
       return {"Read the log at the line cited above, and fix the code or the data that caused the error."};
     case Cause::out_of_memory:
@@ -91,8 +87,13 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis) {
                       "scheduler's record of that node.",
                       hosts)};
     case Cause::gpu_fault:
-      if (contains_any(diagnosis.summary, {"ECC", "NVLink"})) {
-        return {read_xids, "This error is the hardware's; restart on other hosts."};
+      if (ground == Ground::hardware) {
+        return {"This error is the hardware's; restart on other hosts.", read_xids};
+      }
+      if (ground == Ground::code) {
+        return {
+            "Find the kernel that failed, as a rule on an index out of range: CUDA_LAUNCH_BLOCKING=1 shows its "
+            "true place."};
       }
       return {read_xids,
               "With none, suspect the code: an illegal address or a device-side assert shows its true place under "
@@ -167,20 +168,31 @@ std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Di
   return steps;
 }
 
-}  // namespace
-
-std::vector<std::string> advise(const Analysis& analysis, const Diagnosis& diagnosis) {
-  if (diagnosis.failure == Failure::none) {
+std::vector<std::string> advise_on_stragglers(const Diagnosis& diagnosis) {
+  if (diagnosis.stragglers.empty()) {
     return {};
   }
+  const Straggler& first = diagnosis.stragglers.front();
+  const std::string host = first.party.host.value_or("its host");
+  const int rank = first.party.rank.value_or(0);
+  return {first.kind == Slowness::gpu
+              ? fmt::format("Check the cooling and clocks of rank {}'s GPU on {}: nvidia-smi -q -d PERFORMANCE,CLOCK.",
+                            rank, host)
+              : fmt::format("Find what rank {} does between steps on {}: py-spy top --pid {}.", rank, host,
+                            first.party.pid ? std::to_string(*first.party.pid) : "PID")};
+}
+
+std::vector<std::string> advise_in_words(const Analysis& analysis, const Diagnosis& diagnosis, Ground ground) {
+  if (diagnosis.failure == Failure::none) {
+    return advise_on_stragglers(diagnosis);
+  }
   if (diagnosis.failure == Failure::cancelled) {
-    const Report* notice = analysis.job.find<Cancelled>();
-    if (notice != nullptr && !notice->as<Cancelled>().reason.empty()) {
+    if (ground == Ground::passing) {
       return {"Resume from the last checkpoint: nothing here points to a fault in the job."};
     }
     return {"Ask the scheduler who stopped the job: a time limit, a preemption or a person."};
   }
-  std::vector<std::string> steps = advise_on_cause(diagnosis);
+  std::vector<std::string> steps = advise_on_cause(diagnosis, ground);
   if (diagnosis.cause == Cause::unknown && !diagnosis.culprits.empty()) {
     steps.push_back(fmt::format("Read the last lines of {}, and the kernel log of {} (dmesg -T).",
                                 name_ranks(ranks_in(diagnosis.culprits)), name_hosts(diagnosis.culprits, "that host")));
@@ -198,17 +210,52 @@ std::vector<std::string> advise(const Analysis& analysis, const Diagnosis& diagn
   if ((is_about_waiting || (analysis.job.recorder_was_off && analysis.job.ranks.empty())) &&
       diagnosis.confidence != Confidence::high) {
     if (const std::optional<std::string> settings = advise_on_settings(analysis, diagnosis)) {
-      steps.push_back(*settings);
+      // Of three steps, this one must not be the one that is cut.
+      steps.insert(steps.begin() + std::min<std::ptrdiff_t>(std::ssize(steps), 1), *settings);
     }
   }
   if (steps.empty()) {
     steps.emplace_back(
         "If it hangs again, save the Python stack of every rank while it does (py-spy dump --pid PID), and add them.");
   }
-  if (analysis.job.find<IgnoredTimeoutSetting>() != nullptr) {
-    steps.emplace_back("The job's NCCL_TIMEOUT has no effect: neither PyTorch nor NCCL reads it.");
-  }
   return steps;
+}
+
+/// The steps that the plan calls for, which come before any other.
+std::vector<Step> advise_on_hosts(const Situation& situation, const Diagnosis& diagnosis) {
+  const Plan& plan = diagnosis.plan;
+  if (!plan.drain.empty()) {
+    return drain_steps(plan, diagnosis.scheduler,
+                       diagnosis.cause == Cause::fabric && !contains(plan.drain.front().reason, "NVSwitch"));
+  }
+  const bool is_held_back = plan.action == Action::collect_more || plan.action == Action::check_fabric;
+  if (is_held_back && are_many(situation.blamed, situation.host_count)) {
+    return {
+        {"Several hosts look bad at once. Find what they share before taking any out: a switch, a power feed, a "
+         "driver or storage."}};
+  }
+  if (situation.ground == Ground::hardware && !situation.blamed.empty() && situation.blamed.front().node.empty()) {
+    return {find_node_step(situation.blamed.front().host)};
+  }
+  return {};
+}
+
+}  // namespace
+
+void advise(const Analysis& analysis, const Situation& situation, Diagnosis& diagnosis) {
+  diagnosis.plan = decide(situation);
+  std::vector<Step> steps = advise_on_hosts(situation, diagnosis);
+  for (std::string& text : advise_in_words(analysis, diagnosis, situation.ground)) {
+    steps.push_back({std::move(text)});
+  }
+  if (diagnosis.plan.drain.empty() && !diagnosis.plan.exclude.empty()) {
+    steps.insert(steps.begin() + std::min<std::ptrdiff_t>(std::ssize(steps), 1),
+                 rerun_step(diagnosis.plan, diagnosis.scheduler, "Run the job next"));
+  }
+  publish(steps, diagnosis.next_steps, diagnosis.commands);
+  if (diagnosis.failure != Failure::none && analysis.job.find<IgnoredTimeoutSetting>() != nullptr) {
+    diagnosis.notes.emplace_back("The job's NCCL_TIMEOUT has no effect: neither PyTorch nor NCCL reads it.");
+  }
 }
 
 }  // namespace culprit

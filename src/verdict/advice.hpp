@@ -1,14 +1,12 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "action/table.hpp"
 #include "analysis/analysis.hpp"
 
 namespace culprit {
 
-/// What to do about this job, and what to collect if the files could not decide. Call with the rest of the diagnosis
-/// filled in. docs/verdict.md lists the common advice that is wrong, and so is never given.
-std::vector<std::string> advise(const Analysis& analysis, const Diagnosis& diagnosis);
+/// Gives a diagnosis that is otherwise whole its plan and its next steps: what to do about this job, and what to
+/// collect if the files could not decide. docs/actions.md lists the common advice that is wrong, and so is never given.
+void advise(const Analysis& analysis, const Situation& situation, Diagnosis& diagnosis);
 
 }  // namespace culprit

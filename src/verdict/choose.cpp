@@ -8,7 +8,9 @@
 namespace culprit {
 namespace {
 
-bool decides(const Finding& finding) { return !finding.culprits.empty() || finding.host || finding.conclusive; }
+bool decides(const Finding& finding) {
+  return !finding.culprits.empty() || !finding.hosts.empty() || finding.conclusive;
+}
 
 }  // namespace
 

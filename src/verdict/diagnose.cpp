@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
-#include <tuple>
 
 #include "culprit/analyze.hpp"
+#include "history/judge.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
 #include "util/ranges.hpp"
@@ -15,7 +14,13 @@
 #include "verdict/chain.hpp"
 #include "verdict/choose.hpp"
 #include "verdict/ending.hpp"
+#include "verdict/fingerprint.hpp"
+#include "verdict/host_evidence.hpp"
+#include "verdict/last_words.hpp"
+#include "verdict/publish.hpp"
 #include "verdict/rank_status.hpp"
+#include "verdict/situation.hpp"
+#include "verdict/stragglers.hpp"
 #include "verdict/why.hpp"
 
 namespace culprit {
@@ -55,44 +60,6 @@ Finding describe_ending(const Analysis& analysis, Failure failure) {
   return finding;
 }
 
-std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks) {
-  std::vector<Party> parties;
-  parties.reserve(ranks.size());
-  for (const Rank rank : ranks) {
-    const std::string& host = job.ranks[rank].host;
-    parties.push_back({rank, host.empty() ? std::nullopt : std::optional(host)});
-  }
-  return parties;
-}
-
-/// A rotated log is read as one, and cited by the file that holds the line.
-void find_piece(const Job& job, const Source& source, Evidence& evidence) {
-  const auto pieces = job.pieces.find(source.file);
-  if (pieces == job.pieces.end()) {
-    return;
-  }
-  for (const FilePiece& piece : pieces->second) {
-    if (source.line > piece.lines_before) {
-      evidence.file = piece.name;
-      evidence.line = *source.line - piece.lines_before;
-    }
-  }
-}
-
-std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources) {
-  std::vector<Evidence> evidence;
-  std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::string_view>> seen;
-  for (const Source& source : sources) {
-    if (seen.emplace(source.file, source.line, source.text).second) {
-      Evidence& item =
-          evidence.emplace_back(Evidence{job.files[source.file], source.line, std::string(source.text), source.rank});
-      item.pattern = source.pattern.empty() ? std::nullopt : std::optional(std::string(source.pattern));
-      find_piece(job, source, item);
-    }
-  }
-  return evidence;
-}
-
 /// Says why the ranks that a reader would look at first are not the answer.
 std::optional<std::string> clear_the_obvious(const Analysis& analysis, const Diagnosis& diagnosis,
                                              const Finding& finding) {
@@ -121,7 +88,7 @@ std::optional<std::string> clear_the_obvious(const Analysis& analysis, const Dia
 }
 
 Coverage find_coverage(const Job& job) {
-  Coverage coverage{.logs = job.log_count};
+  Coverage coverage{.logs = job.log_count, .host_files = job.host_file_count};
   for (Rank rank = 0; rank < job.size(); ++rank) {
     const RankRecord& record = job.ranks[rank];
     coverage.dumps += record.dump ? 1 : 0;
@@ -145,6 +112,53 @@ bool got_past_start_up(const Job& job, const Diagnosis& diagnosis, bool others_p
   return !others_print_progress && diagnosis.failure != Failure::init_timeout && diagnosis.failure != Failure::unknown;
 }
 
+Attempt summarise(int index, const Job& job, const Diagnosis& diagnosis) {
+  Attempt attempt{.attempt = index,
+                  .test = job.test,
+                  .failure = diagnosis.failure,
+                  .cause = diagnosis.cause,
+                  .confidence = diagnosis.confidence,
+                  .summary = diagnosis.summary,
+                  .culprits = diagnosis.culprits,
+                  .suspects = diagnosis.suspects,
+                  .fingerprint = diagnosis.fingerprint,
+                  .last_step = diagnosis.timeline.last_step,
+                  .noticed_at = diagnosis.timeline.noticed_at,
+                  .first_reporter = diagnosis.reporters.empty() ? std::nullopt : std::optional(diagnosis.reporters[0]),
+                  .plan = diagnosis.plan};
+  for (const Host& host : job.hosts) {
+    if (!host.node.empty()) {
+      attempt.nodes.push_back(host.node);
+    }
+  }
+  sort_unique(attempt.nodes);
+  return attempt;
+}
+
+/// What stops a restart loop.
+void weigh_earlier_attempts(Diagnosis& diagnosis) {
+  std::vector<Incident> incidents;
+  for (const Attempt& attempt : diagnosis.attempts) {
+    if (attempt.attempt <= diagnosis.attempt && is_incident(attempt) && !attempt.test) {
+      incidents.push_back({"", attempt});
+    }
+  }
+  if (incidents.size() < 2 || incidents.back().attempt.attempt != diagnosis.attempt) {
+    return;
+  }
+  Judgement judgement = judge_incidents(std::move(incidents), diagnosis.scheduler);
+  History& history = judgement.history;
+  if (!judgement.repeats) {
+    return;
+  }
+  diagnosis.notes.insert(diagnosis.notes.begin(), history.summary);
+  if (history.plan.action != diagnosis.plan.action || !history.plan.drain.empty() || !history.plan.exclude.empty()) {
+    diagnosis.plan = std::move(history.plan);
+    diagnosis.next_steps = std::move(history.next_steps);
+    diagnosis.commands = std::move(history.commands);
+  }
+}
+
 }  // namespace
 
 Diagnosis diagnose(const Job& job) {
@@ -154,6 +168,7 @@ Diagnosis diagnose(const Job& job) {
   const bool is_explained = chosen && failure != Failure::none && failure != Failure::cancelled;
   Finding finding = is_explained ? std::move(*chosen) : describe_ending(analysis, failure);
   explain_culprit(analysis, finding);
+  add_host_evidence(analysis, failure, finding);
 
   Diagnosis diagnosis{.failure = failure,
                       .cause = finding.cause.value_or(Cause::unknown),
@@ -174,8 +189,8 @@ Diagnosis diagnose(const Job& job) {
   if (job.test) {
     diagnosis.notes.insert(diagnosis.notes.begin(), fmt::format("This is test {}.", *job.test));
   }
-  if (finding.host) {
-    diagnosis.culprits.push_back({.host = finding.host});
+  for (const std::string& host : finding.hosts) {
+    diagnosis.culprits.push_back(to_party(job, host));
   }
   if (failure == Failure::none || failure == Failure::cancelled) {
     const bool has_gaps =
@@ -195,7 +210,22 @@ Diagnosis diagnose(const Job& job) {
   if (std::optional<std::string> note = clear_the_obvious(analysis, diagnosis, finding)) {
     diagnosis.notes.push_back(std::move(*note));
   }
-  diagnosis.next_steps = advise(analysis, diagnosis);
+  diagnosis.scheduler = job.scheduler;
+  diagnosis.calls = finding.calls;
+  diagnosis.host_events = describe_host_events(analysis, finding);
+  diagnosis.stragglers = find_stragglers(analysis);
+  if (failure == Failure::none && !diagnosis.stragglers.empty()) {
+    std::vector<Rank> slow;
+    for (const Straggler& straggler : diagnosis.stragglers) {
+      slow.push_back(straggler.party.rank.value_or(0));
+    }
+    diagnosis.summary =
+        fmt::format("No sign of failure in these files, but {} {} slow.", who(job, slow), agree(slow, "is", "are"));
+  }
+  diagnosis.last_words = find_last_words(job, finding);
+  diagnosis.fits = find_circumstances(analysis, diagnosis);
+  diagnosis.fingerprint = make_fingerprint(analysis, diagnosis);
+  advise(analysis, describe_situation(analysis, finding, diagnosis), diagnosis);
   return diagnosis;
 }
 
@@ -212,9 +242,7 @@ Diagnosis diagnose_attempts(const std::vector<Job>& attempts, std::optional<int>
   for (int index = 0; index < std::ssize(attempts); ++index) {
     const Job& job = attempts[index];
     Diagnosis diagnosis = diagnose(job);
-    summaries.push_back({index, job.test, diagnosis.failure, diagnosis.cause, diagnosis.confidence, diagnosis.summary,
-                         diagnosis.culprits, diagnosis.suspects});
-    const bool failed = diagnosis.failure != Failure::none && diagnosis.failure != Failure::cancelled;
+    const bool failed = is_incident(summaries.emplace_back(summarise(index, job, diagnosis)));
     const int claim = failed ? 1 + static_cast<int>(job.test || got_past_start_up(job, diagnosis, prints_progress)) : 0;
     if (wanted ? index == *wanted : claim >= best_claim) {
       chosen = std::move(diagnosis);
@@ -223,6 +251,7 @@ Diagnosis diagnose_attempts(const std::vector<Job>& attempts, std::optional<int>
     }
   }
   chosen.attempts = std::move(summaries);
+  weigh_earlier_attempts(chosen);
   return chosen;
 }
 

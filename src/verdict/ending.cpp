@@ -45,8 +45,8 @@ bool was_cancelled(const Analysis& analysis) {
 bool tells_of_bad_exit(const Report& report) {
   const auto* process = std::get_if<ProcessExit>(&report.event);
   const auto* ras = std::get_if<RasLine>(&report.event);
-  return is_any<WorkerExit, TaskExit>(report.event) ||
-         (process != nullptr && !process->by_kernel && process->code != 0) || (ras != nullptr && !ras->launched);
+  return is_any<WorkerExit, TaskExit>(report.event) || (process != nullptr && process->code != 0) ||
+         (ras != nullptr && !ras->launched);
 }
 
 bool shows_an_error(const Analysis& analysis) {
@@ -173,12 +173,11 @@ Timeline find_timeline(const Analysis& analysis, Failure failure, const std::vec
     return timeline;
   }
   const auto* timeout = first != nullptr ? std::get_if<Timeout>(&first->event) : nullptr;
-  if (noticed && timeout != nullptr && timeout->ran_for) {
-    timeline.stuck_since = (*noticed - *timeout->ran_for).to_string();
-  } else if (noticed && analysis.motion.silence) {
-    timeline.stuck_since = (*noticed - *analysis.motion.silence).to_string();
-  } else {
-    timeline.stuck_since = stuck_since_by_dumps(analysis);
+  const std::optional<Duration> stood =
+      timeout != nullptr && timeout->ran_for ? timeout->ran_for : analysis.motion.silence;
+  timeline.stuck_since = noticed && stood ? (*noticed - *stood).to_string() : stuck_since_by_dumps(analysis);
+  if (stood && analysis.job.world_size_stated) {
+    timeline.idle_gpu_seconds = std::chrono::round<std::chrono::seconds>(*stood).count() * analysis.job.size();
   }
   return timeline;
 }

@@ -1,17 +1,17 @@
 #include "verdict/rank_status.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <tuple>
 
 #include "analysis/depth.hpp"
 #include "rules/wording.hpp"
+#include "util/text.hpp"
+#include "verdict/publish.hpp"
 
 namespace culprit {
 namespace {
-
-std::optional<std::string> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
 
 std::vector<GroupDepth> describe_groups(const Job& job, const RankRecord& rank, std::optional<GroupId> first) {
   std::vector<Membership> memberships = rank.groups;
@@ -35,6 +35,25 @@ std::vector<GroupDepth> describe_groups(const Job& job, const RankRecord& rank, 
   return depths;
 }
 
+/// What a rank prints after its own alarm never ran.
+LastProgress find_progress(const RankRecord& rank) {
+  const auto alarm = std::ranges::find_if(rank.reports, [](const Report& report) { return is_alarm(report.event); });
+  LastProgress progress;
+  for (const Report& report : rank.reports) {
+    if (alarm != rank.reports.end() &&
+        (alarm->source.precedes(report.source) || is_later(report.source.time, alarm->source.time))) {
+      continue;
+    }
+    if (const auto* step = std::get_if<Progress>(&report.event)) {
+      progress.step = step->step;
+      progress.time = report.source.time ? std::optional(report.source.time->to_string()) : std::nullopt;
+    } else if (const auto* launched = std::get_if<Launched>(&report.event)) {
+      progress.collective = fmt::format("{}, opCount {:x}", launched->name.view(), launched->count);
+    }
+  }
+  return progress;
+}
+
 }  // namespace
 
 std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vector<Rank>& culprits) {
@@ -52,8 +71,14 @@ std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vect
   statuses.reserve(job.ranks.size());
   for (Rank rank = 0; rank < job.size(); ++rank) {
     const RankRecord& record = job.ranks[rank];
-    RankStatus& status = statuses.emplace_back(
-        RankStatus{.rank = rank, .host = unless_empty(record.host), .fate = analysis.fates[rank]});
+    Party party = to_party(job, rank);
+    RankStatus& status = statuses.emplace_back(RankStatus{.rank = rank,
+                                                          .host = std::move(party.host),
+                                                          .fate = analysis.fates[rank],
+                                                          .node = std::move(party.node),
+                                                          .pid = party.pid,
+                                                          .gpu = std::move(party.gpu),
+                                                          .progress = find_progress(record)});
     std::optional<GroupId> main_group = awaited_in[rank];
     if (const std::vector<const Operation*>& heads = analysis.waits[rank].operations; !heads.empty()) {
       main_group = heads.front()->group;

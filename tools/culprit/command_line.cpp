@@ -18,6 +18,7 @@ constexpr const char* examples = R"(Examples:
 
 Other commands, each with its own --help:
   culprit digest PATH... -o FILE        reduce a node's files to one small file
+  culprit history JOB...                what recurs across incidents, and which host is behind them
 
 Exit status: 0 a report was written; 2 wrong usage, or nothing readable.)";
 
@@ -26,6 +27,12 @@ constexpr const char* digest_examples = R"(Examples:
   culprit /shared/48213/                then, on any machine
 
 Exit status: 0 the digest was written; 2 wrong usage, nothing readable, or it could not be written.)";
+
+constexpr const char* history_examples = R"(Examples:
+  culprit history runs/*/                      each folder is one job; give the oldest first
+  culprit history reports/*.json --format json | jq -r '.drain[].node'
+
+Exit status: 0 a report was written; 2 wrong usage, or no job was readable.)";
 
 constexpr const char* one_incident = "Choosing one incident";
 constexpr const char* unusual_input = "Unusual input";
@@ -84,6 +91,11 @@ void add_input(CLI::App& app, Input& input, const std::string& paths_help) {
   add_list(
       app, "--patterns", [&options](const Words& files) { options.pattern_files.assign(files.begin(), files.end()); },
       "A JSON file of the site's own messages")
+      ->type_name("FILE")
+      ->group(unusual_input);
+  app.add_option_function<std::string>(
+         "--host-map", [&options](const std::string& file) { options.host_map = file; },
+         "The node of each pod or container: lines of HOST NODE, or the output of kubectl get pods -o wide")
       ->type_name("FILE")
       ->group(unusual_input);
   const auto set_limits = [&options](const Words& settings) {
@@ -174,11 +186,22 @@ Request parse_digest(const std::vector<std::string>& arguments) {
   return status ? Request(*status) : Request(request);
 }
 
+Request parse_history(const std::vector<std::string>& arguments) {
+  CLI::App app("Says what recurs across incidents: a host, a GPU, a rank number or a fingerprint.", "culprit history");
+  app.footer(history_examples);
+  HistoryRequest request;
+  add_format(app, request.format);
+  add_input(app, request.input, "One for each job: a folder, an archive, a digest, a log or a saved JSON report");
+  const std::optional<ExitStatus> status = parse(app, arguments);
+  return status ? Request(*status) : Request(request);
+}
+
 }  // namespace
 
 Request parse_command_line(int argc, const char* const* argv) {
   using Parser = Request (*)(const std::vector<std::string>&);
-  const std::map<std::string, Parser> commands = {{"analyze", parse_analyze}, {"digest", parse_digest}};
+  const std::map<std::string, Parser> commands = {
+      {"analyze", parse_analyze}, {"digest", parse_digest}, {"history", parse_history}};
   const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
   const auto command = arguments.empty() ? commands.end() : commands.find(arguments.front());
   return command == commands.end() ? parse_analyze(arguments)

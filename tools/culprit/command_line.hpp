@@ -36,8 +36,13 @@ struct DigestRequest {
   std::string host;
 };
 
+struct HistoryRequest {
+  Input input;
+  Format format = Format::text;
+};
+
 /// What to do, or the status to exit with once help, the version or a usage error has been printed.
-using Request = std::variant<ExitStatus, AnalyzeRequest, DigestRequest>;
+using Request = std::variant<ExitStatus, AnalyzeRequest, DigestRequest, HistoryRequest>;
 
 Request parse_command_line(int argc, const char* const* argv);
 

@@ -11,6 +11,7 @@
 
 #include "command_line.hpp"
 #include "culprit/digest.hpp"
+#include "culprit/history.hpp"
 #include "culprit/report.hpp"
 #include "progress_bar.hpp"
 
@@ -36,7 +37,13 @@ auto read_input(const Input& input, spdlog::logger& log, Work work) {
   return work(input.paths, bar.attach(options));
 }
 
-ExitStatus finish_report(spdlog::logger& log) {
+template <typename Report>
+ExitStatus write_report(const Report& report, Format format, bool all_ranks, spdlog::logger& log) {
+  if (format == Format::json) {
+    write_json(std::cout, report);
+  } else {
+    write_text(std::cout, report, {.color = wants_color(), .all_ranks = all_ranks});
+  }
   if (!std::cout.flush()) {
     log.error("the report could not be written: {}", std::generic_category().message(errno));
     return ExitStatus::unusable;
@@ -47,13 +54,11 @@ ExitStatus finish_report(spdlog::logger& log) {
 ExitStatus run(ExitStatus status, spdlog::logger& /*log*/) { return status; }
 
 ExitStatus run(const AnalyzeRequest& request, spdlog::logger& log) {
-  const Diagnosis diagnosis = read_input(request.input, log, analyze);
-  if (request.format == Format::json) {
-    write_json(std::cout, diagnosis);
-  } else {
-    write_text(std::cout, diagnosis, {.color = wants_color(), .all_ranks = request.all_ranks});
-  }
-  return finish_report(log);
+  return write_report(read_input(request.input, log, analyze), request.format, request.all_ranks, log);
+}
+
+ExitStatus run(const HistoryRequest& request, spdlog::logger& log) {
+  return write_report(read_input(request.input, log, read_history), request.format, false, log);
 }
 
 ExitStatus run(const DigestRequest& request, spdlog::logger& log) {
@@ -85,7 +90,8 @@ ExitStatus run(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
-  // A closed pipe then fails the write, which is reported, and does not end the process without a word.
+  // A closed pipe or a size limit then fails the write, which is reported, and does not end the process without a word.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   return static_cast<int>(culprit::command::run(argc, argv));
 }

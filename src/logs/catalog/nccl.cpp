@@ -1,4 +1,6 @@
 // NCCL's own lines. Its last warning also reaches PyTorch's "Last error:" text, there without the frame.
+#include <charconv>
+
 #include "logs/error_text.hpp"
 #include "logs/pattern.hpp"
 
@@ -11,7 +13,21 @@ std::optional<Event> yield_communicator(const Match& match) {
   if (!rank || !size || index_of(*rank) >= *size || match.line->frame != Frame::nccl) {
     return std::nullopt;
   }
-  return Communicator{*rank, *size};
+  Communicator communicator{*rank, *size, parse_bus_id(match[4])};
+  communicator.gpu_index = as_rank(match.number(3));
+  return communicator;
+}
+
+/// "NCCL INFO AllReduce: opCount 1c ...". A log can be made of these, so they are read without a regex.
+std::optional<Event> yield_launched(const Match& match) {
+  Cursor at(match.line->body);
+  const std::optional<std::string_view> name = at.skip("NCCL INFO ") ? at.take_until(": opCount ", 24) : std::nullopt;
+  const std::string_view digits = at.take_while(is_word).substr(0, 10);
+  std::int64_t count = 0;
+  if (!name || std::from_chars(digits.data(), digits.data() + digits.size(), count, 16).ec != std::errc()) {
+    return std::nullopt;
+  }
+  return Launched{std::string(*name), count};
 }
 
 std::optional<Event> yield_unanswered(const Match& match) { return PeerError{.address = clip(match[1], 100)}; }
@@ -25,21 +41,29 @@ std::optional<Event> yield_address(const Match& match) { return HostAddress{clip
 }  // namespace
 
 std::vector<Pattern> nccl_patterns() {
+  constexpr std::string_view communicator =
+      R"(comm \S+ rank (\d+) nranks (\d+) (?:cudaDev \d+ (?:nvmlDev (\d+) )?busId (\w+))?)";
   return {
       {.id = "communicator",
        .needle = " - Init START",
-       .regex = R"(comm \S+ rank (\d+) nranks (\d+) )",
+       .regex = communicator,
        .yield = yield_communicator,
        .frequency = Frequency::repeated,
        .samples = {"node2:22039:22039 [0] NCCL INFO [Rank 4] ncclCommInitRankConfig comm 0x557a48029600 rank 4 nranks "
                    "8 cudaDev 0 nvmlDev 0 busId 7000 commId 0x917b59c918e6f9ed - Init START"}},
       {.id = "communicator-complete",
        .needle = "- Init COMPLETE",
-       .regex = R"(comm \S+ rank (\d+) nranks (\d+) )",
+       .regex = communicator,
        .yield = yield_communicator,
        .frequency = Frequency::repeated,
        .samples = {"node2:41:131 [0] NCCL INFO comm 0x8524645 rank 1 nranks 4 cudaDev 0 busId 1b000 - Init COMPLETE"},
        .near_misses = {"node2:41:131 [0] NCCL INFO comm 0x85 rank 1 nranks 0 cudaDev 0 busId 1b000 - Init COMPLETE"}},
+      {.id = "collective-launched",
+       .needle = ": opCount ",
+       .yield = yield_launched,
+       .frequency = Frequency::routine,
+       .samples = {"node2:41:41 [1] NCCL INFO AllReduce: opCount 1c sendbuff 0x7f96 recvbuff 0x7f96 count 8388608"},
+       .near_misses = {"AllReduce: opCount 1c"}},
       {.id = "bootstrap-address",
        .needle = "INFO Bootstrap",
        .regex = R"(Bootstrap ?: Using [^:]+:(\S+)<\d+>)",

@@ -105,13 +105,6 @@ std::vector<Pattern> scheduler_patterns() {
        .yield = [](const Match&) -> std::optional<Event> { return Cancelled{.reason = "eviction"}; },
        .frequency = Frequency::routine,
        .samples = {"Reason:           Evicted"}},
-      {.id = "kernel-oom-kill",
-       .needle = "ut of memory: Kill",
-       .regex = R"(Kill(?:ed)? process (\d{1,12}))",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         return ProcessExit{.pid = match.number(1), .code = -SIGKILL, .out_of_memory = true, .by_kernel = true};
-       },
-       .samples = {"[412907.318204] Out of memory: Killed process 288141 (python) total-vm:91822400kB"}},
   };
 }
 

@@ -1,0 +1,32 @@
+// The steps that carry out a plan, with their commands. Commands are printed, and never run.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "culprit/diagnosis.hpp"
+
+namespace culprit {
+
+struct Step {
+  std::string text;
+  std::vector<std::string> commands;
+};
+
+/// One word to a POSIX shell, whatever it holds.
+std::string quote_for_shell(std::string_view text);
+
+/// Drain, run without, and check before it returns. `is_network` picks the checks.
+std::vector<Step> drain_steps(const Plan& plan, Scheduler scheduler, bool is_network);
+
+/// Runs the job again without the plan's hosts. `lead` begins its sentence.
+Step rerun_step(const Plan& plan, Scheduler scheduler, std::string_view lead);
+
+/// For a host that should be drained, and has no known node.
+Step find_node_step(std::string_view host);
+
+/// Keeps the first three: nobody reads more at night.
+void publish(const std::vector<Step>& steps, std::vector<std::string>& texts, std::vector<Command>& commands);
+
+}  // namespace culprit

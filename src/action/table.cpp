@@ -1,0 +1,89 @@
+#include "action/table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace culprit {
+namespace {
+
+constexpr std::array<ActionRow, 18> rows = {{
+    {Cause::gpu_fault, Ground::hardware, Action::drain_host, Retry::yes, HostFate::drain},
+    {Cause::gpu_fault, Ground::code, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::gpu_fault, Ground::any, Action::restart, Retry::unknown, HostFate::exclude},
+    {Cause::fabric, Ground::hardware, Action::drain_host, Retry::yes, HostFate::drain},
+    {Cause::fabric, Ground::any, Action::check_fabric, Retry::unknown, HostFate::exclude},
+    {Cause::gpu_stall, Ground::any, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::process_stall, Ground::any, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::killed, Ground::any, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::straggler, Ground::any, Action::restart, Retry::unknown, HostFate::exclude},
+    {Cause::host_stall, Ground::host, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::host_stall, Ground::any, Action::restart, Retry::unknown, HostFate::keep},
+    {Cause::exception, Ground::passing, Action::restart, Retry::unknown, HostFate::exclude},
+    {Cause::exception, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::out_of_memory, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::early_exit, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::collective_mismatch, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::deadlock, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::unknown, Ground::any, Action::collect_more, Retry::unknown, HostFate::exclude},
+}};
+
+const ActionRow& row_for(const Situation& situation) {
+  const auto* const row = std::ranges::find_if(rows, [&](const ActionRow& candidate) {
+    return candidate.cause == situation.cause &&
+           (candidate.ground == Ground::any || candidate.ground == situation.ground);
+  });
+  // A mistake in the code stays one, though nobody can say which rank made it.
+  const bool is_sure = row != rows.end() && (situation.confidence != Confidence::low ||
+                                             row->action == Action::fix_job || row->action == Action::check_fabric);
+  return is_sure ? *row : rows.back();
+}
+
+std::size_t count_machines(const std::vector<HostOrder>& hosts) {
+  std::set<std::string_view> names;
+  for (const HostOrder& host : hosts) {
+    names.insert(host.node.empty() ? host.host : host.node);
+  }
+  return names.size();
+}
+
+}  // namespace
+
+std::span<const ActionRow> action_table() { return rows; }
+
+bool are_many(const std::vector<HostOrder>& bad_hosts, std::size_t host_count) {
+  const std::size_t count = count_machines(bad_hosts);
+  return count > 2 || (count == 2 && host_count < 4);
+}
+
+Plan decide(const Situation& situation) {
+  Plan plan;
+  std::set<std::string> listed = {""};
+  const auto add = [&](const std::vector<HostOrder>& hosts, std::vector<HostOrder>& to) {
+    std::ranges::copy_if(hosts, std::back_inserter(to),
+                         [&](const HostOrder& host) { return listed.insert(host.node).second; });
+  };
+  if (situation.failure == Failure::none) {
+    plan = {Action::none, Retry::no};
+  } else if (situation.failure == Failure::cancelled) {
+    plan = situation.ground == Ground::passing ? Plan{Action::restart, Retry::yes} : Plan{Action::none, Retry::unknown};
+  } else {
+    const ActionRow& row = row_for(situation);
+    plan = {row.action, row.retry};
+    if (row.hosts != HostFate::keep && are_many(situation.blamed, situation.host_count)) {
+      return {situation.cause == Cause::fabric ? Action::check_fabric : Action::collect_more, Retry::unknown};
+    }
+    if (row.hosts != HostFate::keep) {
+      add(situation.blamed, row.hosts == HostFate::drain ? plan.drain : plan.exclude);
+    }
+    if (plan.action == Action::drain_host && plan.drain.empty()) {
+      plan = {Action::collect_more, Retry::unknown};
+    }
+  }
+  if (!are_many(situation.leads, situation.host_count)) {
+    add(situation.leads, plan.exclude);
+  }
+  return plan;
+}
+
+}  // namespace culprit

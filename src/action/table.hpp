@@ -1,0 +1,52 @@
+// From cause and confidence to what a restart script does. docs/actions.md holds this table, and a test compares them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "culprit/diagnosis.hpp"
+
+namespace culprit {
+
+/// What the evidence adds to the cause.
+enum class Ground : std::uint8_t {
+  any,
+  hardware,  ///< A fatal Xid or SXid, an ECC or NVLink error, or a link that stayed down.
+  code,      ///< A device-side assert, or a GPU's complaint of what the job asked of it.
+  passing,   ///< A NaN on one rank, or an error of storage or the network.
+  host,      ///< The host's kernel logged a hung task or storage that did not answer.
+};
+
+enum class HostFate : std::uint8_t { keep, exclude, drain };
+
+struct ActionRow {
+  Cause cause = Cause::unknown;
+  Ground ground = Ground::any;
+  Action action = Action::none;
+  Retry retry = Retry::unknown;
+  HostFate hosts = HostFate::keep;
+};
+
+/// The first row that fits decides.
+std::span<const ActionRow> action_table();
+
+struct Situation {
+  Failure failure = Failure::none;
+  Cause cause = Cause::none;
+  Confidence confidence = Confidence::low;
+  Ground ground = Ground::any;
+  std::vector<HostOrder> blamed;  ///< One that is a pod or a container has no node.
+  std::vector<HostOrder> leads;   ///< Hosts that look bad, and that nothing convicts.
+  std::size_t host_count = 0;
+};
+
+/// Hosts seldom fail together by themselves: three or more, or two in a job of under four, share a switch, a power
+/// feed or a driver.
+bool are_many(const std::vector<HostOrder>& bad_hosts, std::size_t host_count);
+
+Plan decide(const Situation& situation);
+
+}  // namespace culprit

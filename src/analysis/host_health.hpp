@@ -1,0 +1,39 @@
+// What makes a host slow, without making it fail.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "analysis/analysis.hpp"
+
+namespace culprit {
+
+/// A rank's GPU that heat or the hardware's brake held back for most of the job.
+struct SlowedGpu {
+  Rank rank = 0;
+  std::optional<std::int64_t> clock;  ///< In MHz.
+  std::optional<std::int64_t> usual_clock;
+  Source source;
+};
+
+/// Where most of the job's GPUs were slowed alike, none of them held the others up, and none is given.
+std::vector<SlowedGpu> find_slowed_gpus(const Analysis& analysis);
+
+struct Pressure {
+  std::string_view resource;
+  std::int64_t percent = 0;
+  Source source;
+};
+
+/// What was collected from a host, and what it shows.
+struct HostHealth {
+  bool has_clock_reasons = false;
+  bool has_nvlink_counters = false;  ///< Two readings: one shows nothing.
+  bool has_pressure = false;
+  std::vector<Pressure> pressures;  ///< Only those that are high.
+};
+
+HostHealth find_health(const Job& job, Rank rank);
+
+}  // namespace culprit

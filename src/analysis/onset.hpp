@@ -1,0 +1,24 @@
+// When the job stopped. Hosts differ in clock and zone, so each is asked by its own ranks' stamps.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "analysis/analysis.hpp"
+
+namespace culprit {
+
+struct Onset {
+  LogTime earliest;  ///< The fault came between these two.
+  LogTime latest;
+  LogTime noticed;               ///< What follows is the tearing down.
+  std::optional<Duration> zone;  ///< How far these are ahead of UTC, where a dump shows it.
+};
+
+/// Nothing where these ranks' lines and dumps give no time, or show no failure.
+std::optional<Onset> find_onset(const Analysis& analysis, std::span<const Rank> ranks);
+
+/// By any rank, or any line of no known rank.
+std::optional<Onset> find_onset(const Analysis& analysis);
+
+}  // namespace culprit

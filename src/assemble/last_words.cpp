@@ -1,0 +1,53 @@
+#include "assemble/last_words.hpp"
+
+#include <map>
+
+#include "assemble/worker_lines.hpp"
+
+namespace culprit {
+namespace {
+
+constexpr std::size_t most_lines = 3;
+
+std::map<Rank, std::vector<Source>> find_last_words(const LogView& log) {
+  std::map<const Origin*, Unanimous<Rank>> ranks;
+  std::uint64_t first = log.sightings.front().observation->line;
+  std::uint64_t last = first;
+  for (const Sighting& sighting : log.sightings) {
+    first = std::min(first, sighting.observation->line);
+    last = std::max(last, sighting.observation->line);
+    if (sighting.rank && is_any<Seen, Progress, Identity>(sighting.event())) {
+      ranks[sighting.origin].state(*sighting.rank);
+    }
+  }
+  const bool is_only_attempt = log.sightings.size() == log.content->observations.size();
+  std::map<Rank, std::vector<Source>> words;
+  for (const LastLine& line : log.content->last_lines) {
+    const Origin* origin = &log.content->origins[line.origin];
+    const std::optional<Rank> rank = *origin == Origin{} ? log.owner : ranks[origin].value();
+    if (rank && (is_only_attempt || line.line >= first) && line.line <= last) {
+      words[*rank].push_back({.file = log.file, .line = line.line, .text = line.text, .rank = rank});
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+void record_last_words(const AttemptLogs& logs, Job& job) {
+  for (const LogView& log : logs) {
+    if (log.sightings.empty() || log.content->last_lines.empty() || log.name.ends_with(".json")) {
+      continue;
+    }
+    for (auto& [rank, lines] : find_last_words(log)) {
+      std::ranges::sort(lines, {}, &Source::line);
+      lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)));
+      // With --tee a rank's lines are in two files.
+      if (rank < job.size() && lines.size() > job.ranks[rank].last_words.size()) {
+        job.ranks[rank].last_words = std::move(lines);
+      }
+    }
+  }
+}
+
+}  // namespace culprit

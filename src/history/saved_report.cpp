@@ -1,0 +1,159 @@
+#include "history/saved_report.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "action/table.hpp"
+#include "culprit/analyze.hpp"
+#include "model/node_name.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+using Json = nlohmann::json;
+
+template <typename T>
+std::optional<T> field(const Json& object, const char* key) {
+  const auto found = object.find(key);
+  return found == object.end() || found->is_null() ? std::nullopt : std::optional(found->get<T>());
+}
+
+const Json& part(const Json& object, const char* key) {
+  static const Json nothing;
+  const auto found = object.find(key);
+  return found == object.end() ? nothing : *found;
+}
+
+/// A word that a later release added is read as `otherwise`.
+template <typename Word>
+Word word(const Json& object, const char* key, Word last, Word otherwise) {
+  const std::optional<std::string> text = field<std::string>(object, key);
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (to_string(static_cast<Word>(value)) == text) {
+      return static_cast<Word>(value);
+    }
+  }
+  return otherwise;
+}
+
+/// The first release wrote no nodes, so its hosts are judged by their names.
+std::optional<std::string> node_of(const Json& party) {
+  std::optional<std::string> node = field<std::string>(party, "node");
+  if (const auto host = field<std::string>(party, "host"); host && !party.contains("node")) {
+    node = looks_like_container(*host) ? std::nullopt : std::optional<std::string>(without_domain(*host));
+  }
+  return node && is_plain_host_name(*node) ? node : std::nullopt;
+}
+
+std::vector<Party> read_parties(const Json& list) {
+  std::vector<Party> parties;
+  for (const Json& party : list) {
+    parties.push_back({field<int>(party, "rank"), field<std::string>(party, "host"), node_of(party),
+                       field<std::int64_t>(party, "pid"), field<std::string>(party, "gpu")});
+  }
+  return parties;
+}
+
+std::vector<HostOrder> read_orders(const Json& list) {
+  std::vector<HostOrder> orders;
+  for (const Json& order : list) {
+    if (const std::optional<std::string> node = node_of(order)) {
+      orders.push_back(
+          {field<std::string>(order, "host").value_or(*node), *node, field<std::string>(order, "reason").value_or("")});
+    }
+  }
+  return orders;
+}
+
+Plan read_plan(const Json& json, const Attempt& attempt) {
+  if (!json.contains("action")) {
+    return decide({attempt.failure, attempt.cause, attempt.confidence});
+  }
+  return {word(json, "action", Action::drain_host, Action::collect_more),
+          word(json, "retry", Retry::no, Retry::unknown), read_orders(part(json, "drain")),
+          read_orders(part(json, "exclude"))};
+}
+
+Attempt read_attempt(const Json& json) {
+  Attempt attempt{.attempt = field<int>(json, "attempt").value_or(0),
+                  .test = field<std::string>(json, "test"),
+                  .failure = word(json, "failure", Failure::cancelled, Failure::unknown),
+                  .cause = word(json, "cause", Cause::fabric, Cause::unknown),
+                  .confidence = word(json, "confidence", Confidence::high, Confidence::low),
+                  .summary = field<std::string>(json, "summary").value_or(""),
+                  .culprits = read_parties(part(json, "culprits")),
+                  .suspects = read_parties(part(json, "suspects")),
+                  .fingerprint = field<std::string>(json, "fingerprint"),
+                  .last_step = field<std::int64_t>(json, "last_step"),
+                  .noticed_at = field<std::string>(json, "noticed_at"),
+                  .first_reporter = field<int>(json, "first_reporter"),
+                  .nodes = field<std::vector<std::string>>(json, "nodes").value_or(std::vector<std::string>())};
+  sort_unique(attempt.nodes);
+  attempt.plan = read_plan(json, attempt);
+  return attempt;
+}
+
+/// The attempt that the top level describes, which every release writes in full.
+Attempt read_main_attempt(const Json& report) {
+  Attempt attempt = read_attempt(report);
+  attempt.last_step = field<std::int64_t>(part(report, "timeline"), "last_step");
+  attempt.noticed_at = field<std::string>(part(report, "timeline"), "noticed_at");
+  if (const Json& reporters = part(report, "reporters"); reporters.is_array() && !reporters.empty()) {
+    attempt.first_reporter = reporters.front().get<int>();
+  }
+  for (const Json& rank : part(report, "ranks")) {
+    if (std::optional<std::string> node = node_of(rank)) {
+      attempt.nodes.push_back(std::move(*node));
+    }
+  }
+  sort_unique(attempt.nodes);
+  return attempt;
+}
+
+Diagnosis read_report(const Json& report) {
+  Diagnosis diagnosis{.scheduler = word(report, "scheduler", Scheduler::kubernetes, Scheduler::unknown)};
+  const Attempt main = read_main_attempt(report);
+  for (const Json& json : part(report, "attempts")) {
+    Attempt& attempt = diagnosis.attempts.emplace_back(read_attempt(json));
+    if (attempt.attempt == main.attempt) {
+      // The top level's plan may be that of all attempts together.
+      const Attempt alone = std::exchange(attempt, main);
+      attempt.plan = alone.plan;
+      attempt.test = alone.test;
+    } else if (!json.contains("nodes")) {
+      attempt.nodes = main.nodes;
+    }
+  }
+  if (diagnosis.attempts.empty()) {
+    diagnosis.attempts = {main};
+  }
+  return diagnosis;
+}
+
+}  // namespace
+
+Diagnosis read_saved_report(std::string_view text) {
+  constexpr int deepest = 5;
+  // Each rank's counters are most of a large report.
+  const auto is_needed = [](int depth, Json::parse_event_t event, const Json& parsed) {
+    return depth <= deepest && !(event == Json::parse_event_t::key && (parsed == "groups" || parsed == "progress"));
+  };
+  try {
+    const Json report = Json::parse(text, is_needed);
+    if (const std::optional<int> schema = field<int>(report, "schema"); schema != 1) {
+      throw InputError(schema ? fmt::format("is a report of schema {}, which needs a newer culprit", *schema)
+                              : "is no report of one job");
+    }
+    if (!report.contains("failure")) {
+      throw InputError("is no report of one job");
+    }
+    return read_report(report);
+  } catch (const Json::exception&) {
+    throw InputError("is a report whose JSON is cut or damaged");
+  }
+}
+
+}  // namespace culprit

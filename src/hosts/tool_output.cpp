@@ -1,0 +1,58 @@
+#include "hosts/tool_output.hpp"
+
+#include "hosts/scan.hpp"
+#include "util/text.hpp"
+
+namespace culprit {
+
+std::optional<GpuName> find_lost_gpu(std::string_view line) {
+  static const Shape shape(R"(device handle for GPU ?(?:(\d{1,2}): )?([0-9a-fA-F]{4,8}:\w\w:\w\w\.\d))");
+  const auto groups = line.starts_with("Unable to determine") ? shape.find(line) : std::nullopt;
+  return groups ? std::optional(GpuName{.bus = parse_bus_id((*groups)[2])}) : std::nullopt;
+}
+
+bool holds_tool_output(std::string_view head) {
+  return contains_any(
+      head, {"=NVSMI LOG=", "the device handle for GPU", "(UUID: GPU-", "DCGM_FI_", "pci.bus_id", "_reasons.",
+             "utilization.gpu", "CA '", "/ports/", "Infiniband device '", "hca_id:", "# Port counters", "some avg10="});
+}
+
+ToolOutput::ToolOutput(std::string_view file) {
+  for (const auto make :
+       {make_smi_query_reader, make_smi_csv_reader, make_nvlink_reader, make_dcgm_reader, make_infiniband_reader}) {
+    readers_.push_back(make());
+  }
+  readers_.push_back(make_pressure_reader(file));
+  if (const std::optional<Stamp> stamp = find_stamp(base_name(file))) {
+    time_in_name_ = stamp->time;
+  }
+}
+
+void ToolOutput::feed(std::string_view bytes) {
+  constexpr std::size_t longest_line = 4096;
+  while (!bytes.empty()) {
+    const std::size_t end = bytes.find('\n');
+    pending_ += bytes.substr(0, std::min(end, longest_line - pending_.size()));
+    if (end == std::string_view::npos) {
+      return;
+    }
+    read_pending(false);
+    bytes.remove_prefix(end + 1);
+  }
+}
+
+void ToolOutput::read_pending(bool is_last) {
+  const HostLine line{std::string_view(pending_).substr(0, pending_.find('\r')), ++lines_, time_in_name_, "", is_last};
+  for (const std::unique_ptr<ToolReader>& reader : readers_) {
+    reader->read(line, table_);
+  }
+  pending_.clear();
+}
+
+std::vector<HostFacts> ToolOutput::finish() && {
+  read_pending(false);
+  read_pending(true);
+  return std::move(table_).finish();
+}
+
+}  // namespace culprit

@@ -1,0 +1,29 @@
+#include "model/host_facts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace culprit {
+
+std::optional<BusId> parse_bus_id(std::string_view text) {
+  constexpr BusId past_last = BusId{1} << 40U;
+  std::string digits(text);
+  // The function comes last, and is left out by the kernel. A GPU's is 0.
+  if (digits.find(':') != std::string::npos) {
+    digits = digits.substr(0, digits.find('.')) + "0";
+    std::erase(digits, ':');
+  }
+  BusId bus = 0;
+  const char* const end = digits.data() + digits.size();
+  const std::from_chars_result result = std::from_chars(digits.data(), end, bus, 16);
+  const bool is_whole = result.ec == std::errc() && result.ptr == end;
+  return is_whole && bus >= 0 && bus < past_last ? std::optional(bus / 16 * 16) : std::nullopt;
+}
+
+std::string name_bus(BusId bus) {
+  return fmt::format("{:04x}:{:02x}:{:02x}", bus / 0x100000, bus / 0x1000 % 0x100, bus / 0x10 % 0x100);
+}
+
+}  // namespace culprit

@@ -1,0 +1,111 @@
+// What a host's own files say: its kernel log, and the output of its GPU and network tools.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/time.hpp"
+#include "util/shared_text.hpp"
+
+namespace culprit {
+
+using Pid = std::int64_t;
+
+/// A PCI address with its hex digits run together, as NCCL prints it: 0x9b000 is 0000:9b:00.0.
+using BusId = std::int64_t;
+
+/// From the kernel's "0000:9b:00", nvidia-smi's "00000000:9B:00.0" or NCCL's "9b000".
+std::optional<BusId> parse_bus_id(std::string_view text);
+
+/// "0000:9b:00".
+std::string name_bus(BusId bus);
+
+struct KernelEvent {
+  enum class Kind : std::uint8_t {
+    boot,
+    xid,
+    switch_error,  ///< An NVSwitch's, and only a fatal one.
+    oom_kill,
+    link_down,
+    link_up,
+    blocked_task,
+    storage_error,
+    lockup,
+  };
+
+  Kind kind = Kind::boot;
+  std::optional<int> code;
+  bool fatal = false;  ///< The line itself says so.
+  std::optional<BusId> bus;
+  std::optional<Pid> pid;
+  std::string device;  ///< A network interface or adapter.
+  std::optional<LogTime> time;
+  std::optional<Duration> zone;    ///< How far `time` is ahead of UTC, where the stamp says.
+  std::optional<Duration> uptime;  ///< Plain dmesg gives nothing else.
+  std::uint64_t line = 0;
+  SharedText text;
+};
+
+/// Each tool names a GPU in its own way.
+struct GpuName {
+  std::optional<BusId> bus;
+  std::optional<int> index;
+  std::string uuid;
+
+  bool operator==(const GpuName&) const = default;
+};
+
+/// One value of one device, or a run of samples that are alike.
+struct Reading {
+  enum class Metric : std::uint8_t {
+    // Of a GPU.
+    lost,
+    needs_reset,
+    slowed,  ///< By heat or the hardware's brake, while it had work. A power cap is normal, and is not this.
+    clock,   ///< In MHz, while it had work.
+    thermal_time,
+    memory_errors,  ///< Uncorrectable, since the driver was loaded.
+    nvlink_errors,
+    last_xid,
+    process,
+    // Of a network port.
+    port_down,
+    times_down,
+    // Of the CPU, memory or storage: the percentage of time in which some task waited for it.
+    pressure,
+  };
+
+  Metric metric = Metric::lost;
+  std::uint32_t device = 0;  ///< Indexes `gpus` for a GPU's metric, and else `devices`.
+  int counter = 0;           ///< Tells apart the counters of one metric; only the same one may be compared.
+  std::int64_t value = 0;
+  std::optional<LogTime> time;
+  std::optional<LogTime> until;
+  int samples = 1;
+  std::uint64_t line = 0;
+  SharedText text;  ///< Empty for a zero.
+
+  bool is_of_gpu() const { return metric < Metric::port_down; }
+};
+
+/// The part of one file that is about one host.
+struct HostFacts {
+  std::string name;  ///< Empty where the file does not say.
+  bool has_kernel_log = false;
+  std::vector<KernelEvent> events;
+  std::vector<GpuName> gpus;
+  std::vector<std::string> devices;
+  std::vector<Reading> readings;
+};
+
+/// The node that a pod or container ran on.
+struct Placement {
+  std::string host;
+  std::string node;
+  bool by_kubernetes = false;  ///< Else the user says so.
+};
+
+}  // namespace culprit

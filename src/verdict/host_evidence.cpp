@@ -1,0 +1,130 @@
+#include "verdict/host_evidence.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "rules/wording.hpp"
+#include "util/text.hpp"
+#include "verdict/publish.hpp"
+
+namespace culprit {
+namespace {
+
+using Kind = HostSign::Kind;
+using When = HostSign::When;
+
+bool is_of_culprit(const Job& job, const HostSign& sign, const Finding& finding) {
+  if (sign.rank) {
+    return std::ranges::binary_search(finding.culprits, *sign.rank);
+  }
+  return std::ranges::any_of(sign.host->ranks, [&](Rank rank) {
+    return std::ranges::binary_search(finding.culprits, rank) && (!sign.gpu || !job.ranks[rank].gpu);
+  });
+}
+
+bool explains(const HostSign& sign, Cause cause) {
+  switch (sign.kind) {
+    case Kind::gpu_error:
+    case Kind::nvlink_error:
+    case Kind::switch_error:
+      // A rank that made a wrong call or ran out of memory did so whatever its GPU went on to do.
+      return cause != Cause::collective_mismatch && cause != Cause::deadlock && cause != Cause::out_of_memory &&
+             cause != Cause::early_exit && (sign.when == When::onset || cause != Cause::straggler);
+    case Kind::program_error:
+    case Kind::nvlink_noise:
+      return cause == Cause::gpu_fault || cause == Cause::gpu_stall;
+    case Kind::blocked:
+      return cause == Cause::host_stall || cause == Cause::process_stall || cause == Cause::straggler;
+    case Kind::reboot:
+      return cause == Cause::killed || cause == Cause::unknown;
+    case Kind::link_down:
+      return cause == Cause::fabric;
+  }
+  return false;
+}
+
+void explain_by_host(const Analysis& analysis, Finding& finding) {
+  const std::set<const HostSign*> told(finding.signs.begin(), finding.signs.end());
+  bool has_note = false;
+  for (const HostSign& sign : analysis.host_signs) {
+    if (told.contains(&sign) || !sign.counts() || !is_of_culprit(analysis.job, sign, finding) ||
+        !explains(sign, finding.cause.value_or(Cause::unknown))) {
+      continue;
+    }
+    if (sign.kind <= Kind::switch_error && finding.cause != Cause::fabric) {
+      finding.cause = Cause::gpu_fault;
+    }
+    finding.signs.push_back(&sign);
+    if (!std::exchange(has_note, true)) {
+      finding.notes.insert(finding.notes.begin(), "Behind it: " + describe_sign(analysis.job, sign) + ".");
+    }
+  }
+}
+
+std::string describe_lead(const Job& job, const HostSign& sign) {
+  std::string_view doubt = "which does not explain the above";
+  if (sign.when == When::unplaced) {
+    doubt = sign.host->ranks.empty() ? "but nothing ties that file to a host of this job"
+                                     : "but nothing shows that it happened as the job stopped";
+  } else if (sign.when == When::nearby) {
+    doubt = "though not as the job stopped";
+  }
+  return fmt::format("A lead: {}, {}.", describe_sign(job, sign), doubt);
+}
+
+}  // namespace
+
+bool is_lead(const HostSign& sign) { return sign.kind <= Kind::link_down; }
+
+void add_host_evidence(const Analysis& analysis, Failure failure, Finding& finding) {
+  constexpr std::size_t most_cited = 2;
+  explain_by_host(analysis, finding);
+  for (std::size_t index = std::min(finding.signs.size(), most_cited); index-- > 0;) {
+    finding.evidence.insert(finding.evidence.begin(), finding.signs[index]->source);
+  }
+  if (!finding.signs.empty() && finding.signs.front()->zone_shift != Duration::zero()) {
+    const HostSign& sign = *finding.signs.front();
+    const double hours = std::chrono::duration<double, std::ratio<3600>>(sign.zone_shift).count();
+    finding.notes.push_back(fmt::format(
+        "Its kernel log {} {:g} h {} the job's logs{}.", sign.zone_guessed ? "is taken to be" : "is", std::abs(hours),
+        hours > 0 ? "ahead of" : "behind", sign.zone_guessed ? ", by which the two fit to the minute" : ""));
+  }
+  const bool is_open =
+      finding.culprits.empty() && finding.hosts.empty() && failure != Failure::none && failure != Failure::cancelled;
+  const auto lead = std::ranges::find_if(analysis.host_signs, [&](const HostSign& sign) {
+    const bool is_told =
+        std::ranges::any_of(finding.signs, [&](const HostSign* told) { return told->host == sign.host; });
+    return !is_told && (is_lead(sign) || (is_open && sign.kind == Kind::nvlink_noise));
+  });
+  if (lead == analysis.host_signs.end()) {
+    return;
+  }
+  finding.notes.insert(is_open ? finding.notes.begin() : finding.notes.end(),
+                       failure == Failure::none ? "Still, " + describe_sign(analysis.job, *lead) + "."
+                                                : describe_lead(analysis.job, *lead));
+  finding.evidence.push_back(lead->source);
+  if (is_open && lead->rank && finding.suspects.empty()) {
+    finding.suspects = {*lead->rank};
+  }
+}
+
+std::vector<HostEvent> describe_host_events(const Analysis& analysis, const Finding& finding) {
+  const Job& job = analysis.job;
+  const std::set<const HostSign*> causes(finding.signs.begin(), finding.signs.end());
+  std::vector<HostEvent> events;
+  events.reserve(analysis.host_signs.size());
+  for (const HostSign& sign : analysis.host_signs) {
+    Party party = sign.rank ? to_party(job, *sign.rank)
+                            : Party{.host = unless_empty(sign.host->name), .node = unless_empty(sign.host->node)};
+    party.gpu = sign.gpu ? std::optional(name_bus(*sign.gpu)) : std::nullopt;
+    events.push_back(
+        {std::move(party), describe_sign(job, sign), causes.contains(&sign), to_evidence(job, {sign.source}).front()});
+  }
+  return events;
+}
+
+}  // namespace culprit

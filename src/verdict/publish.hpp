@@ -1,0 +1,19 @@
+// From the model's ranks and sources to the public Diagnosis's.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/job.hpp"
+
+namespace culprit {
+
+Party to_party(const Job& job, Rank rank);
+Party to_party(const Job& job, const std::string& host);
+std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks);
+std::vector<Rank> ranks_in(const std::vector<Party>& parties);
+
+/// Each source once.
+std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources);
+
+}  // namespace culprit

@@ -1,0 +1,111 @@
+#include "verdict/situation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "util/text.hpp"
+#include "verdict/host_evidence.hpp"
+
+namespace culprit {
+namespace {
+
+using Kind = HostSign::Kind;
+
+bool is_hardware(const HostSign* sign) {
+  return sign->kind <= Kind::switch_error || (sign->kind == Kind::link_down && !sign->recovered);
+}
+
+/// The errors that the verdict cites.
+std::string cited_errors(const Finding& finding) {
+  std::string text;
+  for (const Source& source : finding.evidence) {
+    text += source.text.view();
+  }
+  return text;
+}
+
+Ground find_ground(const Analysis& analysis, const Finding& finding, const Diagnosis& diagnosis) {
+  const auto has = [&](Kind kind) {
+    return std::ranges::any_of(finding.signs, [&](const HostSign* sign) { return sign->kind == kind; });
+  };
+  if (std::ranges::any_of(finding.signs, is_hardware)) {
+    return Ground::hardware;
+  }
+  if (diagnosis.failure == Failure::cancelled) {
+    bool has_reason = false;
+    analysis.job.for_each<Cancelled>([&](std::optional<Rank>, const Report& report) {
+      has_reason = has_reason || !report.as<Cancelled>().reason.empty();
+    });
+    return has_reason ? Ground::passing : Ground::any;
+  }
+  const std::string errors = cited_errors(finding);
+  if (diagnosis.cause == Cause::gpu_fault) {
+    if (contains_any(errors, {"uncorrectable ECC", "uncorrectable NVLink"})) {
+      return Ground::hardware;
+    }
+    // Hardware does not fail on every rank at once.
+    const bool is_everywhere = diagnosis.rule == "shared-failure" && diagnosis.confidence != Confidence::low;
+    return contains(errors, "device-side assert") || has(Kind::program_error) || is_everywhere ? Ground::code
+                                                                                               : Ground::any;
+  }
+  const bool is_one_nan =
+      diagnosis.culprits.size() == 1 && contains_any(errors, {"found NaN", "found Inf", "Unexpected result"});
+  if (is_one_nan || contains_any(errors, {"Input/output error", "Stale file handle", "Transport endpoint",
+                                          "ConnectionError", "ConnectionResetError", "TimeoutError", "ReadTimeout"})) {
+    return Ground::passing;
+  }
+  return has(Kind::blocked) ? Ground::host : Ground::any;
+}
+
+HostOrder order_for(const HostSign& sign) {
+  const std::string gpu = sign.gpu ? "GPU " + name_bus(*sign.gpu) + " " : "";
+  return {sign.host->name, sign.host->node, gpu + sign.what};
+}
+
+}  // namespace
+
+Situation describe_situation(const Analysis& analysis, const Finding& finding, const Diagnosis& diagnosis) {
+  Situation situation{diagnosis.failure, diagnosis.cause, diagnosis.confidence,
+                      find_ground(analysis, finding, diagnosis)};
+  std::set<std::string_view> machines;
+  for (const Host& host : analysis.job.hosts) {
+    if (!host.ranks.empty()) {
+      machines.insert(host.node.empty() ? host.name : host.node);
+    }
+  }
+  situation.host_count = machines.size();
+  // Only the hosts that the hardware evidence is of may be drained for it.
+  const bool is_by_signs = std::ranges::any_of(finding.signs, is_hardware);
+  for (const HostSign* sign : finding.signs) {
+    if (!is_by_signs || is_hardware(sign)) {
+      situation.blamed.push_back(order_for(*sign));
+    }
+  }
+  std::string cause(to_string(diagnosis.cause));
+  std::ranges::replace(cause, '_', ' ');
+  for (const Party& culprit : diagnosis.culprits) {
+    if (culprit.host && !is_by_signs) {
+      situation.blamed.push_back({*culprit.host, culprit.node.value_or(""),
+                                  culprit.rank ? fmt::format("rank {} was the culprit ({})", *culprit.rank, cause)
+                                               : fmt::format("it was the culprit ({})", cause)});
+    }
+  }
+  const std::set<const HostSign*> told(finding.signs.begin(), finding.signs.end());
+  for (const HostSign& sign : analysis.host_signs) {
+    if (is_lead(sign) && !sign.recovered && !sign.host->ranks.empty() && !told.contains(&sign)) {
+      situation.leads.push_back(order_for(sign));
+    }
+  }
+  for (const Straggler& straggler : diagnosis.stragglers) {
+    const Party& party = straggler.party;
+    if (straggler.kind == Slowness::gpu && party.host) {
+      situation.leads.push_back(
+          {*party.host, party.node.value_or(""), fmt::format("the GPU of rank {} is slow", party.rank.value_or(0))});
+    }
+  }
+  return situation;
+}
+
+}  // namespace culprit
