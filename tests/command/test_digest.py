@@ -94,6 +94,14 @@ class InPlaceOfFiles(TwoNodes):
         for name in NODES["two"]:
             self.assertEqual(done.stderr.count(f"{name}: "), 1, done.stderr)
 
+    def test_a_folder_beside_its_own_digest_counts_once(self):
+        job = JOB.parents[1] / "nccl-2.10-lost-node" / "job"
+        self.assertEqual(self.report(self.digest(job, "whole.digest"), job), self.report(job))
+
+    def test_an_empty_digest_is_named(self):
+        (self.here / "one" / "two.digest").touch()
+        self.assertEqual(self.report("one")["skipped"], [{"file": "two.digest", "reason": "is empty"}])
+
 
 class Hosts(TwoNodes):
     def digests(self, *, with_host):

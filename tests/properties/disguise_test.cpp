@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "hosts/placements.hpp"
+#include "hosts/tool_output.hpp"
 #include "support/packing.hpp"
 #include "support/recorded.hpp"
 #include "util/text.hpp"
@@ -26,11 +28,13 @@ Lines split(const std::string& text) {
   return lines;
 }
 
+bool is_no_log(const std::string& bytes) { return is_dump(bytes) || is_pod_list(bytes) || holds_tool_output(bytes); }
+
 Disguise each_log(const std::function<Files(const std::string& name, const std::string& text)>& change) {
   return [=](const Files& files) {
     Files changed;
     for (const auto& [name, bytes] : files) {
-      changed.merge(is_dump(bytes) || name.ends_with(".json") ? Files{{name, bytes}} : change(name, bytes));
+      changed.merge(is_no_log(bytes) || name.ends_with(".json") ? Files{{name, bytes}} : change(name, bytes));
     }
     return changed;
   };
@@ -98,7 +102,7 @@ Files compressed(const Files& files) {
   constexpr std::array suffixes = {".gz", ".zst", ".xz", ".bz2"};
   Files changed;
   for (const auto& [name, bytes] : files) {
-    const std::size_t kind = (files.size() + (is_dump(bytes) ? 1 : 0)) % suffixes.size();
+    const std::size_t kind = (files.size() + (is_no_log(bytes) ? 1 : 0)) % suffixes.size();
     changed[name + suffixes.at(kind)] = compress(bytes, static_cast<Compression>(kind));
   }
   return changed;

@@ -13,6 +13,7 @@
 #include "dumps/read_dump.hpp"
 #include "fuzz/targets.hpp"
 #include "pipeline/read_file.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
 #include "verdict/diagnose.hpp"
 
@@ -61,7 +62,12 @@ TEST_P(Recorded, CitesLinesThatExist) {
   const Files files = load_folder(GetParam().job());
   const Diagnosis diagnosis = analyze({GetParam().job()});
   EXPECT_TRUE(diagnosis.culprits.empty() || !diagnosis.evidence.empty());
-  for (const Evidence& evidence : diagnosis.evidence) {
+  std::vector<Evidence> cited = diagnosis.evidence;
+  append(cited, diagnosis.last_words.value_or(LastWords()).lines);
+  for (const HostEvent& event : diagnosis.host_events) {
+    cited.push_back(event.evidence);
+  }
+  for (const Evidence& evidence : cited) {
     ASSERT_TRUE(files.contains(evidence.file)) << evidence.file;
     std::istringstream lines(files.at(evidence.file));
     EXPECT_EQ(evidence.line.has_value(), !is_dump(files.at(evidence.file)));
@@ -73,12 +79,56 @@ TEST_P(Recorded, CitesLinesThatExist) {
   }
 }
 
-TEST_P(Recorded, FitsOneScreenAndGivesNoForbiddenAdvice) {
-  const std::string text = text_of(analyze({GetParam().job()}));
-  EXPECT_LE(std::ranges::count(text, '\n'), 50);
+TEST_P(Recorded, NamesNoOtherHostAndTheKnownStragglers) {
+  const Diagnosis diagnosis = analyze({GetParam().job()});
+  for (const Party& culprit : diagnosis.culprits) {
+    if (const auto& hosts = GetParam().culprit_hosts; hosts && culprit.host) {
+      EXPECT_THAT(*hosts, Contains(*culprit.host));
+    }
+  }
+  std::map<int, std::string> stragglers;
+  for (const Straggler& straggler : diagnosis.stragglers) {
+    stragglers[straggler.party.rank.value_or(-1)] = to_string(straggler.kind);
+    if (!GetParam().stragglers) {
+      EXPECT_THAT(GetParam().culprits, Contains(straggler.party.rank));
+    }
+  }
+  EXPECT_EQ(stragglers, GetParam().stragglers.value_or(stragglers));
+}
+
+TEST_P(Recorded, FitsOneScreenWithAtMostThreeSteps) {
+  const Diagnosis diagnosis = analyze({GetParam().job()});
+  EXPECT_LE(std::ranges::count(text_of(diagnosis), '\n'), 50);
+  EXPECT_LE(diagnosis.next_steps.size(), 3);
+}
+
+/// docs/actions.md lists the advice. That no innocent is blamed, the reporter least of all, is held above.
+TEST_P(Recorded, GivesNoForbiddenAdvice) {
+  const Diagnosis diagnosis = analyze({GetParam().job()});
+  const std::string text = text_of(diagnosis) + json_of(diagnosis);
   for (const char* advice : {"NCCL_TIMEOUT=", "DEBUG=DETAIL", "HEARTBEAT_TIMEOUT", "ENABLE_MONITORING", "NCCL_ALGO",
-                             "NCCL_PROTO", "BLOCKING_WAIT=1", "DRAIN"}) {
+                             "NCCL_PROTO", "NCCL_BUFFSIZE", "BLOCKING_WAIT=1"}) {
     EXPECT_THAT(text, Not(HasSubstr(advice)));
+  }
+  for (const std::string& step : diagnosis.next_steps) {
+    EXPECT_THAT(step, Not(HasSubstr("barrier")));
+    EXPECT_TRUE(!contains(step, "timeout=") || diagnosis.cause == Cause::straggler) << step;
+  }
+  const std::vector<std::string>& causes = GetParam().causes;
+  const auto may_be = [&](std::string_view cause) { return std::ranges::find(causes, cause) != causes.end(); };
+  EXPECT_TRUE(diagnosis.plan.action != Action::check_fabric || may_be("fabric"));
+  EXPECT_EQ(contains_any(text, {"State=DRAIN", "kubectl cordon"}), !diagnosis.plan.drain.empty());
+  for (const HostOrder& order : diagnosis.plan.drain) {
+    EXPECT_TRUE(may_be("gpu_fault") || may_be("fabric")) << order.reason;
+    EXPECT_THAT(GetParam().culprit_hosts.value_or(std::set<std::string>()), Contains(order.host));
+  }
+}
+
+TEST_P(Recorded, FingerprintHoldsNoHostPathOrLine) {
+  const Diagnosis diagnosis = analyze({GetParam().job()});
+  EXPECT_THAT(diagnosis.fingerprint, Not(testing::ContainsRegex(R"(/|\.py:[0-9]|#|[0-9]{2}:[0-9]{2})")));
+  for (const RankStatus& rank : diagnosis.ranks) {
+    EXPECT_THAT(diagnosis.fingerprint, Not(HasSubstr(rank.host.value_or("\n"))));
   }
 }
 

@@ -14,8 +14,17 @@ namespace fs = std::filesystem;
 void add_cases(const fs::path& collection, std::vector<Case>& cases) {
   for (const fs::directory_entry& entry : fs::directory_iterator(collection)) {
     const nlohmann::json truth = nlohmann::json::parse(read_text(entry.path() / "truth.json"));
-    cases.push_back(
-        {entry.path(), truth.at("failure"), truth.at("cause"), truth.at("culprits"), truth.at("decidable")});
+    Case& added = cases.emplace_back(
+        Case{entry.path(), truth.at("failure"), truth.at("cause"), truth.at("culprits"), truth.at("decidable")});
+    if (truth.contains("culprit_hosts")) {
+      added.culprit_hosts = truth.at("culprit_hosts").get<std::set<std::string>>();
+    }
+    if (truth.contains("stragglers")) {
+      std::map<int, std::string>& kinds = added.stragglers.emplace();
+      for (const nlohmann::json& straggler : truth.at("stragglers")) {
+        kinds[straggler.at("rank")] = straggler.at("kind");
+      }
+    }
   }
 }
 
@@ -26,7 +35,7 @@ const std::vector<Case>& recorded_cases() {
     std::vector<Case> cases;
     add_cases(source_path("testdata/cases"), cases);
     if (const char* corpus = std::getenv("CULPRIT_CORPUS")) {
-      for (const char* set : {"nccl", "public", "gloo", "reports"}) {
+      for (const char* set : {"nccl", "public", "gloo", "reports", "hosts", "slow"}) {
         add_cases(fs::path(corpus) / set, cases);
       }
     }

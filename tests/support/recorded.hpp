@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+#include <optional>
 #include <ostream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +20,8 @@ struct Case {
   std::vector<std::string> causes;
   std::vector<int> culprits;
   bool decidable = true;
+  std::optional<std::set<std::string>> culprit_hosts;
+  std::optional<std::map<int, std::string>> stragglers;  ///< Each one's kind.
 
   std::filesystem::path job() const { return folder / "job"; }
 };
