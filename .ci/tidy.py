@@ -1,23 +1,43 @@
 #!/usr/bin/env python3
-"""Run clang-tidy on every file of a build, skipping those that passed before with the same content."""
+"""Run clang-tidy on every file of a build, skipping those that passed before with the same content.
+
+Most of its time goes into the standard library's headers, so files are joined and checked a dozen at once. Only a
+file that does not pass so is checked alone, which gives its objections their true place.
+"""
 
 import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "culprit" / "tidy"
+BATCH_SIZE = 14
 # GCC's options are in the commands, and libstdc++ 12 calls a deprecated function of its own in stable_sort.
-EXTRA_ARGUMENTS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
+EXTRA_OPTIONS = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
 # At full depth the analyzer spends most of the run inside the standard library.
-EXTRA_ARGUMENTS += [f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "mode=shallow")]
+EXTRA_OPTIONS += ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+DEFINITION = re.compile(
+    r"^(?:(?:struct|class|enum class) (\w+)|using (\w+ = [^;]+)|(?![/#} \n]|TEST|namespace|using)[^(=\n]*?(\w+)(?:\(| =))",
+    re.MULTILINE,
+)
+
+
+@dataclass
+class Source:
+    path: Path
+    options: tuple[str, ...]
+    passed: Path
+    names: dict[str, str]
 
 
 def with_headers(source: Path) -> set[Path]:
@@ -34,34 +54,88 @@ def with_headers(source: Path) -> set[Path]:
     return found
 
 
-def check(build: Path, entry: dict[str, str], settings: bytes) -> str:
-    """What clang-tidy objects to; empty if nothing."""
+def names_in(path: Path) -> dict[str, str]:
+    """What a file defines, each with what another file's must equal if the two are to be joined."""
+    names = {}
+    for kind, alias, other in DEFINITION.findall(path.read_text()):
+        names[kind or other or alias.split()[0]] = alias or str(path)
+    return names
+
+
+def describe(entry: dict[str, str], settings: bytes) -> Source:
+    path = Path(entry["file"])
+    words = shlex.split(entry["command"])
     # Every warning fails the check anyway, so -Werror need not empty the cache.
-    options = entry["command"].replace(str(ROOT), "").replace(" -Werror", "")
-    digest = hashlib.sha256(settings + options.encode())
-    for file in sorted(with_headers(Path(entry["file"]))):
+    options = [word for word in words[1 : words.index("-o")] if word != "-Werror"]
+    digest = hashlib.sha256(settings + " ".join(options).replace(str(ROOT), "").encode())
+    for file in sorted(with_headers(path)):
         digest.update(file.read_bytes())
-    passed = CACHE / digest.hexdigest()
-    if passed.exists():
-        return ""
-    command = [TIDY, "--quiet", "-p", str(build), *EXTRA_ARGUMENTS, entry["file"]]
+    if path.is_relative_to(ROOT / "tools"):
+        options.append(f"-I{path.parent}")
+    return Source(path, tuple(options), CACHE / digest.hexdigest(), names_in(path))
+
+
+def make_batches(sources: list[Source]) -> list[list[Source]]:
+    def fits(source: Source, other: Source) -> bool:
+        return source.options == other.options and all(
+            other.names.get(name, meaning) == meaning for name, meaning in source.names.items()
+        )
+
+    batches: list[list[Source]] = []
+    for source in sources:
+        roomy = (batch for batch in batches if len(batch) < BATCH_SIZE)
+        if batch := next((batch for batch in roomy if all(fits(source, other) for other in batch)), None):
+            batch.append(source)
+        else:
+            batches.append([source])
+    return sorted(batches, key=len, reverse=True)
+
+
+def objections_to(path: Path, options: tuple[str, ...], *arguments: str) -> str:
+    command = [TIDY, "--quiet", *arguments, str(path), "--", *options, *EXTRA_OPTIONS]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        return done.stdout or done.stderr or f"{TIDY} failed on {entry['file']}\n"
-    passed.touch()
-    return ""
+    return "" if done.returncode == 0 else done.stdout or done.stderr or f"{TIDY} failed on {path}\n"
+
+
+def find_doubtful(batch: list[Source]) -> list[Source]:
+    """The files that did not pass when joined."""
+    owners = [source for source in batch for _ in source.path.read_text().splitlines()]
+    settings = subprocess.check_output([TIDY, "--dump-config", str(batch[0].path), "--"], text=True)
+    with tempfile.TemporaryDirectory() as folder:
+        joined = Path(folder) / "joined.cpp"
+        joined.write_text("".join(source.path.read_text() for source in batch))
+        text = objections_to(
+            joined,
+            (*batch[0].options, "-Wno-shadow"),
+            f"--config={settings}",
+            "--checks=-readability-duplicate-include",
+        )
+    places = re.findall(r"^(\S+):(\d+):\d+: error: ", text, re.MULTILINE)
+    if text and (not places or "clang-diagnostic-error" in text or any(file != str(joined) for file, _ in places)):
+        return batch
+    return [source for source in batch if any(owners[int(line) - 1] is source for _, line in places)]
+
+
+def check(batch: list[Source]) -> list[str]:
+    doubtful = find_doubtful(batch) if len(batch) > 1 else batch
+    found = []
+    for source in batch:
+        if objection := objections_to(source.path, source.options) if source in doubtful else "":
+            print(objection, end="", flush=True)
+            found.append(objection)
+        else:
+            source.passed.touch()
+    return found
 
 
 def main() -> int:
-    build = Path(sys.argv[1])
-    entries = json.loads((build / "compile_commands.json").read_text())
+    entries = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
     settings = (ROOT / ".clang-tidy").read_bytes() + subprocess.check_output([TIDY, "--version"]).splitlines()[0]
     CACHE.mkdir(parents=True, exist_ok=True)
-    failed = 0
+    sources = [describe(entry, settings) for entry in entries]
+    batches = make_batches([source for source in sources if not source.passed.exists()])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for objection in pool.map(lambda entry: check(build, entry, settings), entries):
-            print(objection, end="", flush=True)
-            failed += bool(objection)
+        failed = sum(map(len, pool.map(check, batches)))
     print(f"{TIDY}: {len(entries) - failed} of {len(entries)} files pass")
     return 1 if failed else 0
 
