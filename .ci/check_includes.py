@@ -24,6 +24,9 @@ MAY_INCLUDE = {
     "src/verdict": BASE | {"analysis", "rules", "action", "history", "verdict"},
     "src/report": {"culprit", "util", "report"},
     "src/pipeline": BASE | {"input", "hosts", "logs", "dumps", "digest", "assemble", "history", "verdict", "pipeline"},
+    "src/gate": BASE | {"pipeline", "gate"},
+    "src/live": BASE | {"hosts", "digest", "assemble", "action", "verdict", "pipeline", "live"},
+    "src/explain": BASE,
     "tools/culprit": {"culprit"},
 }
 INCLUDE = re.compile(r'#include "([^"/]+)/')

@@ -17,3 +17,7 @@ if(CULPRIT_WITH_PYTHON)
   set_source_files_properties(dumps/python_pickle.cpp PROPERTIES
     COMPILE_DEFINITIONS CULPRIT_PYTHON_EXECUTABLE="${Python_EXECUTABLE}")
 endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedManual.cmake)
+embed_manual(${CMAKE_CURRENT_BINARY_DIR}/manual.inc)
+set_source_files_properties(explain/explain.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -66,6 +66,10 @@ struct Options {
   std::function<void(const Activity&)> on_activity;
 
   std::optional<std::filesystem::path> host_map;  ///< Which node each pod or container ran on; see docs/hosts.md.
+
+  // Each costs time and memory, and only some reports show it.
+  bool keep_context = false;
+  bool keep_stacks = false;
 };
 
 /// The input holds no job, or more than one, or an option cannot be met. The message says what to do.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "culprit/words.hpp"
@@ -59,18 +60,25 @@ struct WaitLink {
   std::vector<int> waits_for;
 };
 
+struct NumberedLine {
+  std::uint64_t line = 0;
+  std::string text;
+};
+
 struct Evidence {
   std::string file;
   std::optional<std::uint64_t> line;  ///< Counted from 1; none for a dump.
   std::string text;
   std::optional<int> rank;             ///< Whose line or dump it is.
   std::optional<std::string> pattern;  ///< The site's own pattern that matched the line.
+  std::vector<NumberedLine> context;   ///< The line among its neighbours, with `Options::keep_context`.
 };
 
 /// A file that was not read, or only in part.
 struct Skipped {
   std::string file;
   std::string reason;
+  bool damaged = false;  ///< Else it is whole, and no part of this job: a checkpoint, say, or an old dump.
 };
 
 /// Times are "MM-DD HH:MM:SS", as the logs state them; where only dumps exist they end in " UTC".
@@ -126,6 +134,37 @@ struct CallVariant {
   std::optional<std::string> dtype;
   std::optional<std::string> call_site;
   bool usual = false;  ///< These ranks made the same call in earlier steps.
+};
+
+/// The members that stand alike in one round.
+struct RoundPart {
+  enum class State : std::uint8_t { completed, started, scheduled, not_issued, unknown };
+
+  CallVariant call;  ///< Only its ranks, where they have no entry.
+  State state = State::unknown;
+  bool odd = false;
+  std::vector<std::string> stack;         ///< The innermost frame first, with `Options::keep_stacks`.
+  std::optional<std::int64_t> issued_ms;  ///< The first of them, since 1970 and by that host's clock.
+  std::optional<std::int64_t> completed_ms;
+};
+
+std::string_view to_string(RoundPart::State state);
+
+/// One collective across a group's members; or, with no number, the group's unfinished sends and receives.
+struct Round {
+  std::optional<std::string> group;
+  std::optional<std::string> description;
+  std::optional<std::int64_t> seq;
+  bool parts = false;  ///< This is where the members part.
+  std::vector<RoundPart> sides;
+};
+
+/// What asking a live job for its dumps showed.
+struct Snapshot {
+  bool moving = false;  ///< Some rank finished an operation between the two dumps.
+  int seconds = 0;      ///< Between them.
+  std::vector<int> asked;
+  std::vector<int> unanswered;
 };
 
 /// A machine to keep out of the next run.
@@ -197,6 +236,8 @@ struct Diagnosis {
   std::optional<LastWords> last_words;
   std::vector<CallVariant> calls;
   std::vector<Circumstance> fits;
+  std::vector<Round> last_rounds;  ///< Of the group that matters most, with `Options::keep_context`.
+  std::optional<Snapshot> snapshot;
 };
 
 }  // namespace culprit

@@ -1,7 +1,10 @@
-// Both reports are valid UTF-8, whatever the logs held.
+// Every report is valid UTF-8, and keeps what the logs held as text.
 #pragma once
 
+#include <filesystem>
 #include <iosfwd>
+#include <string_view>
+#include <vector>
 
 #include "culprit/diagnosis.hpp"
 
@@ -17,5 +20,16 @@ void write_text(std::ostream& out, const Diagnosis& diagnosis, const TextOptions
 
 /// The report for a program; docs/report.schema.json is its schema.
 void write_json(std::ostream& out, const Diagnosis& diagnosis);
+
+/// For a ticket or a chat.
+void write_markdown(std::ostream& out, const Diagnosis& diagnosis);
+
+/// One page that needs no network and no script. It shows most from an analysis with `Options::keep_context`.
+void write_html(std::ostream& out, const Diagnosis& diagnosis);
+
+/// Writes a report whole or not at all; "-" is standard output. Throws InputError where it cannot, and where it would
+/// replace one of `inputs`, or a file under them that is no report.
+void save_report(const std::filesystem::path& output, std::string_view report,
+                 const std::vector<std::filesystem::path>& inputs);
 
 }  // namespace culprit

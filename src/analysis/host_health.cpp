@@ -33,6 +33,7 @@ Duration find_shift(const Series& series, const Host& host) {
 }
 
 struct GpuRecord {
+  std::optional<Rank> rank;
   std::int64_t samples = 0;
   std::int64_t slowed_samples = 0;
   bool thermal_time_grew = false;
@@ -67,35 +68,38 @@ void note(const Series& series, const Host& host, GpuRecord& gpu) {
 
 std::vector<SlowedGpu> find_slowed_gpus(const Analysis& analysis) {
   const Job& job = analysis.job;
-  std::map<Rank, GpuRecord> gpus;
+  std::map<std::pair<const Host*, BusId>, GpuRecord> gpus;
   for (const Host& host : job.hosts) {
     const HostView view{job, host, std::nullopt};
     for (const Series& series : series_of(view)) {
-      if (const std::optional<Rank> rank = view.owner(series.gpu)) {
-        note(series, host, gpus[*rank]);
+      if (series.gpu && !view.is_foreign(series.gpu)) {
+        GpuRecord& gpu = gpus[{&host, *series.gpu}];
+        gpu.rank = view.owner(series.gpu);
+        note(series, host, gpu);
       }
     }
   }
   std::vector<std::int64_t> clocks;
-  for (const auto& [rank, gpu] : gpus) {
-    if (gpu.clock) {
+  for (const auto& [place, gpu] : gpus) {
+    if (gpu.clock && (gpu.rank || gpu.samples > 0)) {
       clocks.push_back(*gpu.clock);
     }
   }
   std::ranges::sort(clocks);
   const std::optional<std::int64_t> usual = clocks.size() > 1 ? std::optional(clocks[clocks.size() / 2]) : std::nullopt;
   std::vector<SlowedGpu> slowed;
-  for (const auto& [rank, gpu] : gpus) {
+  for (const auto& [place, gpu] : gpus) {
     const bool are_clocks_known = gpu.clock && usual;
     const bool is_slower = gpu.clock && usual && *gpu.clock < *usual - (*usual / 20);
     const bool was_held_back =
         gpu.samples > 0 ? 2 * gpu.slowed_samples >= gpu.samples : gpu.thermal_time_grew && is_slower;
     // One sample with no clock beside it may be a passing moment.
     if (was_held_back && gpu.source && (are_clocks_known ? is_slower : gpu.slowed_samples > 1)) {
-      slowed.push_back({rank, gpu.clock, usual, *gpu.source});
+      slowed.push_back({place.first, place.second, gpu.rank, gpu.clock, usual, *gpu.source});
     }
   }
-  return 2 * slowed.size() > job.ranks.size() ? std::vector<SlowedGpu>() : slowed;
+  const auto of_ranks = std::ranges::count_if(slowed, [](const SlowedGpu& gpu) { return gpu.rank.has_value(); });
+  return 2 * of_ranks > job.size() ? std::vector<SlowedGpu>() : slowed;
 }
 
 HostHealth find_health(const Job& job, Rank rank) {

@@ -9,9 +9,11 @@
 
 namespace culprit {
 
-/// A rank's GPU that heat or the hardware's brake held back for most of the job.
+/// A GPU that heat or the hardware's brake held back for most of the job.
 struct SlowedGpu {
-  Rank rank = 0;
+  const Host* host = nullptr;
+  BusId gpu = 0;
+  std::optional<Rank> rank;
   std::optional<std::int64_t> clock;  ///< In MHz.
   std::optional<std::int64_t> usual_clock;
   Source source;

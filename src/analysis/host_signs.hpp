@@ -22,6 +22,7 @@ struct HostSign {
     blocked,        ///< A task hung in the kernel, or storage did not answer.
     reboot,
     nvlink_noise,  ///< Error counters grew.
+    port_noise,
   };
 
   /// The first three can be the cause; the others are leads.

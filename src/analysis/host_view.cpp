@@ -9,6 +9,9 @@
 namespace culprit {
 namespace {
 
+// In a larger job some rank has any pid.
+constexpr int most_ranks_searched = 1024;
+
 /// "before" sorts after "after", so such words go first. Otherwise names are taken to sort by time.
 int phase_of(std::string_view file) {
   const std::string name = lower_case(file);
@@ -39,7 +42,7 @@ std::optional<Rank> HostView::owner(std::optional<BusId> gpu, std::optional<Pid>
       found.push_back(rank);
     }
   }
-  for (Rank rank = 0; host.ranks.empty() && pid && rank < job.size(); ++rank) {
+  for (Rank rank = 0; host.ranks.empty() && pid && job.size() <= most_ranks_searched && rank < job.size(); ++rank) {
     if (job.ranks[rank].pid == pid && (!gpu || job.ranks[rank].gpu == gpu)) {
       found.push_back(rank);
     }
@@ -86,7 +89,9 @@ std::vector<Series> series_of(const HostView& view) {
       const std::optional<BusId> bus = reading.is_of_gpu() ? buses[reading.device] : std::nullopt;
       const std::optional<int> index = reading.is_of_gpu() && !bus ? facts.gpus[reading.device].index : std::nullopt;
       const std::string_view device = reading.is_of_gpu() ? std::string_view() : facts.devices[reading.device];
-      all.try_emplace({reading.metric, reading.counter, bus, index, device}, Series{reading.metric, bus, device})
+      const std::string_view name =
+          reading.is_of_gpu() && !bus && !index ? std::string_view(facts.gpus[reading.device].uuid) : device;
+      all.try_emplace({reading.metric, reading.counter, bus, index, name}, Series{reading.metric, bus, device})
           .first->second.readings.emplace_back(file.file, &reading);
     }
   }

@@ -78,7 +78,10 @@ std::optional<Duration> KernelClock::fit_zone(const KernelEvent& event) const {
   const LogTime time = *event.time - zone;
   const bool fits = is_between(time, onset.earliest - zone_lead_in, onset.latest - -zone_delay) &&
                     !is_later(time, onset.noticed - -clock_slack);
-  return fits && zone != Duration::zero() && chrono::abs(zone) < widest_zone ? std::optional(zone) : std::nullopt;
+  // Beside a log that states its zone, the job's is that same one, or a container's UTC.
+  return fits && zone != Duration::zero() && event.zone.value_or(zone) == zone && chrono::abs(zone) < widest_zone
+             ? std::optional(zone)
+             : std::nullopt;
 }
 
 double chance_of_fitting(const Onset& onset) {
@@ -95,9 +98,11 @@ std::optional<When> place_in_job(const HostView& view, LogTime time) {
   // The first stamp is the job's start only if it comes before the trouble; some logs date nothing but their errors.
   const bool knows_start = is_later(onset.earliest, began);
   if (knows_start && is_later(began, time - -clock_slack)) {
-    return std::nullopt;
+    return is_later(onset.earliest - lead_in, time) ? std::nullopt : std::optional(When::nearby);
   }
-  if (is_between(time, onset.earliest - lead_in, onset.noticed - -clock_slack)) {
+  // A crash and its Xid come together, and either may be stamped first.
+  const LogTime end = onset.noticed == onset.latest ? onset.noticed - -clock_slack : onset.noticed;
+  if (is_between(time, onset.earliest - lead_in, end)) {
     return is_later(time, onset.latest - -drivers_delay) ? When::wait : When::onset;
   }
   const LogTime from = knows_start && began ? *began : onset.earliest - aftermath;

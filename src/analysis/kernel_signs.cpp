@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analysis/kernel_clock.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {
@@ -60,7 +61,13 @@ class SignFinder {
       const KernelEvent& event = events[index];
       booted = event.kind == Logged::boot ? event.time : booted;
       std::optional<HostSign> sign = describe(event);
-      if (!sign || view_.is_foreign(event.bus) || (event.kind == Logged::link_down && is_part_of_boot(event, booted))) {
+      const bool was_down =
+          event.kind == Logged::link_down && !down_.insert(event.device).second && contains(event.text, "Cable");
+      if (event.kind == Logged::link_up) {
+        down_.erase(event.device);
+      }
+      if (!sign || view_.is_foreign(event.bus) || was_down ||
+          (event.kind == Logged::link_down && is_part_of_boot(event, booted))) {
         continue;
       }
       sign->rank = view_.owner(event.bus, event.pid);
@@ -76,6 +83,36 @@ class SignFinder {
   }
 
  private:
+  /// In a container the job's pids are not the kernel's, and nothing can be told by them.
+  bool is_of_another_process(const KernelEvent& event) const {
+    const Host& host = view_.host;
+    return event.pid && without_domain(host.name) == without_domain(host.node) &&
+           std::ranges::all_of(host.ranks, [&](Rank rank) {
+             return view_.job.ranks[rank].pid && view_.job.ranks[rank].pid != event.pid;
+           });
+  }
+
+  /// A collective cannot finish over a dead link, so one that the job outlived was not its own. Nor, as a rule, is an
+  /// Ethernet port that no RDMA driver runs.
+  bool is_beside_the_point(const KernelEvent& event, LogTime time) const {
+    constexpr Duration slack = chrono::seconds(30);
+    return (view_.onset && is_later(view_.onset->earliest - slack, time)) ||
+           (contains(event.text, "NIC Link") && view_.job.find<PeerError>() == nullptr);
+  }
+
+  /// Whether a tool saw this GPU, which had fallen off the bus, well after that.
+  bool came_back(const KernelEvent& event) const {
+    constexpr int fell_off_the_bus = 79;
+    return event.code == fell_off_the_bus && std::ranges::any_of(view_.host.files, [&](const HostFile& file) {
+             return std::ranges::any_of(file.facts->readings, [&](const Reading& reading) {
+               return reading.is_of_gpu() && reading.metric != Reading::Metric::lost &&
+                      file.facts->gpus[reading.device].bus == event.bus && reading.until &&
+                      is_later(*reading.until - chrono::minutes(1), event.time) && view_.onset &&
+                      is_later(reading.until, view_.onset->latest);
+             });
+           });
+  }
+
   /// False where the event is no news.
   bool place(const KernelEvent& event, std::span<const KernelEvent> later, HostSign& sign) {
     const auto follows = [&](auto holds) { return std::ranges::any_of(later, holds); };
@@ -92,19 +129,27 @@ class SignFinder {
     std::optional<When> when = place_in_job(view_, *time);
     sign.zone_shift = clock_.shift();
     // An old fault is often followed by a reboot, and then the simpler story is that the two zones are the same.
-    if (!when && !clock_.is_set() && view_.onset && sign.kind <= Kind::link_down &&
+    if (!when && !clock_.is_set() && view_.onset && sign.kind <= Kind::link_down && !came_back(event) &&
         chrono::abs(*time - view_.onset->latest) < widest_zone) {
       candidates_.insert(time->seconds_into_year() / 60);
       if (const std::optional<Duration> zone = clock_.fit_zone(event)) {
-        when = rebooted && *zone < Duration::zero() ? When::unplaced : When::onset;
+        const bool is_doubtful =
+            (rebooted && *zone < Duration::zero()) || sign.recovered || is_of_another_process(event);
+        when = is_doubtful ? When::unplaced : When::onset;
         sign.zone_shift = *zone;
         sign.zone_guessed = true;
       } else if (is_grave && !rebooted && *time - view_.onset->noticed > Duration::zero()) {
         when = When::unplaced;
       }
     }
-    if (when && view_.host.ranks.empty() && !sign.rank) {
+    constexpr int contained_error = 94;
+    if (when &&
+        ((view_.host.ranks.empty() && !sign.rank) || (event.code == contained_error && is_of_another_process(event)))) {
       when = When::unplaced;
+    }
+    if (when && event.kind == Logged::link_down &&
+        is_beside_the_point(event, *time - (sign.zone_shift - clock_.shift()))) {
+      when = std::max(*when, When::nearby);
     }
     sign.when = when.value_or(When::unplaced);
     return when && (sign.counts() || sign.kind <= Kind::link_down);
@@ -113,7 +158,8 @@ class SignFinder {
   const HostView& view_;
   const HostFile& file_;
   KernelClock clock_;
-  std::set<int> candidates_;  ///< By the minute: one fault logs several lines.
+  std::set<std::string_view> down_;  ///< A port with no cable says so again and again.
+  std::set<int> candidates_;         ///< By the minute: one fault logs several lines.
 };
 
 }  // namespace

@@ -28,6 +28,14 @@ bool progressed_after_dumps(const Job& job, const Report& progress) {
   for (const RankRecord& rank : job.ranks) {
     newest = rank.dump ? std::max(newest, rank.dump->traits.newest) : newest;
   }
+  // The dump of the rank that printed the step is by the same clock.
+  if (const std::optional<Rank> rank = progress.source.rank; rank && job.ranks[*rank].has_whole_dump()) {
+    const std::optional<EpochTime> own = job.ranks[*rank].dump->traits.newest;
+    newest =
+        own && std::ranges::any_of(job.ranks[*rank].operations, [](const Operation& one) { return !one.finished(); })
+            ? own
+            : newest;
+  }
   if (!newest || !progress.source.time) {
     return false;
   }
@@ -70,6 +78,13 @@ bool ran_to_the_end(const Job& job) {
 Motion find_motion(const Job& job, const std::vector<Laggard>& laggards) {
   Motion motion{.moving = moved_between_dumps(job, laggards) || ran_to_the_end(job),
                 .last_progress = find_last_progress(job)};
+  std::optional<bool> moved;
+  for (const RankRecord& rank : job.ranks) {
+    moved = rank.dump ? std::max(moved, rank.dump->traits.moved) : moved;
+  }
+  if (moved) {
+    return {.moving = *moved, .last_progress = motion.last_progress, .seen_standing = !*moved};
+  }
   if (motion.last_progress == nullptr) {
     return motion;
   }

@@ -75,8 +75,8 @@ std::optional<Onset> by_dump(const Analysis& analysis, Rank rank) {
 /// Only a difference that is close to a zone's shows that the log and the dump tell of the same moment.
 std::optional<Duration> zone_between(const Onset& logged, const Onset& dumped) {
   const Duration difference = logged.latest - dumped.latest;
-  const bool is_zone = chrono::abs(without_zone(difference)) < chrono::minutes(1) &&
-                       chrono::abs(difference) < chrono::hours(15) && logged.earliest == logged.latest;
+  const bool is_zone =
+      chrono::abs(without_zone(difference)) < chrono::minutes(3) && chrono::abs(difference) < chrono::hours(15);
   return is_zone ? std::optional(difference - without_zone(difference)) : std::nullopt;
 }
 

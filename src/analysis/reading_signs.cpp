@@ -50,6 +50,9 @@ std::optional<HostSign> describe_change(const Series& series, std::int64_t befor
       return HostSign{.kind = Kind::gpu_error, .what = "counted a new uncorrectable memory error"};
     case Metric::nvlink_errors:
       return HostSign{.kind = Kind::nvlink_noise, .what = fmt::format("counted {} new NVLink errors", growth)};
+    case Metric::symbol_errors:
+      return HostSign{.kind = Kind::port_noise,
+                      .what = fmt::format("counted {} new symbol errors on InfiniBand port {}", growth, series.device)};
     case Metric::port_down:
     case Metric::times_down:
       return HostSign{.kind = Kind::link_down,
@@ -119,7 +122,7 @@ std::optional<HostSign> find_state(const HostView& view, const Series& series,
     const std::optional<HostSign> xid = describe_change(series, 0, first.value);
     const bool has_kernel_log =
         std::ranges::any_of(view.host.files, [](const HostFile& file) { return file.facts->has_kernel_log; });
-    if (!xid || xid->kind == Kind::program_error || has_kernel_log) {
+    if (!xid || xid->kind == Kind::program_error || has_kernel_log || view.host.ranks.empty()) {
       return std::nullopt;
     }
     sign.kind = xid->kind;

@@ -115,16 +115,20 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
 }
 
 /// What every attempt shares.
-Job describe_files(const std::vector<FileFacts>& files) {
+Job describe_files(std::vector<FileFacts>& files) {
   Job job;
-  for (const FileFacts& facts : files) {
+  for (FileFacts& facts : files) {
+    if (!facts.context.empty()) {
+      job.context[static_cast<FileId>(job.files.size())] =
+          std::make_shared<const std::vector<NumberedLine>>(std::move(facts.context));
+    }
     if (!facts.pieces.empty()) {
       job.pieces[static_cast<FileId>(job.files.size())] = facts.pieces;
     }
     job.files.push_back(facts.name);
     job.recorder_was_off = job.recorder_was_off || (facts.dump && facts.dump->is_blank());
     for (const std::string& problem : facts.problems) {
-      job.skipped.push_back({facts.name, problem});
+      job.skipped.push_back({facts.name, problem, is_damage(facts, problem)});
     }
   }
   return job;

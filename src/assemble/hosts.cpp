@@ -49,6 +49,19 @@ void note_stamps(const AttemptLogs& logs, Job& job) {
   }
 }
 
+/// Often one rank alone prints the steps, and the other hosts' stamps end with the start-up.
+void even_out_stamps(Job& job) {
+  Duration longest{};
+  for (const Host& host : job.hosts) {
+    longest = host.first_stamp && host.last_stamp ? std::max(longest, *host.last_stamp - *host.first_stamp) : longest;
+  }
+  for (Host& host : job.hosts) {
+    if (host.first_stamp && host.last_stamp && 2 * (*host.last_stamp - *host.first_stamp) < longest) {
+      host.last_stamp = *host.first_stamp - -longest;
+    }
+  }
+}
+
 /// Each stretch of a path that could be a host's name: "gpu-01", "gpu", "01-journal" and so on.
 std::vector<std::string_view> names_in(std::string_view path) {
   constexpr std::size_t longest_name = 63;
@@ -82,7 +95,14 @@ std::string_view find_in_path(std::string_view path, const HostIndex& index, con
 
 class FilePlacer {
  public:
-  explicit FilePlacer(Job& job) : job_(job) {
+  FilePlacer(const AttemptLogs& logs, Job& job) : job_(job) {
+    for (const LogView& log : logs) {
+      for (const Sighting& sighting : log.sightings) {
+        if (sighting.rank) {
+          writers_[log.file].state(job.ranks[*sighting.rank].host_id);
+        }
+      }
+    }
     for (HostId id = 0; id < job.hosts.size(); ++id) {
       const Host& host = job.hosts[id];
       for (const std::string_view name : std::set{without_domain(host.name), without_domain(host.node)}) {
@@ -96,7 +116,7 @@ class FilePlacer {
   }
 
   void place(const LooseHostFile& file) {
-    const std::string_view name = name_of(file);
+    const std::string name(name_of(file));
     if (const auto known = index_.find(name); known != index_.end()) {
       for (const HostId id : known->second) {
         job_.hosts[id].files.push_back(file.content);
@@ -104,6 +124,9 @@ class FilePlacer {
     } else if (name.empty() && is_on_one_host_) {
       job_.hosts.front().files.push_back(file.content);
     } else if (name.empty() || job_.ranks.empty() || !all_hosts_are_known()) {
+      if (!name.empty()) {
+        index_[std::string(name)] = {static_cast<HostId>(job_.hosts.size())};
+      }
       job_.hosts.push_back({.name = std::string(name), .files = {file.content}});
     }
   }
@@ -115,6 +138,11 @@ class FilePlacer {
     const std::string_view label = without_domain(file.content.facts->name);
     if (index_.contains(label) || !file.is_whole_file || shapes_.contains(without_numbers(label))) {
       return label;
+    }
+    // A job's log is named as its author pleased.
+    if (const auto writer = writers_.find(file.content.file); writer != writers_.end()) {
+      const std::optional<HostId> id = writer->second.value().value_or(std::nullopt);
+      return id ? without_domain(job_.hosts[*id].name) : label;
     }
     const std::string_view name =
         file.given_host.empty() ? find_in_path(file.name, index_, shapes_) : without_domain(file.given_host);
@@ -131,6 +159,7 @@ class FilePlacer {
 
   Job& job_;
   HostIndex index_;
+  std::map<FileId, Unanimous<std::optional<HostId>>> writers_;
   std::set<std::string> shapes_;
   bool is_on_one_host_ = false;
   std::optional<bool> all_known_;
@@ -177,8 +206,12 @@ HostInput take_host_input(std::vector<FileFacts>& files) {
 void build_hosts(const HostInput& input, const AttemptLogs& logs, Job& job) {
   group_ranks(job);
   note_stamps(logs, job);
+  even_out_stamps(job);
   map_nodes(input, logs, job);
-  FilePlacer placer(job);
+  if (input.files.empty()) {
+    return;
+  }
+  FilePlacer placer(logs, job);
   std::set<FileId> files;
   for (const LooseHostFile& file : input.files) {
     placer.place(file);

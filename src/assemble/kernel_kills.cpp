@@ -9,6 +9,11 @@
 namespace culprit {
 namespace {
 
+// In a larger job some rank has any pid.
+constexpr int most_ranks_searched = 1024;
+
+bool is_python(const KernelEvent& kill) { return contains_any(kill.text, {"(python", "(pt_"}); }
+
 bool died_of_sigkill(const RankRecord& rank) {
   return rank.exit && rank.exit->kind == Exit::Kind::by_itself && is_kill(rank.exit->code);
 }
@@ -16,14 +21,14 @@ bool died_of_sigkill(const RankRecord& rank) {
 /// Pids come round again, though not within the hours by which zones differ.
 bool is_same_day(const KernelEvent& kill, const RankRecord& rank) {
   const std::optional<LogTime> time = rank.exit ? rank.exit->source.time : std::nullopt;
-  return !time || !kill.time || std::chrono::abs(*time - *kill.time) < std::chrono::hours(15);
+  return time && kill.time ? std::chrono::abs(*time - *kill.time) < std::chrono::hours(15) : is_python(kill);
 }
 
 /// A container has pids of its own, and then only the moment ties the two. The launcher sees a death seconds late.
 bool is_same_moment(const KernelEvent& kill, const RankRecord& rank) {
   const std::optional<LogTime> time = rank.exit ? rank.exit->source.time : std::nullopt;
   return time && kill.time && *time - *kill.time >= std::chrono::seconds(-2) &&
-         *time - *kill.time <= std::chrono::seconds(35) && contains_any(kill.text, {"(python", "(pt_"});
+         *time - *kill.time <= std::chrono::seconds(35) && is_python(kill);
 }
 
 std::optional<Rank> find_victim(const KernelEvent& kill, const Host& host, const Job& job, bool job_lost_a_process) {
@@ -38,7 +43,7 @@ std::optional<Rank> find_victim(const KernelEvent& kill, const Host& host, const
     }
   };
   std::ranges::for_each(host.ranks, consider);
-  for (Rank rank = 0; host.ranks.empty() && rank < job.size(); ++rank) {
+  for (Rank rank = 0; host.ranks.empty() && job.size() <= most_ranks_searched && rank < job.size(); ++rank) {
     consider(rank);
   }
   const std::optional<Rank> rank = by_pid.stated() ? by_pid.value() : by_moment.value();

@@ -18,14 +18,9 @@ bool is_slurms(const LogView& log) {
          });
 }
 
-/// Names that a kernel or a scheduler uses are those of machines.
+/// Names that a scheduler uses are those of machines.
 std::set<std::string_view> find_machines(const HostInput& input, const AttemptLogs& logs) {
   std::set<std::string_view> machines;
-  for (const LooseHostFile& file : input.files) {
-    if (file.content.facts->has_kernel_log) {
-      machines.insert(without_domain(file.content.facts->name));
-    }
-  }
   for (const Placement& placement : input.placements) {
     machines.insert(without_domain(placement.node));
   }

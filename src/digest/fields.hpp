@@ -60,7 +60,10 @@ template <> inline constexpr std::array words<Cause>{
 template <> inline constexpr std::tuple fields<FileFacts>{
     field("name", &FileFacts::name), field("pieces", &FileFacts::pieces), field("log", &FileFacts::log),
     field("dump", &FileFacts::dump), field("problems", &FileFacts::problems), field("host", &FileFacts::host),
-    Elsewhere{}, field("hosts", &FileFacts::hosts), field("placements", &FileFacts::placements)};
+    Elsewhere{}, field("hosts", &FileFacts::hosts), field("placements", &FileFacts::placements),
+    field("context", &FileFacts::context)};
+template <> inline constexpr std::tuple fields<NumberedLine>{
+    field("line", &NumberedLine::line), field("text", &NumberedLine::text)};
 template <> inline constexpr std::tuple fields<FilePiece>{
     field("name", &FilePiece::name), field("lines_before", &FilePiece::lines_before)};
 template <> inline constexpr std::tuple fields<Log>{
@@ -91,10 +94,10 @@ template <> inline constexpr std::tuple fields<DumpTraits>{
     field("overflowed", &DumpTraits::overflowed), field("cut", &DumpTraits::cut), field("gloo", &DumpTraits::gloo),
     field("hides_transfers", &DumpTraits::hides_transfers), field("timing", &DumpTraits::timing),
     field("mid_step", &DumpTraits::mid_step), field("entry_count", &DumpTraits::entry_count),
-    field("timeout", &DumpTraits::timeout), field("newest", &DumpTraits::newest)};
+    field("timeout", &DumpTraits::timeout), field("newest", &DumpTraits::newest), field("moved", &DumpTraits::moved)};
 template <> inline constexpr std::tuple fields<Call>{
     field("name", &Call::name), field("input_elements", &Call::input_elements, any_number),
-    field("dtype", &Call::dtype), field("site", &Call::site)};
+    field("dtype", &Call::dtype), field("site", &Call::site), Elsewhere{}};
 template <> inline constexpr std::tuple fields<Counters>{
     field("enqueued", &Counters::enqueued), field("completed", &Counters::completed)};
 template <> inline constexpr std::tuple fields<Work>{
@@ -105,7 +108,7 @@ template <> inline constexpr std::array words<KernelEvent::Kind>{
     "boot", "xid", "switch_error", "oom_kill", "link_down", "link_up", "blocked_task", "storage_error", "lockup"};
 template <> inline constexpr std::array words<Reading::Metric>{
     "lost", "needs_reset", "slowed", "clock", "thermal_time", "memory_errors", "nvlink_errors", "last_xid", "process",
-    "port_down", "times_down", "pressure"};
+    "port_down", "times_down", "symbol_errors", "pressure"};
 template <> inline constexpr std::tuple fields<HostFacts>{
     field("name", &HostFacts::name), field("has_kernel_log", &HostFacts::has_kernel_log),
     field("events", &HostFacts::events), field("gpus", &HostFacts::gpus), field("devices", &HostFacts::devices),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <exception>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -27,7 +28,9 @@ constexpr bool is_number = std::is_integral_v<T> || std::is_same_v<T, GroupRank>
 template <std::size_t>
 struct AnyMember {
   template <typename T>
-  operator T() const;
+  operator T() const {
+    std::terminate();
+  }
 };
 
 template <typename T, std::size_t... index>

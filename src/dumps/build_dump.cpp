@@ -69,7 +69,7 @@ bool may_be_member(const Row& row) {
 class Builder {
  public:
   explicit Builder(const DumpStack& stack)
-      : store_(stack.store()), table_(stack.store()), name_of_(store_.string_count()) {
+      : store_(stack.store()), reader_(stack.reader()), table_(stack.store()), name_of_(store_.string_count()) {
     rows_.reserve(stack.entries().size());
     for (const Entry& entry : stack.entries()) {
       add_row(entry);
@@ -312,21 +312,24 @@ class Builder {
                       entry.input_elements.value_or(-1),
                       entry.site ? site.file + 1 : 0,
                       site.function,
-                      site.line};
+                      site.line,
+                      entry.stack};
     const auto [place, is_new] = calls_.try_emplace(key, static_cast<CallId>(dump_.calls.size()));
     if (is_new) {
       dump_.calls.push_back(
           {.name = row.name->canonical,
            .input_elements = entry.input_elements,
            .dtype = clip(store_.text(entry.dtype), 24),
-           .site = entry.site ? format_site(store_.text(site.file), site.line, store_.text(site.function)) : ""});
+           .site = entry.site ? format_site(store_.text(site.file), site.line, store_.text(site.function)) : "",
+           .stack = std::string(reader_.stack(entry))});
     }
     return place->second;
   }
 
-  using CallKey = std::array<std::int64_t, 6>;
+  using CallKey = std::array<std::int64_t, 7>;
 
   const ValueStore& store_;
+  const EntryReader& reader_;
   GroupTable table_;
   std::deque<Name> names_;
   std::vector<const Name*> name_of_;  ///< By string id.

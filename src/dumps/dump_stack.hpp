@@ -16,7 +16,7 @@ namespace culprit {
 /// tree of the whole dump is ever built. Misuse by a damaged file throws DumpError.
 class DumpStack {
  public:
-  DumpStack() = default;
+  explicit DumpStack(bool keeps_stacks = false) : reader_(store_, keeps_stacks) {}
   DumpStack(const DumpStack&) = delete;
   DumpStack& operator=(const DumpStack&) = delete;
   ~DumpStack() = default;
@@ -69,6 +69,7 @@ class DumpStack {
   std::span<const Value> header() const;
 
   const ValueStore& store() const { return store_; }
+  const EntryReader& reader() const { return reader_; }
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:
@@ -77,7 +78,7 @@ class DumpStack {
   [[noreturn]] static void fail(const char* reason);
 
   ValueStore store_;
-  EntryReader reader_{store_};
+  EntryReader reader_;
   std::vector<Value> stack_;
   std::vector<std::size_t> marks_;
   std::vector<Entry> entries_;

@@ -1,5 +1,9 @@
 #include "dumps/entry.hpp"
 
+#include <fmt/core.h>
+
+#include "util/text.hpp"
+
 namespace culprit {
 namespace {
 
@@ -36,6 +40,7 @@ Entry EntryReader::read(const Value& dict) {
         break;
       case Field::frames:
         entry.site = find_user_frame(value);
+        entry.stack = keeps_stacks_ ? intern_stack(value) : 0;
         break;
       default:
         entry.set_number(key.field(), value);
@@ -73,25 +78,49 @@ std::optional<std::int64_t> EntryReader::count_elements(const Value& sizes) {
   return tensors.empty() ? std::nullopt : std::optional(total);
 }
 
+std::optional<Entry::Site> EntryReader::read_frame(const Value& frame) {
+  std::optional<StringId> file;
+  std::optional<StringId> function;
+  std::int64_t line = 0;
+  for_each_pair(items(frame, Kind::dict), [&](const Value& key, const Value& value) {
+    if (key.field() == Field::filename) {
+      file = value.string();
+    } else if (key.field() == Field::name) {
+      function = value.string();
+    } else if (key.field() == Field::line) {
+      line = value.integer().value_or(0);
+    }
+  });
+  return file && function ? std::optional(Entry::Site{*file, *function, line}) : std::nullopt;
+}
+
 std::optional<Entry::Site> EntryReader::find_user_frame(const Value& frames) {
   for (const Value& frame : items(frames, Kind::list)) {
-    std::optional<StringId> file;
-    std::optional<StringId> function;
-    std::int64_t line = 0;
-    for_each_pair(items(frame, Kind::dict), [&](const Value& key, const Value& value) {
-      if (key.field() == Field::filename) {
-        file = value.string();
-      } else if (key.field() == Field::name) {
-        function = value.string();
-      } else if (key.field() == Field::line) {
-        line = value.integer().value_or(0);
-      }
-    });
-    if (file && function && !is_library_file(*file)) {
-      return Entry::Site{*file, *function, line};
+    if (const std::optional<Entry::Site> site = read_frame(frame); site && !is_library_file(site->file)) {
+      return site;
     }
   }
   return std::nullopt;
+}
+
+std::uint32_t EntryReader::intern_stack(const Value& frames) {
+  constexpr std::size_t longest_stack = 8192;
+  constexpr std::size_t most_stacks = 4096;
+  std::string text;
+  for (const Value& frame : items(frames, Kind::list)) {
+    if (const std::optional<Entry::Site> site = read_frame(frame); site && text.size() < longest_stack) {
+      text += fmt::format("{}:{} {}\n", printable(clip(store_.text(site->file), 200)), site->line,
+                          printable(clip(store_.text(site->function), 100)));
+    }
+  }
+  if (stacks_.size() == most_stacks && !stack_ids_.contains(text)) {
+    return 0;
+  }
+  const auto [place, is_new] = stack_ids_.try_emplace(std::move(text), static_cast<std::uint32_t>(stacks_.size() + 1));
+  if (is_new) {
+    stacks_.push_back(&place->first);
+  }
+  return place->second;
 }
 
 bool EntryReader::is_library_file(StringId file) {

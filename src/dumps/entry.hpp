@@ -6,6 +6,8 @@
 #include <vector>
 
 #include <algorithm>
+#include <map>
+#include <string>
 #include "dumps/value.hpp"
 #include "model/operation.hpp"
 
@@ -36,6 +38,7 @@ struct Entry {
   std::optional<Duration> timeout;
   std::optional<GpuTime> duration;
   std::optional<Site> site;
+  std::uint32_t stack = 0;  ///< For EntryReader::stack().
   bool start_seen = false;
   bool retired = false;
 
@@ -107,17 +110,27 @@ inline void Entry::set_number(Field field, const Value& value) {
 /// Turns the dict of an entry, in any format version, into an Entry. Throws DumpError.
 class EntryReader {
  public:
-  explicit EntryReader(const ValueStore& store) : store_(store) {}
+  EntryReader(const ValueStore& store, bool keeps_stacks) : store_(store), keeps_stacks_(keeps_stacks) {}
 
   Entry read(const Value& dict);
+
+  /// Every frame, a line each. Empty unless stacks are kept.
+  std::string_view stack(const Entry& entry) const {
+    return entry.stack == 0 ? std::string_view() : *stacks_[entry.stack - 1];
+  }
 
  private:
   std::span<const Value> items(const Value& value, Value::Kind kind);
   std::optional<std::int64_t> count_elements(const Value& sizes);
   std::optional<Entry::Site> find_user_frame(const Value& frames);
+  std::optional<Entry::Site> read_frame(const Value& frame);
+  std::uint32_t intern_stack(const Value& frames);
   bool is_library_file(StringId file);
 
   const ValueStore& store_;
+  bool keeps_stacks_;
+  std::map<std::string, std::uint32_t> stack_ids_;
+  std::vector<const std::string*> stacks_;
   std::vector<std::optional<bool>> is_library_;  ///< By string id.
   std::size_t items_visited_ = 0;
 };

@@ -44,8 +44,8 @@ void salvage(const DumpStack& stack, const DumpError& damage, FileFacts& facts) 
 
 }  // namespace
 
-void read_pickle_dump(std::string_view bytes, PickleDecoder decoder, FileFacts& facts) {
-  auto stack = std::make_unique<DumpStack>();
+void read_pickle_dump(std::string_view bytes, PickleDecoder decoder, FileFacts& facts, bool keep_stacks) {
+  auto stack = std::make_unique<DumpStack>(keep_stacks);
   try {
     if (decoder == PickleDecoder::python || !decode_native_pickle(bytes, *stack)) {
       // Damage is found here, while the stack still holds what can be salvaged.
@@ -53,7 +53,7 @@ void read_pickle_dump(std::string_view bytes, PickleDecoder decoder, FileFacts& 
       if (decoder == PickleDecoder::native) {
         throw DumpError("is a pickle that only the Python decoder reads; use --pickle-decoder auto");
       }
-      stack = std::make_unique<DumpStack>();
+      stack = std::make_unique<DumpStack>(keep_stacks);
       decode_python_pickle(bytes, *stack);
     }
     keep_whole(*stack, facts);
@@ -62,8 +62,8 @@ void read_pickle_dump(std::string_view bytes, PickleDecoder decoder, FileFacts& 
   }
 }
 
-void read_json_dump(std::string_view bytes, FileFacts& facts) {
-  DumpStack stack;
+void read_json_dump(std::string_view bytes, FileFacts& facts, bool keep_stacks) {
+  DumpStack stack(keep_stacks);
   try {
     decode_json(bytes, stack);
     keep_whole(stack, facts);

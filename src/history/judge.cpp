@@ -92,8 +92,11 @@ bool may_be_the_jobs_own(const Attempts& attempts) {
   const auto all = [&](auto holds) { return std::ranges::all_of(attempts, holds); };
   const bool is_one_step =
       all([&](const Attempt* one) { return one->last_step && one->last_step == attempts.front()->last_step; });
-  return have_one_rank(attempts) && std::ranges::none_of(attempts, has_hardware_evidence) &&
-         (is_one_step || all([](const Attempt* one) { return one->plan.action == Action::fix_job; }));
+  // Rank 0 has work of its own, such as the checkpoints.
+  const bool is_rank_0 = attempts.front()->culprits.front().rank == 0;
+  return std::ranges::none_of(attempts, has_hardware_evidence) &&
+         ((have_one_rank(attempts) && (is_one_step || is_rank_0)) ||
+          all([](const Attempt* one) { return one->plan.action == Action::fix_job; }));
 }
 
 std::string describe_chance(double chance) {
@@ -116,6 +119,7 @@ class Judge {
       keep_last_plan(weighed);
     }
     note_rank_number();
+    note_pods();
     publish(steps_, history_.next_steps, history_.commands);
     return repeats;
   }
@@ -140,11 +144,13 @@ class Judge {
 
   bool judge_same_step() {
     const Attempts same = like_the_last();
-    if (same.size() < 2 || !last().last_step || has_hardware_evidence(&last()) || !were_on_different_hosts(same)) {
+    const std::optional<std::int64_t> step = last().last_step;
+    if (same.size() < 2 || (!step && last().failure != Failure::init_timeout) || has_hardware_evidence(&last()) ||
+        !were_on_different_hosts(same)) {
       return false;
     }
-    order_fix(fmt::format("The same failure came {} times after step {}, on different hosts: the fault is the job's.",
-                          same.size(), last().last_step.value_or(0)));
+    order_fix(fmt::format("The same failure came {} times {}, on different hosts: the fault is the job's.", same.size(),
+                          step ? fmt::format("after step {}", *step) : "at start-up"));
     return true;
   }
 
@@ -183,7 +189,8 @@ class Judge {
                        history_.offenders.size())}};
     } else if (plan.drain.empty()) {
       history_.plan = {Action::restart, Retry::unknown, {}, plan.exclude};
-      history_.notes.emplace_back("It ran the same rank each time, so the job's code or data would look the same.");
+      history_.notes.emplace_back(
+          "A job that keeps its nodes blames one host for a fault in its own code or data too.");
       steps_ = {rerun_step(history_.plan, scheduler_, "To tell the host from the job, run once")};
     } else {
       history_.plan = std::move(plan);
@@ -215,6 +222,20 @@ class Judge {
     steps_ = {{"Follow the report of the last incident: " + last().summary}};
     if (!history_.plan.exclude.empty()) {
       steps_.push_back(rerun_step(history_.plan, scheduler_, "Run the job next"));
+    }
+  }
+
+  void note_pods() {
+    for (const Incident& incident : history_.incidents) {
+      for (const Party& culprit : incident.attempt.culprits) {
+        if (culprit.host && !culprit.node) {
+          history_.notes.push_back(
+              fmt::format("Hosts such as {} may be pods, and are not counted. Save kubectl get pods -o wide "
+                          "with each job, or give --host-map FILE.",
+                          *culprit.host));
+          return;
+        }
+      }
     }
   }
 

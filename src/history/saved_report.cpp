@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "action/table.hpp"
 #include "culprit/analyze.hpp"
 #include "model/node_name.hpp"
+#include "model/vocabulary.hpp"
+#include "util/json_depth.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -31,12 +34,9 @@ const Json& part(const Json& object, const char* key) {
 template <typename Word>
 Word word(const Json& object, const char* key, Word last, Word otherwise) {
   const std::optional<std::string> text = field<std::string>(object, key);
-  for (int value = 0; value <= static_cast<int>(last); ++value) {
-    if (to_string(static_cast<Word>(value)) == text) {
-      return static_cast<Word>(value);
-    }
-  }
-  return otherwise;
+  const std::vector<std::string_view> words = words_up_to(last);
+  const auto found = std::ranges::find(words, text.value_or(""));
+  return found == words.end() ? otherwise : static_cast<Word>(found - words.begin());
 }
 
 /// The first release wrote no nodes, so its hosts are judged by their names.
@@ -72,16 +72,15 @@ Plan read_plan(const Json& json, const Attempt& attempt) {
   if (!json.contains("action")) {
     return decide({attempt.failure, attempt.cause, attempt.confidence});
   }
-  return {word(json, "action", Action::drain_host, Action::collect_more),
-          word(json, "retry", Retry::no, Retry::unknown), read_orders(part(json, "drain")),
-          read_orders(part(json, "exclude"))};
+  return {word(json, "action", last_action, Action::collect_more), word(json, "retry", Retry::no, Retry::unknown),
+          read_orders(part(json, "drain")), read_orders(part(json, "exclude"))};
 }
 
 Attempt read_attempt(const Json& json) {
   Attempt attempt{.attempt = field<int>(json, "attempt").value_or(0),
                   .test = field<std::string>(json, "test"),
-                  .failure = word(json, "failure", Failure::cancelled, Failure::unknown),
-                  .cause = word(json, "cause", Cause::fabric, Cause::unknown),
+                  .failure = word(json, "failure", last_failure, Failure::unknown),
+                  .cause = word(json, "cause", last_cause, Cause::unknown),
                   .confidence = word(json, "confidence", Confidence::high, Confidence::low),
                   .summary = field<std::string>(json, "summary").value_or(""),
                   .culprits = read_parties(part(json, "culprits")),
@@ -113,6 +112,16 @@ Attempt read_main_attempt(const Json& report) {
   return attempt;
 }
 
+void apply_host_map(const std::map<std::string, std::string>& nodes, Json& object, const char* key) {
+  for (Json& party : object[key]) {
+    const std::string host = field<std::string>(party, "host").value_or("");
+    if (const auto node = nodes.find(std::string(without_domain(host)));
+        node != nodes.end() && part(party, "node").is_null()) {
+      party["node"] = node->second;
+    }
+  }
+}
+
 Diagnosis read_report(const Json& report) {
   Diagnosis diagnosis{.scheduler = word(report, "scheduler", Scheduler::kubernetes, Scheduler::unknown)};
   const Attempt main = read_main_attempt(report);
@@ -123,7 +132,7 @@ Diagnosis read_report(const Json& report) {
       const Attempt alone = std::exchange(attempt, main);
       attempt.plan = alone.plan;
       attempt.test = alone.test;
-    } else if (!json.contains("nodes")) {
+    } else if (attempt.nodes.empty()) {
       attempt.nodes = main.nodes;
     }
   }
@@ -135,20 +144,20 @@ Diagnosis read_report(const Json& report) {
 
 }  // namespace
 
-Diagnosis read_saved_report(std::string_view text) {
-  constexpr int deepest = 5;
-  // Each rank's counters are most of a large report.
-  const auto is_needed = [](int depth, Json::parse_event_t event, const Json& parsed) {
-    return depth <= deepest && !(event == Json::parse_event_t::key && (parsed == "groups" || parsed == "progress"));
-  };
+Diagnosis read_saved_report(std::string_view text, const std::map<std::string, std::string>& nodes) {
   try {
-    const Json report = Json::parse(text, is_needed);
+    Json report = Json::parse(is_shallow_json(text) ? text : "");
     if (const std::optional<int> schema = field<int>(report, "schema"); schema != 1) {
       throw InputError(schema ? fmt::format("is a report of schema {}, which needs a newer culprit", *schema)
                               : "is no report of one job");
     }
     if (!report.contains("failure")) {
       throw InputError("is no report of one job");
+    }
+    apply_host_map(nodes, report, "ranks");
+    apply_host_map(nodes, report, "culprits");
+    for (Json& attempt : report["attempts"]) {
+      apply_host_map(nodes, attempt, "culprits");
     }
     return read_report(report);
   } catch (const Json::exception&) {

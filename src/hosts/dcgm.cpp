@@ -72,7 +72,7 @@ class DcgmReader final : public ToolReader {
       const auto value =
           (*groups)[1].starts_with(field.prefix) ? parse_value((*groups)[3], field.metric) : std::nullopt;
       if (value && field.metric != Metric::slowed) {
-        table.add(gpu, field.metric, *value, line, field.metric == Metric::nvlink_errors ? counter : 0);
+        table.add(gpu, field.metric, *value, line, field.metric == Metric::clock ? 0 : counter);
       } else if (value && !is_idle(*value)) {
         table.add(gpu, Metric::slowed, is_slowed(*value) ? 1 : 0, line);
       }

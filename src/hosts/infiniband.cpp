@@ -10,11 +10,11 @@ namespace {
 class InfinibandReader final : public ToolReader {
  public:
   void read(const HostLine& line, HostTable& table) override {
-    static const Shape sysfs(R"(([\w.-]+)/ports/(\d+)/(state|counters/link_downed)[:= ]+(.*))");
+    static const Shape sysfs(R"(([\w.-]+)/ports/(\d+)/(state|counters/link_downed|counters/symbol_error)[:= ]+(.*))");
     static const Shape adapter(
         R"(^(?:CA '|Infiniband device '|hca_id:\s+|# Port counters: )((?:Lid )?[\w.-]+)'?(?: port (\d+))?)");
     static const Shape port(R"(^\s+[Pp]ort:?\s+(\d+):?\s*$)");
-    static const Shape value(R"(^\s*([Ss]tate|LinkDownedCounter):[\s.]+(.*))");
+    static const Shape value(R"(^\s*([Ss]tate|LinkDownedCounter|SymbolErrorCounter):[\s.]+(.*))");
     if (const auto file = contains(line.text, "/ports/") ? sysfs.find(line.text) : std::nullopt) {
       adapter_ = (*file)[1];
       port_ = (*file)[2];
@@ -39,7 +39,8 @@ class InfinibandReader final : public ToolReader {
     const std::string device = adapter_ + "/" + port_;
     const std::string state = lower_case(value);
     if (!name.ends_with("tate")) {
-      table.add(device, Reading::Metric::times_down, leading_number(value).value_or(-1), line);
+      table.add(device, contains(name, "ymbol") ? Reading::Metric::symbol_errors : Reading::Metric::times_down,
+                leading_number(value).value_or(-1), line);
     } else if (contains_any(state, {"active", "down", "init", "armed"})) {
       table.add(device, Reading::Metric::port_down, contains(state, "active") ? 0 : 1, line);
     }

@@ -15,13 +15,14 @@ using Groups = Shape::Groups;
 // The driver has one more line for a GPU that is gone, which some versions print without the Xid.
 constexpr int fell_off_the_bus = 79;
 
+constexpr std::string_view link_up = ": Link up";
+
 /// One message. Each reads the fields that it has from the groups of its regex.
 struct Message {
   Kind kind = Kind::boot;
   std::string_view needle;
   Shape shape;
   void (*fill)(const Groups&, KernelEvent&) = nullptr;
-  bool is_sought = true;  ///< Else it is read only near a line that is.
 };
 
 void fill_xid(const Groups& groups, KernelEvent& event) {
@@ -48,12 +49,15 @@ const std::vector<Message>& messages() {
       {Kind::oom_kill, "ut of memory: Kill", Shape(R"(ut of memory: Kill(?:ed)? process (\d{1,9}))"), fill_pid},
       {Kind::link_down, ": Link down", Shape(R"((?:mlx\d_\w+|ena|efa|ice|ionic)\b.*?([\w.@-]{1,40}): Link down)"),
        fill_device},
-      {Kind::link_down, "NIC Link is Down", Shape(R"(([\w.@-]{1,40}):? NIC Link is Down)"), fill_device},
+      {Kind::link_down, "NIC Link is Down", Shape(R"(\b(?:ice|i40e|bnxt_en) .*?([\w.@-]{1,40}):? NIC Link is Down)"),
+       fill_device},
       {Kind::link_down, "Port module event",
        Shape(R"(mlx\d_core ([0-9a-f:.]{7,16}): Port module event.*Cable (?:unplugged|error))"), fill_device},
       {Kind::link_down, "health compromised", Shape(R"(mlx\d_core ([0-9a-f:.]{7,16}): .*health compromised)"),
        fill_device},
-      {Kind::link_up, ": Link up", Shape(R"(([\w.@-]{1,40}): Link up)"), fill_device, false},
+      {Kind::link_up, link_up, Shape(R"(([\w.@-]{1,40}): Link up)"), fill_device},
+      {Kind::link_up, "Port module event", Shape(R"(mlx\d_core ([0-9a-f:.]{7,16}): Port module event.*Cable plugged)"),
+       fill_device},
       {Kind::link_up, "NIC Link is Up", Shape(R"(([\w.@-]{1,40}):? NIC Link is Up)"), fill_device},
       {Kind::blocked_task, "blocked for more than", Shape(R"(INFO: task .*:(\d{1,9}) blocked for more than)"),
        fill_pid},
@@ -77,7 +81,7 @@ struct Frame {
 /// The frame that begins at `start`, if it is one that only a kernel log has.
 std::optional<Frame> read_frame_at(std::string_view text, std::size_t start) {
   static const Shape journal(
-      R"(^((?:\w{3} )?\d{4}-\d\d-\d\d[T ]\S+(?: [A-Z]{3,4})?|\w{3} +\d+ [\d:.]{8,}|\[ *(\d{1,9})\.\d{6}\]))"
+      R"(^((?:\w{3} )?\d{4}-\d\d-\d\d[T ]\S+(?: [A-Z]{3,4})?|\w{3} +\d+ [\d:.]{8,}|[1-3]\d{9}\.\d+|\[ *(\d{1,9})\.\d{6}\]))"
       R"( ([\w.-]+) kernel: (?:\[ *(\d{1,9})\.\d{6}\] ?)?)");
   static const Shape dmesg(
       R"(^(?:<\d>)?(\[\w{3} \w{3} +\d+ [\d:]{8}(?: \w+)? \d{4}\]|\d{4}-\d\d-\d\dT[\d:]{8},\d{6}\S*|\[ *(\d{1,9})\.\d{6}\]) ?)");
@@ -88,6 +92,9 @@ std::optional<Frame> read_frame_at(std::string_view text, std::size_t start) {
     return std::nullopt;
   }
   Frame frame{.stamp = find_stamp((*groups)[1]), .host = (*groups)[3], .length = start + (*groups)[0].size()};
+  if (const auto epoch = parse_integer((*groups)[1].substr(0, (*groups)[1].find('.')))) {
+    frame.stamp = Stamp{LogTime::from_utc(EpochTime(std::chrono::seconds(*epoch))), Duration::zero()};
+  }
   if (const auto seconds = parse_integer((*groups)[2].empty() ? (*groups)[4] : (*groups)[2])) {
     frame.uptime = std::chrono::seconds(*seconds);
   }
@@ -123,9 +130,12 @@ bool may_tell_of_an_event(std::string_view text) {
 }  // namespace
 
 std::vector<std::string_view> KernelLogReader::needles() {
-  std::vector<std::string_view> needles;
+  // Too short for the prefilter by itself, so it goes with the end of an interface's name: "ibp12s0", "ib1",
+  // "ens1f0np0".
+  std::vector<std::string_view> needles = {"s0: Link up", "s1: Link up", "p0: Link up", "p1: Link up", "f0: Link up",
+                                           "f1: Link up", "b0: Link up", "b1: Link up", "h0: Link up", "h1: Link up"};
   for (const Message& message : messages()) {
-    if (message.is_sought) {
+    if (message.needle != link_up) {
       needles.push_back(message.needle);
     }
   }
@@ -142,10 +152,15 @@ bool KernelLogReader::read(std::string_view text, std::uint64_t number) {
   if (frame.is_the_kernels) {
     table_.note_kernel_log(frame.host);
   }
-  // An audit record has both clocks, and so dates every other line of a plain dmesg.
-  static const Shape audit(R"(\baudit\((\d{10})\.\d+:)");
-  if (const auto groups = frame.uptime ? audit.find(body) : std::nullopt; groups && (*groups)[1].front() < '4') {
-    booted_ = EpochTime(std::chrono::seconds(parse_integer((*groups)[1]).value_or(0))) - *frame.uptime;
+  // An audit record has the time in UTC, and so dates a plain dmesg, or gives the zone of any other.
+  static const Shape audit(R"(\baudit\(([1-3]\d{9})\.\d+:)");
+  if (const auto groups = frame.is_the_kernels ? audit.find(body) : std::nullopt) {
+    const EpochTime time(std::chrono::seconds(parse_integer((*groups)[1]).value_or(0)));
+    booted_ = frame.uptime ? std::optional(time - *frame.uptime) : booted_;
+    if (frame.stamp) {
+      const Duration lead = frame.stamp->time - LogTime::from_utc(time);
+      zone_ = lead - without_zone(lead);
+    }
   }
   for (const Message& message : messages()) {
     if (const auto groups = contains(text, message.needle) ? message.shape.find(body) : std::nullopt) {
@@ -168,13 +183,15 @@ bool KernelLogReader::read(std::string_view text, std::uint64_t number) {
 
 std::vector<HostFacts> KernelLogReader::finish() && {
   std::vector<HostFacts> hosts = std::move(table_).finish();
-  if (booted_ && hosts.size() == 1) {
-    for (KernelEvent& event : hosts.front().events) {
-      if (!event.time && event.uptime) {
-        event.time = LogTime::from_utc(*booted_ + *event.uptime);
-        event.zone = Duration::zero();
-      }
+  if (hosts.size() != 1) {
+    return hosts;
+  }
+  for (KernelEvent& event : hosts.front().events) {
+    if (booted_ && !event.time && event.uptime) {
+      event.time = LogTime::from_utc(*booted_ + *event.uptime);
+      event.zone = Duration::zero();
     }
+    event.zone = event.zone ? event.zone : zone_;
   }
   return hosts;
 }

@@ -23,6 +23,7 @@ class KernelLogReader {
  private:
   HostTable table_;
   std::optional<EpochTime> booted_;
+  std::optional<Duration> zone_;
 };
 
 }  // namespace culprit

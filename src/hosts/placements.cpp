@@ -7,6 +7,7 @@
 
 #include "culprit/analyze.hpp"
 #include "hosts/scan.hpp"
+#include "util/json_depth.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -32,9 +33,7 @@ std::string_view text_at(const Json& pod, const char* section, const char* key) 
 }
 
 std::optional<std::vector<Placement>> read_json(std::string_view text) {
-  constexpr int depth_of_names = 4;
-  const auto is_needed = [](int depth, Json::parse_event_t, const Json&) { return depth <= depth_of_names; };
-  const Json root = Json::parse(text, is_needed, false);
+  const Json root = Json::parse(is_shallow_json(text) ? text : "", nullptr, false);
   if (!root.is_object()) {
     return std::nullopt;
   }
@@ -89,8 +88,7 @@ std::vector<Placement> read_host_map(std::string_view text, std::string_view fil
   if (is_pod_list(text)) {
     placements = read_pod_list(text).value_or(placements);
   } else if (trim(text).starts_with('{')) {
-    const auto is_shallow = [](int depth, Json::parse_event_t, const Json&) { return depth < 2; };
-    const Json names = Json::parse(text, is_shallow, false);
+    const Json names = Json::parse(is_shallow_json(text) ? text : "", nullptr, false);
     for (auto name = names.begin(); names.is_object() && name != names.end(); ++name) {
       if (!name->is_string()) {
         throw refusal(fmt::format("the node of {} is not a string", name.key()));

@@ -56,6 +56,17 @@ bool is_text_report(std::string_view head) {
          (verdict.starts_with("No sign of failure") || head.substr(verdict.size()).starts_with("\n\n  failure     "));
 }
 
+/// The page, the entries, a history, the Markdown, and the gate's JUnit file and baseline.
+bool is_marked_as_ours(std::string_view head) {
+  return (head.starts_with("<") &&
+          contains_any(head, {R"(name="generator" content="culprit")", R"(<testsuites name="culprit")"})) ||
+         (head.starts_with("Group ") && contains(head, "  seq  ranks ")) ||
+         (head.starts_with(R"({"group":)") && contains(head, R"("parts":)")) ||
+         (contains(head, "\n\n  action  ") && contains(head, "ncidents\n  job ")) ||
+         (head.starts_with("**") && contains(head, "\n- **failure** ")) ||
+         (head.starts_with('{') && contains(head, R"("culprit_baseline")"));
+}
+
 bool is_binary(std::string_view head) {
   // A log may hold a run of NULs where a node died mid-write, so those do not count against it.
   const auto zeros = static_cast<std::size_t>(std::ranges::count(head, '\0'));
@@ -92,8 +103,8 @@ FileKind classify(std::string_view name, std::string_view head) {
   if (is_json_report(head)) {
     return FileKind::json_report;
   }
-  if (is_text_report(head)) {
-    return FileKind::text_report;
+  if (is_text_report(head) || is_marked_as_ours(head)) {
+    return FileKind::own_output;
   }
   if (is_json_dump(head)) {
     return FileKind::json_dump;

@@ -13,7 +13,7 @@ enum class FileKind : std::uint8_t {
   archive,
   digest,
   json_report,  ///< Our own reports quote the logs, and would be taken for them.
-  text_report,
+  own_output,
   checkpoint,
   source_text,  ///< Code and documents, which may quote any message.
   empty,

@@ -22,6 +22,12 @@ std::uint32_t intern_in(std::map<Key, std::uint32_t>& ids, std::vector<Key>& val
   return place->second;
 }
 
+/// The labels that every line of a worker's has, its errors too.
+std::pair<std::optional<Rank>, std::optional<LocalRank>> writer_of(const Origin& origin) {
+  return origin.local ? std::pair(std::optional<Rank>(), origin.local)
+                      : std::pair(origin.rank ? origin.rank : origin.claimed, origin.local);
+}
+
 void extend(Progress& progress, std::optional<LogTime> time, const Observation& earlier) {
   const auto& before = std::get<Progress>(earlier.event);
   progress.first_step = before.first_step;
@@ -65,7 +71,8 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
 /// The application's own lines. Once a file has an error, those without a label are stacks and the launcher's.
 void LogBuilder::keep_last_words(const Line& line, std::uint64_t number) {
   const bool is_labelled = line.origin.rank || line.origin.claimed || line.origin.local;
-  if (line.frame != Frame::none || (has_errors_ && !is_labelled) || last_event_line_ == number ||
+  if (line.frame != Frame::none || (has_errors_ && !is_labelled) ||
+      (has_errors_ && failing_.contains(writer_of(line.origin))) || last_event_line_ == number ||
       line.body.starts_with("  ") || line.body.starts_with("frame #") || line.body.starts_with("Traceback (")) {
     return;
   }
@@ -99,6 +106,9 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
   compare_clocks(line);
   if (is_worker_error(observation.event) || is_from_launcher(observation.event)) {
     last_event_line_ = number;
+    if (is_worker_error(observation.event) && !is_any<DumpSignal>(observation.event)) {
+      failing_.insert(writer_of(line.origin));
+    }
     has_errors_ = has_errors_ || !is_any<LauncherPresent, WorkerStarted>(observation.event);
   }
   if (const auto* cancelled = std::get_if<Cancelled>(&observation.event); cancelled != nullptr && cancelled->at) {
@@ -128,6 +138,9 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
   if (is_any<Restart, TestMark>(observation.event) ||
       (exit != nullptr && exit->notice == WorkerExit::Notice::first_on_node)) {
     writers_.clear();
+    if (is_any<Restart, TestMark>(observation.event)) {
+      failing_.clear();
+    }
     repeats_.clear();
     last_handled_error_.clear();
   }
@@ -137,6 +150,7 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
     }
     *earlier = std::move(observation);
   } else {
+    quoted_count_ += observation.text.empty() || is_any<Progress, Launched>(observation.event) ? 0 : 1;
     log_.observations.push_back(std::move(observation));
   }
 }

@@ -22,6 +22,9 @@ class LogBuilder {
 
   void add(Event event, const Line& line, std::uint64_t number, Frequency frequency = Frequency::rare);
 
+  /// How many lines so far may be cited, steps aside.
+  std::size_t quoted_count() const { return quoted_count_; }
+
   void note_gap() { log_.has_gaps = true; }
 
   Log finish() &&;
@@ -52,6 +55,8 @@ class LogBuilder {
   std::map<Origin, std::array<KeptLine, 3>> last_words_;
   std::uint64_t last_event_line_ = 0;
   bool has_errors_ = false;
+  std::set<std::pair<std::optional<Rank>, std::optional<LocalRank>>> failing_;
+  std::size_t quoted_count_ = 0;
   std::optional<Duration> least_wrapper_lead_;
   Duration last_wrapper_lead_{};
   std::set<std::uint64_t> by_wrappers_clock_;  ///< Line numbers.

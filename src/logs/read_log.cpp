@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "hosts/kernel_log.hpp"
+#include "logs/context.hpp"
 #include "logs/failure_summary.hpp"
 #include "logs/log_builder.hpp"
 #include "logs/stack_dump.hpp"
@@ -15,30 +16,20 @@ namespace {
 
 class LogParser {
  public:
-  explicit LogParser(const Catalog& catalog) : catalog_(catalog) {}
+  LogParser(const Catalog& catalog, bool keeps_context) : catalog_(catalog), keeps_context_(keeps_context) {}
 
   void read(std::string_view text, std::uint64_t number) {
-    if (is_own_verdict(text, number)) {
-      return;
-    }
-    if (contains(text, folded_lines_mark)) {
-      builder_.note_gap();
-      text = text.substr(0, text.rfind(" [repeated "));
-    }
-    Line line = peel(text);
-    if (line.frame == Frame::none && !line.origin.rank && kernel_.read(text, number)) {
-      return;
-    }
-    read_message(line, number);
-    while (!line.rest.empty()) {
-      line = peel_rest(line);
-      read_message(line, number);
+    const std::size_t quoted = builder_.quoted_count();
+    const bool is_kernels = read_line(text, number);
+    if (keeps_context_) {
+      context_.read(text, number, is_kernels || builder_.quoted_count() > quoted);
     }
   }
 
   void finish(FileFacts& facts) && {
     facts.log = std::move(builder_).finish();
     facts.hosts = std::move(kernel_).finish();
+    facts.context = std::move(context_).finish();
   }
 
  private:
@@ -50,6 +41,27 @@ class LogParser {
   };
   using Writer =
       std::tuple<std::optional<Rank>, std::optional<LocalRank>, std::optional<int>, std::optional<Pid>, std::string>;
+
+  /// Whether the line is the kernel's.
+  bool read_line(std::string_view text, std::uint64_t number) {
+    if (is_own_verdict(text, number)) {
+      return false;
+    }
+    if (contains(text, folded_lines_mark)) {
+      builder_.note_gap();
+      text = text.substr(0, text.rfind(" [repeated "));
+    }
+    Line line = peel(text);
+    if (line.frame == Frame::none && !line.origin.rank && kernel_.read(text, number)) {
+      return true;
+    }
+    read_message(line, number);
+    while (!line.rest.empty()) {
+      line = peel_rest(line);
+      read_message(line, number);
+    }
+    return false;
+  }
 
   /// culprit-collect prints its verdict into the job's output, and a verdict quotes log lines.
   bool is_own_verdict(std::string_view text, std::uint64_t number) {
@@ -118,6 +130,8 @@ class LogParser {
   }
 
   const Catalog& catalog_;
+  bool keeps_context_;
+  ContextKeeper context_;
   LogBuilder builder_;
   KernelLogReader kernel_;
   std::uint64_t verdict_ends_ = 0;
@@ -126,10 +140,11 @@ class LogParser {
 
 }  // namespace
 
-void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const SeekableLog& seekable) {
+void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const SeekableLog& seekable,
+              bool keep_context) {
   constexpr std::size_t enough_of_a_paste = std::size_t{32} << 10U;
   constexpr std::uint64_t worth_seeking = std::uint64_t{1} << 20U;
-  LogParser parser(catalog);
+  LogParser parser(catalog, keep_context);
   Unwrapper unwrapper(find_wrap_width(stream.peek(enough_of_a_paste)),
                       [&](std::string_view text, std::uint64_t number) { parser.read(text, number); });
   const LineHandler handle = [&](std::string_view text, std::uint64_t number) { unwrapper.read(text, number); };

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "culprit/diagnosis.hpp"
 #include "model/event.hpp"
 #include "model/operation.hpp"
 #include "util/shared_text.hpp"
@@ -89,6 +90,7 @@ struct DumpTraits {
   std::size_t entry_count = 0;
   std::optional<Duration> timeout;
   std::optional<EpochTime> newest;  ///< The dump was taken at this time or later.
+  std::optional<bool> moved;  ///< Whether the rank had finished anything since an earlier dump, where there was one.
 
   bool operator==(const DumpTraits&) const = default;
 };
@@ -121,9 +123,13 @@ struct FileFacts {
   std::string digest;  ///< The digest that it was read from, if any.
   std::vector<HostFacts> hosts;
   std::vector<Placement> placements;
+  std::vector<NumberedLine> context;  ///< The lines around those that may be cited, in order.
 };
 
 /// A timestamp or a label alone does not make a file part of a job.
 bool tells_of_a_job(const FileFacts& facts);
+
+/// Whether one of the file's problems cost the job evidence, and is not that of a checkpoint or the like.
+bool is_damage(const FileFacts& facts, std::string_view problem);
 
 }  // namespace culprit

@@ -74,6 +74,7 @@ struct Reading {
     // Of a network port.
     port_down,
     times_down,
+    symbol_errors,
     // Of the CPU, memory or storage: the percentage of time in which some task waited for it.
     pressure,
   };

@@ -142,6 +142,7 @@ struct Host {
 struct Job {
   std::vector<std::string> files;
   std::map<FileId, std::vector<FilePiece>> pieces;  ///< Of the logs that were rotated.
+  std::map<FileId, std::shared_ptr<const std::vector<NumberedLine>>> context;
   std::vector<FileId> begun_mid_run;
   std::optional<std::string> test;  ///< In a pytest log.
   std::vector<RankRecord> ranks;    ///< By global rank, up to the highest known.

@@ -43,7 +43,11 @@ bool looks_like_container(std::string_view name) {
   const bool names_machine =
       host.starts_with("ip-") || contains_any(host, {"node", "gpu", "host", "compute", "server", "dgx", "hgx", "rack",
                                                      "a100", "h100", "h200", "b200", "mi250", "mi300"});
-  return host.ends_with("-launcher") || (has_ordinal && (has_role || !names_machine));
+  // A JobSet numbers its pods twice, as in "llama-node-0-1".
+  const bool has_two_ordinals =
+      dash >= 2 && host[dash - 2] == '-' && is_digit(host[dash - 1]) && !host.starts_with("ip-");
+  return host.ends_with("-launcher") || (has_ordinal && has_two_ordinals) ||
+         (has_ordinal && (has_role || !names_machine));
 }
 
 }  // namespace culprit

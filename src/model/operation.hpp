@@ -21,7 +21,8 @@ struct Call {
   std::string name;  ///< As canonical_name() gives it; empty where unknown.
   std::optional<std::int64_t> input_elements;
   std::string dtype;
-  std::string site;  ///< The innermost frame of the user's code: "train.py:88 train_step".
+  std::string site;   ///< The innermost frame of the user's code: "train.py:88 train_step".
+  std::string stack;  ///< Every frame, a line each, where that was asked for.
 
   auto operator<=>(const Call&) const = default;
 };

@@ -62,4 +62,9 @@ std::string_view to_string(Recurrence::Kind kind) {
   return words.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view to_string(RoundPart::State state) {
+  constexpr std::array words = {"completed", "started", "scheduled", "not_issued", "unknown"};
+  return words.at(static_cast<std::size_t>(state));
+}
+
 }  // namespace culprit

@@ -13,6 +13,7 @@ namespace {
 std::string content_of(FileFacts facts) {
   facts.host.clear();
   facts.name.clear();
+  facts.context.clear();
   return encode_records(facts);
 }
 

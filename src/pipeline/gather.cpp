@@ -19,21 +19,6 @@
 namespace culprit {
 namespace {
 
-/// A file that an option names.
-std::string read_setting(const std::filesystem::path& path) {
-  constexpr std::size_t largest = std::size_t{128} << 20U;
-  try {
-    std::string buffer;
-    const std::optional<std::string_view> text = File(path).stream().read_rest(buffer, largest);
-    if (!text) {
-      throw ReadError("is too large");
-    }
-    return std::string(*text);
-  } catch (const ReadError& error) {
-    throw InputError(printable(fmt::format("{} {}", path.string(), error.what())));
-  }
-}
-
 Catalog load_catalog(const Options& options) {
   std::vector<SitePattern> site;
   for (const std::filesystem::path& path : options.pattern_files) {
@@ -106,6 +91,20 @@ std::string describe_reading(const FileFacts& facts) {
 
 unsigned threads_to_use(const Options& options) { return options.threads > 0 ? options.threads : usable_cores(); }
 
+std::string read_setting(const std::filesystem::path& path) {
+  constexpr std::size_t largest = std::size_t{128} << 20U;
+  try {
+    std::string buffer;
+    const std::optional<std::string_view> text = File(path).stream().read_rest(buffer, largest);
+    if (!text) {
+      throw ReadError("is too large");
+    }
+    return std::string(*text);
+  } catch (const ReadError& error) {
+    throw InputError(printable(fmt::format("{} {}", path.string(), error.what())));
+  }
+}
+
 std::vector<Placement> load_host_map(const Options& options) {
   return options.host_map ? read_host_map(read_setting(*options.host_map), options.host_map->string())
                           : std::vector<Placement>();
@@ -156,6 +155,16 @@ void refuse(const std::vector<std::filesystem::path>& paths, const std::vector<F
     }
   }
   throw InputError(listed > most_listed ? fmt::format("{}\n  and {} more", message, listed - most_listed) : message);
+}
+
+std::string shorten_refusal(std::string_view message) {
+  const std::size_t advice = message.find(" Looked for");
+  const std::size_t reason = message.find("\n  ");
+  if (advice == std::string_view::npos || reason == std::string_view::npos) {
+    return std::string(message.substr(0, advice));
+  }
+  const std::string_view rest = message.substr(reason + 3);
+  return fmt::format("{} {}", message.substr(0, advice), rest.substr(0, rest.find('\n')));
 }
 
 }  // namespace culprit

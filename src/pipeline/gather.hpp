@@ -11,6 +11,9 @@ namespace culprit {
 
 unsigned threads_to_use(const Options& options);
 
+/// A file that an option names. Throws InputError.
+std::string read_setting(const std::filesystem::path& path);
+
 /// Throws InputError.
 std::vector<Placement> load_host_map(const Options& options);
 
@@ -21,5 +24,8 @@ std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, c
 
 /// Throws InputError, saying what was looked for and why the files did not serve.
 [[noreturn]] void refuse(const std::vector<std::filesystem::path>& paths, const std::vector<FileFacts>& files);
+
+/// That message on one line, for a list of jobs. Any other stays as it is.
+std::string shorten_refusal(std::string_view message);
 
 }  // namespace culprit

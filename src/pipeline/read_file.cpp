@@ -102,6 +102,7 @@ class FileReader {
     for (FileFacts& facts : unpack_digest(stream, guard_, options_.limits.dump_mib << 20U)) {
       if (!is_excluded(facts.name, options_) && (is_selected(facts.name, options_) || is_selected(name, options_))) {
         facts.digest = name;
+        facts.context = options_.keep_context ? std::move(facts.context) : std::vector<NumberedLine>();
         found_.push_back(std::move(facts));
       }
     }
@@ -110,7 +111,7 @@ class FileReader {
   void read_content(FileKind kind, Stream& stream, bool is_as_on_disk, FileFacts& facts) const {
     switch (kind) {
       case FileKind::log:
-        read_text(stream, catalog_, options_.limits, is_as_on_disk ? on_disk_ : SeekableLog{}, facts);
+        read_text(stream, catalog_, options_, is_as_on_disk ? on_disk_ : SeekableLog{}, facts);
         break;
       case FileKind::pickle:
       case FileKind::json_dump:
@@ -132,7 +133,7 @@ class FileReader {
       case FileKind::archive:
       case FileKind::digest:
       case FileKind::json_report:
-      case FileKind::text_report:
+      case FileKind::own_output:
       case FileKind::source_text:
         break;
     }
@@ -150,9 +151,9 @@ class FileReader {
       throw ReadError(fmt::format("is larger than {} MiB; --limit dump-mib=N raises that limit", limit));
     }
     if (kind == FileKind::pickle) {
-      read_pickle_dump(*bytes, options_.pickle_decoder, facts);
+      read_pickle_dump(*bytes, options_.pickle_decoder, facts, options_.keep_stacks);
     } else {
-      read_json_dump(*bytes, facts);
+      read_json_dump(*bytes, facts, options_.keep_stacks);
     }
   }
 

@@ -9,7 +9,6 @@
 #include "input/archive.hpp"
 #include "input/file.hpp"
 #include "input/file_kind.hpp"
-#include "model/node_name.hpp"
 #include "pipeline/gather.hpp"
 #include "util/text.hpp"
 
@@ -17,8 +16,9 @@ namespace culprit {
 namespace {
 
 namespace fs = std::filesystem;
+using Nodes = std::map<std::string, std::string>;
 
-std::optional<Diagnosis> read_if_report(Stream& stream) {
+std::optional<Diagnosis> read_if_report(Stream& stream, const Nodes& nodes) {
   constexpr std::size_t largest = std::size_t{1} << 30U;
   if (classify("", stream.peek(head_size)) != FileKind::json_report) {
     return std::nullopt;
@@ -28,10 +28,10 @@ std::optional<Diagnosis> read_if_report(Stream& stream) {
   if (!text) {
     throw InputError("is too large to be a report");
   }
-  return read_saved_report(*text);
+  return read_saved_report(*text, nodes);
 }
 
-Diagnosis read_job(const fs::path& path, const Options& options) {
+Diagnosis read_job(const fs::path& path, const Options& options, const Nodes& nodes) {
   std::optional<Diagnosis> saved;
   if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
     File file(path);
@@ -40,49 +40,44 @@ Diagnosis read_job(const fs::path& path, const Options& options) {
     Stream counted = guard.count_input(stream);
     if (is_compressed(counted.peek(head_size)) && classify("", counted.peek(head_size)) != FileKind::digest) {
       Stream unpacked = decompress(counted, guard);
-      saved = read_if_report(unpacked);
+      saved = read_if_report(unpacked, nodes);
     } else {
-      saved = read_if_report(counted);
+      saved = read_if_report(counted, nodes);
     }
   }
   return saved ? std::move(*saved) : analyze({path}, options);
 }
 
-/// A saved report may have been written without the map.
-void apply_host_map(const std::vector<Placement>& placements, Attempt& attempt) {
-  for (Party& culprit : attempt.culprits) {
-    for (const Placement& placement : placements) {
-      if (!culprit.node && culprit.host && without_domain(*culprit.host) == without_domain(placement.host) &&
-          is_plain_host_name(placement.node)) {
-        culprit.node = placement.node;
-      }
-    }
-  }
-}
-
 /// A job's folder and its saved report are one incident.
-auto identity_of(const Attempt& attempt, const std::string& job) {
-  return std::tuple(attempt.noticed_at ? *attempt.noticed_at : job, attempt.attempt, attempt.summary, attempt.nodes,
+auto identity_of(const Attempt& attempt) {
+  std::vector<std::pair<std::optional<int>, std::optional<std::string>>> culprits;
+  culprits.reserve(attempt.culprits.size());
+  for (const Party& culprit : attempt.culprits) {
+    culprits.emplace_back(culprit.rank, culprit.host);
+  }
+  return std::tuple(attempt.noticed_at, attempt.last_step, attempt.attempt, attempt.test, culprits, attempt.nodes,
                     attempt.first_reporter);
 }
 
 }  // namespace
 
 History read_history(const std::vector<fs::path>& jobs, const Options& options) {
-  const std::vector<Placement> placements = load_host_map(options);
+  Nodes nodes;
+  for (const Placement& placement : load_host_map(options)) {
+    nodes[std::string(without_domain(placement.host))] = placement.node;
+  }
   std::vector<Incident> incidents;
   std::vector<Skipped> skipped;
-  std::map<decltype(identity_of({}, {})), std::string> seen;
+  std::map<decltype(identity_of({})), std::string> seen;
   Scheduler scheduler = Scheduler::unknown;
   int read = 0;
   for (const fs::path& path : jobs) {
     const std::string name = path.string();
     Diagnosis diagnosis;
     try {
-      diagnosis = read_job(path, options);
+      diagnosis = read_job(path, options, nodes);
     } catch (const std::runtime_error& error) {
-      const std::string_view reason = error.what();
-      skipped.push_back({name, std::string(reason.substr(0, reason.find(" Looked for")))});
+      skipped.push_back({name, shorten_refusal(error.what()), true});
       continue;
     }
     ++read;
@@ -91,11 +86,10 @@ History read_history(const std::vector<fs::path>& jobs, const Options& options) 
       if (!is_incident(attempt)) {
         continue;
       }
-      if (const auto [first, is_new] = seen.try_emplace(identity_of(attempt, name), name); !is_new) {
+      if (const auto [first, is_new] = seen.try_emplace(identity_of(attempt), name); !is_new) {
         skipped.push_back({name, "tells of the same incident as " + first->second});
         continue;
       }
-      apply_host_map(placements, attempt);
       incidents.push_back({name, std::move(attempt)});
     }
   }

@@ -25,11 +25,11 @@ std::vector<Placement> read_pods(Stream& stream, const Limits& limits) {
 
 }  // namespace
 
-void read_text(Stream& stream, const Catalog& catalog, const Limits& limits, const SeekableLog& on_disk,
+void read_text(Stream& stream, const Catalog& catalog, const Options& options, const SeekableLog& on_disk,
                FileFacts& facts) {
   const std::string_view head = stream.peek(head_size).substr(0, head_size);
   if (is_pod_list(head)) {
-    facts.placements = read_pods(stream, limits);
+    facts.placements = read_pods(stream, options.limits);
     return;
   }
   if (holds_tool_output(head)) {
@@ -39,10 +39,10 @@ void read_text(Stream& stream, const Catalog& catalog, const Limits& limits, con
       tools.feed({buffer.data(), count});
       return count;
     });
-    read_log(shared, catalog, facts);
+    read_log(shared, catalog, facts, {}, options.keep_context);
     append(facts.hosts, std::move(tools).finish());
   } else {
-    read_log(stream, catalog, facts, on_disk);
+    read_log(stream, catalog, facts, on_disk, options.keep_context);
   }
   if (!facts.hosts.empty() && !tells_of_a_job(facts)) {
     facts.log.reset();

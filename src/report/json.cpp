@@ -1,7 +1,10 @@
+#include <array>
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "culprit/entries.hpp"
 #include "culprit/history.hpp"
+#include "culprit/live.hpp"
 #include "culprit/report.hpp"
 #include "util/text.hpp"
 
@@ -79,7 +82,9 @@ Json to_json(const Evidence& evidence) {
           {"text", to_json(evidence.text)}};
 }
 
-Json to_json(const Skipped& skipped) { return {{"file", to_json(skipped.file)}, {"reason", to_json(skipped.reason)}}; }
+Json to_json(const Skipped& skipped) {
+  return {{"file", to_json(skipped.file)}, {"reason", to_json(skipped.reason)}, {"damaged", skipped.damaged}};
+}
 
 Json to_json(const WaitLink& link) {
   return {{"ranks", link.ranks},
@@ -187,6 +192,44 @@ Json to_json(const Recurrence& recurrence) {
       {"kind", to_string(recurrence.kind)}, {"value", to_json(recurrence.value)}, {"incidents", recurrence.incidents}};
 }
 
+Json to_json(const std::optional<Snapshot>& snapshot) {
+  if (!snapshot) {
+    return nullptr;
+  }
+  return {{"moving", snapshot->moving},
+          {"seconds", snapshot->seconds},
+          {"asked", snapshot->asked},
+          {"unanswered", snapshot->unanswered}};
+}
+
+Json to_json(const Round& round) {
+  Json sides = Json::array();
+  for (const RoundPart& side : round.sides) {
+    sides.push_back({{"ranks", side.call.ranks},
+                     {"state", to_string(side.state)},
+                     {"odd", side.odd},
+                     {"operation", to_json(unless_empty(side.call.operation))},
+                     {"elements", to_json(side.call.elements)},
+                     {"dtype", to_json(side.call.dtype)},
+                     {"call_site", to_json(side.call.call_site)},
+                     {"issued_ms", to_json(side.issued_ms)},
+                     {"completed_ms", to_json(side.completed_ms)},
+                     {"stack", to_list(side.stack)}});
+  }
+  return {{"group", to_json(round.group)},
+          {"description", to_json(round.description)},
+          {"seq", to_json(round.seq)},
+          {"parts", round.parts},
+          {"sides", std::move(sides)}};
+}
+
+Json to_json(const Check& check) {
+  constexpr std::array levels = {"ok", "warning", "problem"};
+  return {{"level", levels.at(static_cast<std::size_t>(check.level))},
+          {"setting", to_json(check.setting)},
+          {"text", to_json(check.text)}};
+}
+
 /// Writes an object a member at a time, and a list an item to a line: no document of 100,000 ranks is ever held.
 class ObjectWriter {
  public:
@@ -256,6 +299,7 @@ void write_json(std::ostream& out, const Diagnosis& diagnosis) {
   report.member("commands", diagnosis.commands);
   report.member("scheduler", diagnosis.scheduler == Scheduler::unknown ? std::nullopt
                                                                        : std::optional(to_string(diagnosis.scheduler)));
+  report.member("snapshot", diagnosis.snapshot);
   report.member("coverage", diagnosis.coverage);
   report.member("skipped", diagnosis.skipped);
   report.member("ranks", diagnosis.ranks);
@@ -275,6 +319,23 @@ void write_json(std::ostream& out, const History& history) {
   report.member("jobs", history.jobs);
   report.member("skipped", history.skipped);
   report.member("incidents", history.incidents);
+  report.finish();
+}
+
+void write_json(std::ostream& out, const Lineup& lineup) {
+  for (const Round& round : lineup.rounds) {
+    out << to_json(round).dump() << '\n';
+  }
+}
+
+void write_json(std::ostream& out, const Checkup& checkup) {
+  ObjectWriter report(out);
+  report.member("schema", schema_version);
+  report.member("leaves_evidence", checkup.leaves_evidence);
+  report.member("summary", checkup.summary);
+  report.member("torch", checkup.torch);
+  report.member("checks", checkup.checks);
+  report.member("exports", checkup.exports);
   report.finish();
 }
 

@@ -32,21 +32,15 @@ void Page::line(std::string_view text, Style style) {
 }
 
 void Page::headline(std::string_view text) {
-  while (text.size() > width) {
-    std::size_t end = std::string_view::npos;
-    for (const std::string_view joint : {"; ", " (", ", ", " "}) {
-      const std::size_t at = text.substr(0, width).rfind(joint);
-      if (end == std::string_view::npos && at != std::string_view::npos && at > width / 3) {
-        end = at + joint.find(' ');
-      }
-    }
-    if (end == std::string_view::npos) {
+  std::string shown(text);
+  for (std::size_t end = shown.rfind(')'); shown.size() > width && end != std::string::npos; end = shown.rfind(')')) {
+    const std::size_t start = shown.rfind(" (", end);
+    if (start == std::string::npos) {
       break;
     }
-    line(text.substr(0, end), Style::bold);
-    text.remove_prefix(end + 1);
+    shown.erase(start, end + 1 - start);
   }
-  line(text, Style::bold);
+  line(shown.size() <= width ? shown : text, Style::bold);
 }
 
 void Page::paragraph(std::string_view lead, std::string_view text) {

@@ -28,7 +28,7 @@ class Page {
   /// One line, however long.
   void line(std::string_view text, Style style = Style::plain);
 
-  /// In bold. One that is too wide is broken between clauses, so that its first line still stands alone.
+  /// In bold. It is never broken, since it must stand alone in a pager; it loses its asides if it then fits.
   void headline(std::string_view text);
 
   /// Wrapped to the page, with later lines indented as far as `lead` is long.

@@ -35,41 +35,7 @@ std::string shorten(std::string text) {
   return text.substr(0, text.find("This is most likely"));
 }
 
-std::string list_nodes(const std::vector<HostOrder>& hosts) {
-  std::string text;
-  for (const HostOrder& host : hosts) {
-    text += (text.empty() ? "" : ", ") + host.node;
-  }
-  return text;
-}
-
 }  // namespace
-
-std::string spaced(std::string_view word) {
-  std::string text(word);
-  std::ranges::replace(text, '_', ' ');
-  return text;
-}
-
-std::string describe_plan(const Plan& plan) {
-  const std::string without = plan.exclude.empty() ? "" : " without " + list_nodes(plan.exclude);
-  const std::string avoid = plan.exclude.empty() ? "" : "; avoid " + list_nodes(plan.exclude) + " for now";
-  switch (plan.action) {
-    case Action::drain_host:
-      return fmt::format("drain {}, and restart{}", list_nodes(plan.drain), without);
-    case Action::restart:
-      return fmt::format("restart{}{}", without, plan.retry == Retry::yes ? "" : "; it may happen again");
-    case Action::fix_job:
-      return "fix the job: a restart would fail the same way" + avoid;
-    case Action::check_fabric:
-      return "check the fabric" + avoid;
-    case Action::collect_more:
-      return "collect more" + avoid;
-    case Action::none:
-      break;
-  }
-  return "none" + avoid;
-}
 
 void write_heading(Page& page, std::string_view heading) {
   page.blank();
@@ -81,7 +47,7 @@ void write_citations(Page& page, const std::vector<Evidence>& evidence, std::siz
   std::vector<TableRow> rows;
   for (std::size_t i = 0; i < std::min(most, evidence.size()); ++i) {
     const Evidence& item = evidence[i];
-    std::string place = item.line ? fmt::format("{}:{}", item.file, *item.line) : item.file;
+    std::string place = describe_place(item);
     // A path is never cut, so that it can be pasted; a long one gets a line to itself.
     if (place.size() > widest_place) {
       rows.push_back({{std::exchange(place, "")}});

@@ -7,14 +7,9 @@
 
 #include "culprit/diagnosis.hpp"
 #include "report/page.hpp"
+#include "report/phrases.hpp"
 
 namespace culprit {
-
-/// "watchdog timeout".
-std::string spaced(std::string_view word);
-
-/// "drain gpu-node-02, and restart".
-std::string describe_plan(const Plan& plan);
 
 void write_heading(Page& page, std::string_view heading);
 void write_citations(Page& page, const std::vector<Evidence>& evidence, std::size_t most);

@@ -8,6 +8,7 @@
 
 #include "culprit/report.hpp"
 #include "report/page.hpp"
+#include "report/phrases.hpp"
 #include "report/rank_table.hpp"
 #include "report/sections.hpp"
 #include "util/ranges.hpp"
@@ -30,71 +31,6 @@ struct Room {
 constexpr std::ptrdiff_t screen_height = 50;
 constexpr std::array<Room, 3> rooms = {{{4, 4, 5, 3, 3, 3, 3}, {3, 2, 3, 1, 1, 2, 1}, {1, 0, 2, 0, 0, 0, 0}}};
 
-std::string_view explain(Cause cause) {
-  switch (cause) {
-    case Cause::host_stall:
-      return "host stall: alive, but issued no collective";
-    case Cause::early_exit:
-      return "early exit: left while the others had work to do";
-    case Cause::collective_mismatch:
-      return "collective mismatch: the ranks made different calls";
-    case Cause::deadlock:
-      return "deadlock: ranks wait for one another";
-    case Cause::exception:
-      return "exception in the job's code";
-    case Cause::out_of_memory:
-      return "out of memory";
-    case Cause::killed:
-      return "killed: a signal or a lost node took the process";
-    case Cause::gpu_stall:
-      return "GPU stall: the work was issued, and the GPU did not get through it";
-    case Cause::gpu_fault:
-      return "GPU fault: a CUDA error, or an Xid";
-    case Cause::process_stall:
-      return "process stall: the whole process froze";
-    case Cause::straggler:
-      return "straggler: it came, but too late";
-    case Cause::fabric:
-      return "fabric: the ranks were there, and the transport failed";
-    case Cause::unknown:
-    case Cause::none:
-      break;
-  }
-  return "not in these files";
-}
-
-std::string_view explain(Circumstance circumstance) {
-  constexpr std::array words = {"uneven data",  "work that only rank 0 does",       "a checkpoint", "a full disk",
-                                "a late start", "a branch that not every rank took"};
-  return words.at(static_cast<std::size_t>(circumstance));
-}
-
-std::string describe_idle_time(std::int64_t seconds) {
-  constexpr std::int64_t hour = 3600;
-  if (seconds < 2 * hour) {
-    return seconds < 120 ? fmt::format("{} GPU-seconds", seconds) : fmt::format("{} GPU-minutes", (seconds + 30) / 60);
-  }
-  return fmt::format("{} GPU-hours", (seconds + (hour / 2)) / hour);
-}
-
-std::string describe_failure(const Diagnosis& diagnosis) {
-  const Timeline& timeline = diagnosis.timeline;
-  std::string text = spaced(to_string(diagnosis.failure));
-  if (timeline.noticed_at) {
-    text += (diagnosis.failure == Failure::hang ? ", stopped at " : " at ") + *timeline.noticed_at;
-  }
-  if (timeline.stuck_since) {
-    constexpr std::size_t date_length = std::string_view("12-25 ").size();
-    const bool same_day =
-        timeline.noticed_at && timeline.noticed_at->starts_with(timeline.stuck_since->substr(0, date_length));
-    text += "; stuck since " + timeline.stuck_since->substr(same_day ? date_length : 0);
-  }
-  if (timeline.last_step) {
-    text += fmt::format(", after step {}", *timeline.last_step);
-  }
-  return timeline.idle_gpu_seconds ? text + "; " + describe_idle_time(*timeline.idle_gpu_seconds) + " idle" : text;
-}
-
 void write_verdict(Page& page, const Diagnosis& diagnosis, std::size_t most_notes) {
   page.headline(diagnosis.summary);
   for (std::size_t i = 0; i < std::min(most_notes, diagnosis.notes.size()); ++i) {
@@ -104,19 +40,7 @@ void write_verdict(Page& page, const Diagnosis& diagnosis, std::size_t most_note
     return;
   }
   page.blank();
-  std::vector<TableRow> rows = {{{"failure", describe_failure(diagnosis)}},
-                                {{"cause", std::string(explain(diagnosis.cause))}}};
-  std::string fits;
-  for (const Circumstance circumstance : diagnosis.fits) {
-    fits += fmt::format("{}{}", fits.empty() ? "" : "; ", explain(circumstance));
-  }
-  if (!fits.empty()) {
-    rows.push_back({{"fits", fits}});
-  }
-  rows.push_back({{"confidence", fmt::format("{}{}", to_string(diagnosis.confidence),
-                                             diagnosis.rule ? " (rule " + *diagnosis.rule + ")" : "")}});
-  rows.push_back({{"action", describe_plan(diagnosis.plan)}});
-  page.table(rows);
+  page.table(describe_verdict(diagnosis));
 }
 
 void write_attempts(Page& page, const Diagnosis& diagnosis, std::size_t most_attempts) {
@@ -143,18 +67,7 @@ void write_waits(Page& page, const Diagnosis& diagnosis, std::size_t most_links)
     return;
   }
   write_heading(page, "Chain of waits");
-  std::vector<TableRow> rows;
-  for (const WaitLink& link : diagnosis.waits) {
-    if (rows.size() == most_links) {
-      rows.push_back(
-          {{fmt::format("and {} further out", counted(diagnosis.waits.size() - most_links, "link"))}, Style::faint});
-      break;
-    }
-    rows.push_back({{name_ranks(link.ranks),
-                     fmt::format("wait{} for {} in {}{}", link.ranks.size() == 1 ? "s" : "", name_ranks(link.waits_for),
-                                 link.operation, link.group ? " (" + *link.group + ")" : "")}});
-  }
-  page.table(rows);
+  page.table(table_of_waits(diagnosis.waits, most_links));
 }
 
 void write_calls(Page& page, const Diagnosis& diagnosis) {
@@ -162,13 +75,7 @@ void write_calls(Page& page, const Diagnosis& diagnosis) {
     return;
   }
   write_heading(page, "The calls");
-  std::vector<TableRow> rows = {{{"ranks", "operation", "elements", "dtype", "call site"}, Style::faint}};
-  for (const CallVariant& call : diagnosis.calls) {
-    rows.push_back(
-        {{fold_numbers(call.ranks, 24), call.operation, call.elements ? std::to_string(*call.elements) : "-",
-          call.dtype.value_or("-"), call.call_site.value_or("-") + (call.usual ? "  (as in earlier steps)" : "")}});
-  }
-  page.table(rows);
+  page.table(table_of_calls(diagnosis.calls));
 }
 
 void write_last_words(Page& page, const Diagnosis& diagnosis, std::size_t most) {
@@ -184,7 +91,7 @@ void write_last_words(Page& page, const Diagnosis& diagnosis, std::size_t most) 
   }
   write_heading(page, fmt::format("Last words of rank {}", words->rank));
   if (words->collective && !is_cited) {
-    page.table({{{"last collective: " + *words->collective + (words->call_site ? ", " + *words->call_site : "")}}});
+    page.table({{{"last issued: " + *words->collective + (words->call_site ? ", " + *words->call_site : "")}}});
   }
   std::vector<Evidence> lines(words->lines.end() - static_cast<std::ptrdiff_t>(std::min(most, words->lines.size())),
                               words->lines.end());
@@ -232,38 +139,9 @@ void write_stragglers(Page& page, const Diagnosis& diagnosis, std::size_t most) 
                           ? fmt::format("Stragglers ({}; --format json lists them)", stragglers.size())
                           : "Stragglers");
   for (std::size_t i = 0; i < std::min(most, stragglers.size()); ++i) {
-    std::string text = stragglers[i].summary;
-    for (const std::string& note : stragglers[i].notes) {
-      text += " " + note;
-    }
-    page.paragraph("  ", text);
+    page.paragraph("  ", describe_straggler(stragglers[i]));
     write_citations(page, stragglers[i].evidence, most > 1 ? 2 : 0);
   }
-}
-
-void write_coverage(Page& page, const Diagnosis& diagnosis) {
-  const Coverage& coverage = diagnosis.coverage;
-  std::string text = "Read " + (coverage.logs == 0 ? "no logs" : counted(coverage.logs, "log"));
-  if (coverage.dumps == 0) {
-    text += " and no dumps";
-  } else {
-    text += diagnosis.world_size ? fmt::format(" and {} of {} dumps", coverage.dumps, *diagnosis.world_size)
-                                 : " and " + counted(coverage.dumps, "dump");
-  }
-  if (coverage.host_files > 0) {
-    text += ", with " + counted(coverage.host_files, "host file");
-  }
-  if (coverage.logs > 0 && !coverage.ranks_without_log.empty()) {
-    text += "; no log of " + name_ranks(coverage.ranks_without_log);
-  }
-  if (coverage.dumps > 0 && !coverage.ranks_without_dump.empty()) {
-    text += "; no dump of " + name_ranks(coverage.ranks_without_dump);
-  }
-  if (!coverage.logs_begun_mid_run.empty()) {
-    text += fmt::format("; {} begins mid-run", coverage.logs_begun_mid_run.front());
-  }
-  page.blank();
-  page.paragraph("", text + ".");
 }
 
 void write_report(Page& page, const Diagnosis& diagnosis, const Room& room, bool all_ranks) {
@@ -287,7 +165,8 @@ void write_report(Page& page, const Diagnosis& diagnosis, const Room& room, bool
   write_stragglers(page, diagnosis, room.stragglers);
   write_attempts(page, diagnosis, room.attempts);
   write_steps(page, diagnosis.next_steps, diagnosis.commands);
-  write_coverage(page, diagnosis);
+  page.blank();
+  page.paragraph("", describe_coverage(diagnosis));
   write_skipped(page, diagnosis.skipped, room.skipped);
 }
 

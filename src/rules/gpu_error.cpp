@@ -2,18 +2,37 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "rules/failures.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
 #include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {
 
 using Kind = HostSign::Kind;
 using Signs = std::vector<const HostSign*>;
+
+/// The other GPUs of a host time out on one that has died. Where all only time out, the first did so by itself.
+Signs without_followers(const Signs& signs) {
+  const auto is_timeout = [](const HostSign* sign) { return contains_any(sign->what, {"GSP", "timeout"}); };
+  std::map<const Host*, const HostSign*> leaders;
+  for (const HostSign* sign : signs) {
+    const HostSign*& leader = leaders[sign->host];
+    if (leader == nullptr ||
+        (is_timeout(leader) && (!is_timeout(sign) || is_later(leader->source.time, sign->source.time)))) {
+      leader = sign;
+    }
+  }
+  return filtered(signs, [&](const HostSign* sign) {
+    const HostSign* leader = leaders[sign->host];
+    return !is_timeout(sign) || (is_timeout(leader) && !is_later(sign->source.time, leader->source.time));
+  });
+}
 
 /// A GPU that dies makes its switch and its neighbours' links complain, so the kinds are tried in that order.
 Signs find_faults(const Analysis& analysis) {
@@ -25,7 +44,7 @@ Signs find_faults(const Analysis& analysis) {
       }
     }
     if (!signs.empty()) {
-      return signs;
+      return without_followers(signs);
     }
   }
   return {};
@@ -33,11 +52,13 @@ Signs find_faults(const Analysis& analysis) {
 
 /// Both ends of a link log its failure. The one whose counters grew had the errors.
 Signs narrow_to_one_end(const Analysis& analysis, const Signs& signs) {
-  const Signs noisy = filtered(signs, [&](const HostSign* sign) {
-    return std::ranges::any_of(analysis.host_signs, [&](const HostSign& other) {
-      return other.kind == Kind::nvlink_noise && other.host == sign->host && other.gpu == sign->gpu;
-    });
-  });
+  std::set<std::pair<const Host*, std::optional<BusId>>> gpus;
+  for (const HostSign& sign : analysis.host_signs) {
+    if (sign.kind == Kind::nvlink_noise) {
+      gpus.emplace(sign.host, sign.gpu);
+    }
+  }
+  const Signs noisy = filtered(signs, [&](const HostSign* sign) { return gpus.contains({sign->host, sign->gpu}); });
   return noisy.size() == 1 ? noisy : signs;
 }
 
@@ -90,9 +111,10 @@ std::optional<Finding> check_gpu_error(const Analysis& analysis) {
   signs = signs.front()->kind == Kind::nvlink_error ? narrow_to_one_end(analysis, signs) : signs;
   const HostSign& first = *signs.front();
   const std::vector<Rank> suspects = find_usual_suspects(analysis);
-  const bool are_all_explained = std::ranges::all_of(suspects, [&](Rank rank) {
-    return std::ranges::any_of(signs, [&](const HostSign* sign) { return may_concern(job, *sign, rank); });
-  });
+  // Of several silent ranks, the other rules name none.
+  const bool are_all_explained = suspects.size() == 1 && std::ranges::any_of(signs, [&](const HostSign* sign) {
+                                   return may_concern(job, *sign, suspects.front());
+                                 });
   // Another rule then tells the story, and the sign gives it its cause. Or the job had stood long before the GPU
   // failed.
   if (!suspects.empty() && (are_all_explained || first.when != HostSign::When::onset)) {
@@ -107,11 +129,13 @@ std::optional<Finding> check_gpu_error(const Analysis& analysis) {
                   .cause = first.kind == Kind::switch_error ? Cause::fabric : Cause::gpu_fault,
                   .conclusive = true,
                   .indirect = !first.is_direct() || (first.is_of_gpu() && !first.rank),
+                  .shows_hang = first.is_direct() && !analysis.graph.stalls.empty(),
                   .summary = describe_sign(job, first),
                   .signs = signs};
   blame(signs, finding);
   if (signs.size() > 1) {
     finding.summary += fmt::format(", and {} more failed with it", signs.size() - 1);
+    finding.notes.insert(finding.notes.begin(), "Also, " + describe_sign(job, *signs[1]) + ".");
   } else if (first.when == HostSign::When::onset) {
     finding.summary += " as the job stopped";
   }

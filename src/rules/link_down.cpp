@@ -30,6 +30,7 @@ std::optional<Finding> check_link_down(const Analysis& analysis) {
   }
   const HostSign& first = *finding.signs.front();
   finding.indirect = !first.is_direct();
+  finding.shows_hang = first.is_direct() && !analysis.graph.stalls.empty();
   if (finding.signs.size() > 1) {
     finding.summary = fmt::format("{} lost a network link together, which points to a switch that they share",
                                   counted(finding.signs.size(), "host"));

@@ -32,8 +32,8 @@ std::string describe_entry(const Job& job, const Operation& operation) {
                      call.site.empty() ? "" : ", ", call.site);
 }
 
-std::optional<Source> cite_dump(const RankRecord& rank, std::string text) {
-  return rank.dump ? std::optional(Source{.file = rank.dump->file, .text = std::move(text), .rank = rank.dump->rank})
+std::optional<Source> cite_dump(const RankRecord& rank, const std::string& text) {
+  return rank.dump ? std::optional(Source{.file = rank.dump->file, .text = text, .rank = rank.dump->rank})
                    : std::nullopt;
 }
 

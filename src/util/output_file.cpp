@@ -30,6 +30,13 @@ std::error_code write_whole_file(const std::filesystem::path& path, std::string_
   if (path == "-") {
     return write_all(STDOUT_FILENO, bytes);
   }
+  // Renaming would put a file in the place of a device, a pipe or a link such as /dev/stdout.
+  std::error_code ignored;
+  if (const auto status = std::filesystem::symlink_status(path, ignored); exists(status) && !is_regular_file(status)) {
+    const int descriptor = ::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
+    const std::error_code error = descriptor < 0 ? last_error() : write_all(descriptor, bytes);
+    return descriptor >= 0 && ::close(descriptor) != 0 && !error ? last_error() : error;
+  }
   // Nodes that share the folder can share a pid too.
   const std::filesystem::path draft = path.parent_path() / fmt::format(".culprit-{:08x}.tmp", std::random_device()());
   constexpr mode_t subject_to_umask = 0666;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "action/settings.hpp"
 #include "action/steps.hpp"
 #include "rules/wording.hpp"
 #include "util/ranges.hpp"
@@ -73,6 +74,12 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis, Ground grou
       }
       return {"Read the log at the line cited above, and fix the code or the data that caused the error."};
     case Cause::out_of_memory:
+      if (contains(diagnosis.summary, "its host ran out")) {
+        return {fmt::format(
+            "Lower the host memory that {} need{}: fewer data-loader workers, less prefetching or caching, or a "
+            "checkpoint that is not gathered on one rank. Or ask the scheduler for more.",
+            ranks, agree(culprits, "s", ""))};
+      }
       return {
           fmt::format("Lower the memory that {} need{}: a smaller batch, shorter samples or activation checkpointing.",
                       ranks, agree(culprits, "s", "")),
@@ -116,27 +123,30 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis, Ground grou
   return {};
 }
 
-/// The few settings that would have decided it. These names work from PyTorch 2.3 to 2.14.
+/// The few settings that would have decided it.
 std::optional<std::string> advise_on_settings(const Analysis& analysis, const Diagnosis& diagnosis) {
   const Job& job = analysis.job;
   if (std::ranges::any_of(analysis.alarms.timeouts,
                           [](const Alarm& alarm) { return alarm.report->as<Timeout>().before_recorder; })) {
-    return "This PyTorch (2.1 or older) has no flight recorder. For the next run set NCCL_DESYNC_DEBUG=1, which names "
-           "the ranks that did not join.";
+    return fmt::format(
+        "This PyTorch (2.1 or older) has no flight recorder. For the next run set {}, which names the ranks "
+        "that did not join.",
+        advised_assignment(Purpose::desync_report, 201));
   }
   const bool has_timing =
       std::ranges::any_of(job.ranks, [](const RankRecord& rank) { return rank.dump && rank.dump->traits.timing; });
   const bool wants_timing = !has_timing && !analysis.graph.stalls.empty() && analysis.graph.ends.empty();
+  const std::string timing = advised_assignment(Purpose::timing);
   if (diagnosis.coverage.dumps > 0) {
-    return wants_timing ? std::optional<std::string>(
-                              "For the next run set TORCH_NCCL_ENABLE_TIMING=1, which shows whose GPU never started "
-                              "the operation.")
+    return wants_timing ? std::optional("For the next run set " + timing +
+                                        ", which shows whose GPU never started the operation.")
                         : std::nullopt;
   }
   return fmt::format(
-      "For the next run (PyTorch 2.3 or later) set TORCH_NCCL_TRACE_BUFFER_SIZE=2000 TORCH_NCCL_DUMP_ON_TIMEOUT=1 {}"
-      "TORCH_NCCL_DEBUG_INFO_TEMP_FILE=DIR/rank_, where DIR exists, is shared, and is new for each run.",
-      wants_timing ? "TORCH_NCCL_ENABLE_TIMING=1 " : "");
+      "For the next run (PyTorch 2.3 or later) set {} {} {}{}, where DIR exists, is shared, and is new for each run. "
+      "culprit doctor checks them.",
+      advised_assignment(Purpose::buffer_size), advised_assignment(Purpose::dump_on_timeout),
+      wants_timing ? timing + " " : "", advised_assignment(Purpose::dump_path));
 }
 
 std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Diagnosis& diagnosis) {
@@ -160,7 +170,16 @@ std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Di
   }
   const bool may_be_hardware =
       diagnosis.failure == Failure::comm_error || (analysis.graph.ends.empty() && !analysis.graph.stalls.empty());
-  if (may_be_hardware && diagnosis.cause == Cause::unknown) {
+  const bool has_kernel_logs =
+      !analysis.job.hosts.empty() && std::ranges::all_of(analysis.job.hosts, [](const Host& host) {
+        return std::ranges::any_of(host.files, [](const HostFile& file) { return file.facts->has_kernel_log; });
+      });
+  if (may_be_hardware && diagnosis.cause == Cause::unknown && has_kernel_logs) {
+    steps.emplace_back(
+        diagnosis.host_events.empty()
+            ? "The hosts' kernel logs hold nothing from that time, so suspect a kernel of the job that never returns."
+            : "Save the kernel logs again with dated lines (dmesg --time-format iso), and add nvidia-smi -q.");
+  } else if (may_be_hardware && diagnosis.cause == Cause::unknown) {
     steps.push_back(
         fmt::format("Before they reboot, read the kernel logs of {} (dmesg -T) for Xid errors and link events.",
                     name_hosts(diagnosis.suspects, "the job's hosts")));

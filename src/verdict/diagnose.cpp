@@ -210,18 +210,15 @@ Diagnosis diagnose(const Job& job) {
   if (std::optional<std::string> note = clear_the_obvious(analysis, diagnosis, finding)) {
     diagnosis.notes.push_back(std::move(*note));
   }
+  if (const std::vector<Party>& culprits = diagnosis.culprits;
+      !culprits.empty() && culprits[0].node && culprits[0].host &&
+      without_domain(*culprits[0].node) != without_domain(*culprits[0].host)) {
+    diagnosis.notes.push_back(fmt::format("Host {} ran on node {}.", *culprits[0].host, *culprits[0].node));
+  }
   diagnosis.scheduler = job.scheduler;
   diagnosis.calls = finding.calls;
   diagnosis.host_events = describe_host_events(analysis, finding);
-  diagnosis.stragglers = find_stragglers(analysis);
-  if (failure == Failure::none && !diagnosis.stragglers.empty()) {
-    std::vector<Rank> slow;
-    for (const Straggler& straggler : diagnosis.stragglers) {
-      slow.push_back(straggler.party.rank.value_or(0));
-    }
-    diagnosis.summary =
-        fmt::format("No sign of failure in these files, but {} {} slow.", who(job, slow), agree(slow, "is", "are"));
-  }
+  add_stragglers(analysis, diagnosis);
   diagnosis.last_words = find_last_words(job, finding);
   diagnosis.fits = find_circumstances(analysis, diagnosis);
   diagnosis.fingerprint = make_fingerprint(analysis, diagnosis);

@@ -23,7 +23,8 @@ bool dumps_show_hang(const Analysis& analysis, const std::optional<Finding>& fin
   if (!analysis.stuck || analysis.graph.stalls.empty()) {
     return false;
   }
-  if (finding && (!finding->culprits.empty() || finding->basis == Basis::disagreement)) {
+  if (analysis.motion.seen_standing ||
+      (finding && (!finding->culprits.empty() || finding->basis == Basis::disagreement))) {
     return true;
   }
   for (Rank rank = 0; rank < analysis.job.size(); ++rank) {

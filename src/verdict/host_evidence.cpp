@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "rules/wording.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
 #include "verdict/publish.hpp"
 
@@ -31,9 +32,13 @@ bool explains(const HostSign& sign, Cause cause) {
     case Kind::gpu_error:
     case Kind::nvlink_error:
     case Kind::switch_error:
-      // A rank that made a wrong call or ran out of memory did so whatever its GPU went on to do.
+      // A rank that made a wrong call or ran out of memory did so whatever its GPU went on to do. An error of Python's
+      // or a signal has a likelier reason too, so it takes the rank's own GPU at that very moment.
+      if (cause == Cause::exception || cause == Cause::killed || cause == Cause::straggler) {
+        return sign.rank && sign.is_direct();
+      }
       return cause != Cause::collective_mismatch && cause != Cause::deadlock && cause != Cause::out_of_memory &&
-             cause != Cause::early_exit && (sign.when == When::onset || cause != Cause::straggler);
+             cause != Cause::early_exit;
     case Kind::program_error:
     case Kind::nvlink_noise:
       return cause == Cause::gpu_fault || cause == Cause::gpu_stall;
@@ -42,6 +47,7 @@ bool explains(const HostSign& sign, Cause cause) {
     case Kind::reboot:
       return cause == Cause::killed || cause == Cause::unknown;
     case Kind::link_down:
+    case Kind::port_noise:
       return cause == Cause::fabric;
   }
   return false;
@@ -56,6 +62,7 @@ void explain_by_host(const Analysis& analysis, Finding& finding) {
       continue;
     }
     if (sign.kind <= Kind::switch_error && finding.cause != Cause::fabric) {
+      finding.indirect = finding.indirect || (finding.cause != Cause::gpu_fault && (!sign.rank || sign.zone_guessed));
       finding.cause = Cause::gpu_fault;
     }
     finding.signs.push_back(&sign);
@@ -66,7 +73,7 @@ void explain_by_host(const Analysis& analysis, Finding& finding) {
 }
 
 std::string describe_lead(const Job& job, const HostSign& sign) {
-  std::string_view doubt = "which does not explain the above";
+  std::string_view doubt = "which alone does not explain the failure";
   if (sign.when == When::unplaced) {
     doubt = sign.host->ranks.empty() ? "but nothing ties that file to a host of this job"
                                      : "but nothing shows that it happened as the job stopped";
@@ -74,6 +81,34 @@ std::string describe_lead(const Job& job, const HostSign& sign) {
     doubt = "though not as the job stopped";
   }
   return fmt::format("A lead: {}, {}.", describe_sign(job, sign), doubt);
+}
+
+void add_leads(const Analysis& analysis, Failure failure, Finding& finding) {
+  const bool is_open =
+      finding.culprits.empty() && finding.hosts.empty() && failure != Failure::none && failure != Failure::cancelled;
+  const bool lacks_suspects = is_open && finding.suspects.empty();
+  const std::ptrdiff_t most_shown = is_open ? 3 : 1;
+  std::ptrdiff_t shown = 0;
+  std::set<const Host*> told;
+  for (const HostSign* sign : finding.signs) {
+    told.insert(sign->host);
+  }
+  for (const HostSign& sign : analysis.host_signs) {
+    if (told.contains(sign.host) || (!is_lead(sign) && (!is_open || sign.kind < Kind::nvlink_noise))) {
+      continue;
+    }
+    if (lacks_suspects && sign.rank) {
+      finding.suspects.push_back(*sign.rank);
+    }
+    if (shown < most_shown) {
+      finding.notes.insert(is_open ? finding.notes.begin() + shown : finding.notes.end(),
+                           failure == Failure::none ? "Still, " + describe_sign(analysis.job, sign) + "."
+                                                    : describe_lead(analysis.job, sign));
+      finding.evidence.push_back(sign.source);
+      ++shown;
+    }
+  }
+  sort_unique(finding.suspects);
 }
 
 }  // namespace
@@ -93,23 +128,7 @@ void add_host_evidence(const Analysis& analysis, Failure failure, Finding& findi
         "Its kernel log {} {:g} h {} the job's logs{}.", sign.zone_guessed ? "is taken to be" : "is", std::abs(hours),
         hours > 0 ? "ahead of" : "behind", sign.zone_guessed ? ", by which the two fit to the minute" : ""));
   }
-  const bool is_open =
-      finding.culprits.empty() && finding.hosts.empty() && failure != Failure::none && failure != Failure::cancelled;
-  const auto lead = std::ranges::find_if(analysis.host_signs, [&](const HostSign& sign) {
-    const bool is_told =
-        std::ranges::any_of(finding.signs, [&](const HostSign* told) { return told->host == sign.host; });
-    return !is_told && (is_lead(sign) || (is_open && sign.kind == Kind::nvlink_noise));
-  });
-  if (lead == analysis.host_signs.end()) {
-    return;
-  }
-  finding.notes.insert(is_open ? finding.notes.begin() : finding.notes.end(),
-                       failure == Failure::none ? "Still, " + describe_sign(analysis.job, *lead) + "."
-                                                : describe_lead(analysis.job, *lead));
-  finding.evidence.push_back(lead->source);
-  if (is_open && lead->rank && finding.suspects.empty()) {
-    finding.suspects = {*lead->rank};
-  }
+  add_leads(analysis, failure, finding);
 }
 
 std::vector<HostEvent> describe_host_events(const Analysis& analysis, const Finding& finding) {

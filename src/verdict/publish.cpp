@@ -1,5 +1,6 @@
 #include "verdict/publish.hpp"
 
+#include <algorithm>
 #include <set>
 #include <tuple>
 
@@ -20,6 +21,23 @@ void find_piece(const Job& job, const Source& source, Evidence& evidence) {
       evidence.file = piece.name;
       evidence.line = *source.line - piece.lines_before;
     }
+  }
+}
+
+void add_context(const Job& job, const Source& source, Evidence& evidence) {
+  constexpr std::uint64_t reach = 2;
+  const auto kept = job.context.find(source.file);
+  if (kept == job.context.end() || !source.line || !evidence.line) {
+    return;
+  }
+  const std::uint64_t lines_before = *source.line - *evidence.line;
+  for (const NumberedLine& line : *kept->second) {
+    if (line.line + reach >= *source.line && line.line <= *source.line + reach && line.line > lines_before) {
+      evidence.context.push_back({line.line - lines_before, line.text});
+    }
+  }
+  if (std::ranges::find(evidence.context, evidence.line, &NumberedLine::line) == evidence.context.end()) {
+    evidence.context.clear();
   }
 }
 
@@ -71,6 +89,7 @@ std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sou
           evidence.emplace_back(Evidence{job.files[source.file], source.line, std::string(source.text), source.rank});
       item.pattern = source.pattern.empty() ? std::nullopt : std::optional(std::string(source.pattern));
       find_piece(job, source, item);
+      add_context(job, source, item);
     }
   }
   return evidence;

@@ -94,7 +94,9 @@ Situation describe_situation(const Analysis& analysis, const Finding& finding, c
   }
   const std::set<const HostSign*> told(finding.signs.begin(), finding.signs.end());
   for (const HostSign& sign : analysis.host_signs) {
-    if (is_lead(sign) && !sign.recovered && !sign.host->ranks.empty() && !told.contains(&sign)) {
+    const bool is_beside_the_point = sign.when == HostSign::When::unplaced && !diagnosis.culprits.empty();
+    if (is_lead(sign) && !is_beside_the_point && !sign.recovered && !sign.host->ranks.empty() &&
+        !told.contains(&sign)) {
       situation.leads.push_back(order_for(sign));
     }
   }

@@ -9,6 +9,7 @@
 #include "analysis/host_health.hpp"
 #include "analysis/slow_ranks.hpp"
 #include "rules/wording.hpp"
+#include "util/ranges.hpp"
 #include "verdict/publish.hpp"
 
 namespace culprit {
@@ -59,6 +60,13 @@ void add_health(const Analysis& analysis, Rank rank, const Signals& signals, Str
   if (!missing.empty()) {
     straggler.notes.push_back("Not collected: " + missing + ".");
   }
+  if (const std::optional<DumpRecord>& dump = analysis.job.ranks[rank].dump; dump && signals.late != nullptr) {
+    sources.push_back(
+        {.file = dump->file,
+         .text = fmt::format("the last to come in group {}, by {}", straggler.group.value_or("of no name"),
+                             dump->traits.timing ? "its short waits (duration_ms)" : "when it issued its calls"),
+         .rank = rank});
+  }
   straggler.evidence = to_evidence(analysis.job, sources);
 }
 
@@ -85,7 +93,7 @@ Straggler describe(const Analysis& analysis, Rank rank, const Signals& signals) 
 
 }  // namespace
 
-std::vector<Straggler> find_stragglers(const Analysis& analysis) {
+void add_stragglers(const Analysis& analysis, Diagnosis& diagnosis) {
   const Pace pace = find_slow_ranks(analysis.job);
   const std::vector<SlowedGpu> slowed = find_slowed_gpus(analysis);
   std::map<Rank, Signals> by_rank;
@@ -93,17 +101,31 @@ std::vector<Straggler> find_stragglers(const Analysis& analysis) {
     by_rank[slow.lateness.rank].late = &slow;
   }
   for (const SlowedGpu& gpu : slowed) {
-    if (by_rank.contains(gpu.rank) || !pace.is_timed[gpu.rank]) {
-      by_rank[gpu.rank].slowed = &gpu;
+    if (gpu.rank && (by_rank.contains(*gpu.rank) || !pace.is_timed[*gpu.rank])) {
+      by_rank[*gpu.rank].slowed = &gpu;
     }
   }
-  std::vector<Straggler> stragglers;
+  if (const auto loose = std::ranges::find(slowed, std::optional<Rank>(), &SlowedGpu::rank); loose != slowed.end()) {
+    diagnosis.notes.push_back(fmt::format(
+        "A GPU of {} ({}) was {}. Nothing says which rank used it; NCCL_DEBUG=INFO would.",
+        loose->host->name.empty() ? "some host" : loose->host->name, name_bus(loose->gpu), describe_slowdown(*loose)));
+    append(diagnosis.evidence, to_evidence(analysis.job, {loose->source}));
+  }
+  std::vector<Straggler>& stragglers = diagnosis.stragglers;
   stragglers.reserve(by_rank.size());
   for (const auto& [rank, signals] : by_rank) {
     stragglers.push_back(describe(analysis, rank, signals));
   }
   std::ranges::stable_sort(stragglers, std::greater(), &Straggler::cost);
-  return stragglers;
+  if (diagnosis.failure == Failure::none && !stragglers.empty()) {
+    std::vector<Rank> ranks;
+    ranks.reserve(stragglers.size());
+    for (const Straggler& straggler : stragglers) {
+      ranks.push_back(straggler.party.rank.value_or(0));
+    }
+    diagnosis.summary = fmt::format("No sign of failure in these files, but {} {} slow.", who(analysis.job, ranks),
+                                    agree(ranks, "is", "are"));
+  }
 }
 
 }  // namespace culprit

@@ -7,6 +7,6 @@
 namespace culprit {
 
 /// By the dumps' times and, where those cannot show a slow GPU, by the GPUs' own clocks. The costliest first.
-std::vector<Straggler> find_stragglers(const Analysis& analysis);
+void add_stragglers(const Analysis& analysis, Diagnosis& diagnosis);
 
 }  // namespace culprit

@@ -100,7 +100,7 @@ class InPlaceOfFiles(TwoNodes):
 
     def test_an_empty_digest_is_named(self):
         (self.here / "one" / "two.digest").touch()
-        self.assertEqual(self.report("one")["skipped"], [{"file": "two.digest", "reason": "is empty"}])
+        self.assertEqual(self.report("one")["skipped"], [{"file": "two.digest", "reason": "is empty", "damaged": True}])
 
 
 class Hosts(TwoNodes):

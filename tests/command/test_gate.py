@@ -241,7 +241,7 @@ class Baselines(WithScratch):
             (STORED_BASELINE.read_text()[:-20], "damaged"),
             ("[" * 10000, "damaged"),
             ('{"culprit_baseline": 1, "failures": [{"fingerprint": 3}]}', "damaged"),
-            ('{"culprit_baseline": 2, "failures": []}', "needs a newer culprit"),
+            ('{"culprit_baseline": 2, "failures": []}', "a newer culprit"),
         ]:
             if text is not None:
                 baseline.write_text(text)

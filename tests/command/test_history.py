@@ -44,6 +44,19 @@ class History(unittest.TestCase):
         history = report("history", STORED / "report-schema-1.json", saved, packed, digest, archive)
         self.assertEqual((offenders(history), history["skipped"]), ([("gpu-node-03", 5)], []))
 
+    def test_pods_count_only_once_they_are_mapped(self):
+        for number, job in enumerate(SERIES):
+            saved = report(job)
+            for party in saved["ranks"] + saved["culprits"]:
+                party.update(host=party["host"].replace("gpu-node-0", "trainer-"), node=None)
+            del saved["attempts"]
+            (self.scratch / f"{number}.json").write_text(json.dumps(saved))
+        reports = sorted(self.scratch.glob("*.json"))
+        self.assertEqual(offenders(report("history", *reports)), [])
+        self.assertIn("--host-map", run("history", *reports).stdout)
+        (self.scratch / "map").write_text("".join(f"trainer-{number} n{number}\n" for number in range(1, 5)))
+        self.assertEqual(report("history", *reports, "--host-map", self.scratch / "map")["drain"][0]["node"], "n3")
+
     def test_a_job_and_its_saved_report_count_once(self):
         history = report("history", SERIES[0], STORED / "report-schema-1.json")
         self.assertEqual(len(history["incidents"]), 1)

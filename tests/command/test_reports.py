@@ -145,9 +145,13 @@ class Markdown(WithScratch):
         prose = re.sub(r"^(`{3,})\w*\n(?:(?!\1).)*\n\1$", "", text, flags=re.MULTILINE | re.DOTALL)
         self.assertNotRegex(prose, r"```|<b>|!\[|@team|://")
 
-    def test_the_first_line_of_the_text_report_is_the_whole_summary(self):
-        for job in [JOB, HEALTHY, CASES / "nccl-2.10-deadlock-group-order" / "job"]:
+    def test_the_first_line_of_the_text_report_stands_alone(self):
+        for job in [JOB, HEALTHY]:
             self.assertEqual(run(job).stdout.splitlines()[0], report(job)["summary"])
+        long = CASES / "nccl-2.10-deadlock-group-order" / "job"
+        first, whole = run(long).stdout.splitlines()[0], report(long)["summary"]
+        self.assertGreater(len(whole), 120)
+        self.assertEqual(re.sub(r" \([^)]*\)", "", first), re.sub(r" \([^)]*\)", "", whole))
 
 
 class Entries(WithScratch):

@@ -170,6 +170,13 @@ TEST(History, DoesNotDrainForOneRankAtOneStep) {
   EXPECT_EQ(plan_of(judge({stall(7, 64, 3, 460), stall(7, 64, 3, 460)}).plan), "restart unknown, exclude n7");
 }
 
+TEST(History, DoesNotDrainForRankZeroOrAMistakeInTheCode) {
+  EXPECT_EQ(plan_of(judge({stall(0, 64, 0, 999), stall(0, 64, 0, 1999)}).plan), "restart unknown, exclude n0");
+  std::vector<Incident> incidents = {stall(7, 64, 56, 460), stall(7, 64, 59, 460)};
+  incidents[0].attempt.plan = incidents[1].attempt.plan = {Action::fix_job, Retry::no};
+  EXPECT_EQ(plan_of(judge(incidents).plan), "fix_job no");
+}
+
 TEST(History, CountsAJobsOwnAttempts) {
   Files files;
   for (int attempt = 0; attempt < 2; ++attempt) {

@@ -72,7 +72,7 @@ TEST(GpuError, FiresOnTheRightHostGpuAndTime) {
 TEST(GpuError, FiresOnEveryFormOfKernelLog) {
   for (const char* frame : {"Jan 05 10:00:01 node2 kernel: ", "Jan  5 10:00:01 node2.lab kernel: [912.345678] ",
                             "2026-01-05T10:00:01.123456+0000 node2 kernel: ", "node2: [Mon Jan  5 10:00:01 2026] ",
-                            "Mon 2026-01-05 10:00:01 UTC node2 kernel: "}) {
+                            "Mon 2026-01-05 10:00:01 UTC node2 kernel: ", "1767607201.123456 node2 kernel: "}) {
     EXPECT_EQ(blame_of(analyze_stuck_job({{"all.txt", frame + xid(79) + "\n"}})), "gpu_fault 3") << frame;
   }
   for (const char* frame : {"2026-01-05T10:00:01,123456+00:00 ", "kern  :warn  : [Mon Jan  5 10:00:01 2026] "}) {
@@ -125,6 +125,30 @@ TEST(GpuError, SparesAFitOfZonesThatTheLogItselfBelies) {
   const Diagnosis pinned = with_kernel_log(fault + dmesg("02:10:20", xid(45, "07", "pid=102, name=python")));
   EXPECT_EQ(blame_of(pinned), "gpu_fault 3");
   EXPECT_EQ(pinned.confidence, Confidence::high);
+}
+
+TEST(GpuError, SparesAWholeHourThatOtherEvidenceBelies) {
+  const std::string old = dmesg("09:00:01", xid(79));
+  EXPECT_EQ(blame_of(with_kernel_log(old)), "gpu_fault 3");
+  EXPECT_EQ(
+      blame_of(analyze_stuck_job({{"node2/dmesg.txt", old}, {"node2/smi.txt", smi_query("10:12:00", ecc(0, 0))}})),
+      "unknown");
+  for (const std::string& log :
+       {dmesg("09:00:01", xid(119, "0f", "pid=7731, name=python")),
+        "2026-01-05T09:00:01,000000+00:00 " + xid(79) + "\n",
+        old + dmesg("10:00:00", "audit: type=1400 audit(1767607200.100:7): x"),
+        dmesg("09:00:01", link_down) + dmesg("09:00:12", "mlx5_core 0000:0c:00.0 ibp12s0: Link up")}) {
+    EXPECT_EQ(blame_of(with_kernel_log(log)), "unknown") << log;
+  }
+}
+
+TEST(GpuError, SparesTheNeighboursOfADeadGpuAndOtherProcesses) {
+  EXPECT_EQ(blame_of(with_kernel_log(dmesg("10:00:01", xid(79)) + dmesg("10:00:07", xid(119, "07")))), "gpu_fault 3");
+  EXPECT_EQ(blame_of(with_kernel_log(dmesg("10:00:01", xid(119, "07")) + dmesg("10:00:04", xid(79)))), "gpu_fault 3");
+  EXPECT_EQ(blame_of(with_kernel_log(dmesg("10:00:01", xid(94, "0f", "pid=7731, name=python")))), "unknown");
+  EXPECT_EQ(blame_of(analyze_files({{"job.log", traceback(2, "KeyError: 'x'") + torchrun_ending({-15, -15, 1, -15}, 5)},
+                                    {"node1/dmesg.txt", dmesg("10:00:01", xid(79))}})),
+            "exception 2");
 }
 
 TEST(GpuError, SparesAnXidThatCannotBePlacedAndShowsItAsALead) {
@@ -194,6 +218,22 @@ TEST(GpuError, FiresOnAChangeBetweenTwoReadingsAndNeverOnOne) {
   EXPECT_EQ(blame_of(analyze_stuck_job(scrapes)), "gpu_fault 3");
 }
 
+TEST(GpuError, SparesCountersOfDifferentGpusOrTools) {
+  const std::string csv =
+      "uuid, utilization.gpu [%], ecc.errors.uncorrected.volatile.total\nGPU-a, 99 %, 0\nGPU-b, 99 %, 2\n";
+  EXPECT_EQ(blame_of(analyze_stuck_job({{"node2/gpu.csv", csv}})), "unknown");
+  EXPECT_EQ(blame_of(analyze_stuck_job({{"dcgm-20260105T095500.prom", dcgm("ECC_DBE_VOL_TOTAL", 0)},
+                                        {"node2/smi.txt", smi_query("10:12:00", ecc(1, 1))}})),
+            "unknown");
+}
+
+TEST(GpuError, FiresOnTheHostThatWroteALogWhateverItsName) {
+  Files files = stuck_job();
+  files["node1.log"] = files["console1.log"] + dmesg("10:00:01", xid(79));
+  files.erase("console1.log");
+  EXPECT_EQ(blame_of(analyze_files(files)), "gpu_fault 3");
+}
+
 TEST(LinkDown, FiresOnTheHostAndNoRank) {
   const Diagnosis diagnosis = with_kernel_log(dmesg("10:00:00", link_down));
   EXPECT_EQ(blame_of(diagnosis), "fabric node2");
@@ -222,8 +262,12 @@ TEST(LinkDown, FiresOnPortsThatChanged) {
 }
 
 TEST(LinkDown, SparesBootsOldFlapsAndLinksThatFailLater) {
+  const std::string unplugged = "mlx5_core 0000:e1:00.1: Port module event: module 1, Cable unplugged";
   for (const std::string& log :
-       {dmesg("10:00:00", link_down, 4), dmesg("10:07:00", link_down), dmesg("10:00:00", "veth3: Link down"),
+       {dmesg("10:00:00", link_down, 4), dmesg("10:07:00", link_down), dmesg("09:58:30", link_down),
+        dmesg("10:00:00", "i40e 0000:01:00.1 eno2: NIC Link is Down"), dmesg("10:00:00", "veth3: Link down"),
+        dmesg("10:00:00", "igb 0000:01:00.1 eno2: igb: eno2 NIC Link is Down"),
+        dmesg("10:00:00", unplugged, 1) + dmesg("10:00:00", unplugged),
         dmesg("09:59:40", "Linux version 5.15.0 (build@er) #1") + dmesg("10:00:00", link_down)}) {
     EXPECT_EQ(blame_of(with_kernel_log(log)), "unknown") << log;
   }
@@ -257,6 +301,9 @@ Files pods_with_xid(const std::string& kernel_log) {
 }
 
 TEST(Pods, AreNeverDrained) {
+  Files labelled = stuck_job("trainer-0", "trainer-1");
+  labelled["journal.log"] = "Jan  5 10:00:01 trainer-1 kernel: " + xid(79) + "\n";
+  EXPECT_THAT(analyze_files(labelled).plan.drain, IsEmpty());
   const Diagnosis diagnosis = analyze_files(pods_with_xid("llm-worker-1/dmesg.txt"));
   EXPECT_EQ(blame_of(diagnosis), "gpu_fault 3");
   EXPECT_EQ(diagnosis.culprits.at(0).node, std::nullopt);
@@ -292,8 +339,8 @@ TEST(Pods, GetTheirNodeFromAHostMapIfItNamesOneMachine) {
 }
 
 TEST(Pods, AreToldFromMachinesByName) {
-  for (const char* name :
-       {"trainer-0", "llama-worker-12", "3f2a9c1d77be", "sft-7d9c6b5f4-x2k8q", "algo-1", "10.1.0.7"}) {
+  for (const char* name : {"trainer-0", "llama-worker-12", "3f2a9c1d77be", "sft-7d9c6b5f4-x2k8q", "algo-1",
+                           "llama-node-0-1", "10.1.0.7"}) {
     EXPECT_TRUE(looks_like_container(name)) << name;
   }
   for (const char* name : {"gpu-node-02", "gpu-17", "nid001234", "ip-10-0-1-17.ec2.internal", "cn042", "dgx-h100-3"}) {
@@ -310,6 +357,16 @@ std::string samples(const std::string& second_gpu) {
         minute, second_gpu);
   }
   return csv;
+}
+
+TEST(SlowGpu, IsFoundOnAHostThatPrintsNoSteps) {
+  Files files = stuck_job();
+  for (auto& [name, log] : files) {
+    log.resize(log.find("[rank", log.rfind("loss")));
+  }
+  files["console0.log"] += "2026-01-05 09:59:00,000 INFO [rank 0] step 40/40 loss 2.1\n";
+  files["node2/gpu.csv"] = samples("990 MHz, 0x0000000000000060");
+  EXPECT_EQ(analyze_files(files).summary, "No sign of failure in these files, but rank 3 on node2 is slow.");
 }
 
 TEST(SlowGpu, IsOneThatHeatHoldsBackAndNotOneAtItsPowerCap) {

@@ -68,7 +68,7 @@ class Trainer {
            std::chrono::microseconds(static_cast<std::int64_t>(1000 * (time + offsets_[rank])));
   }
 
-  double jitter(int most) { return static_cast<double>(random_() % (100U * most)) / 100; }
+  double jitter(int most) { return static_cast<double>(random_() % (100UL * most)) / 100; }
 
   /// Each CPU issues the collective, its GPU computes and then joins it, and the CPU waits for the result.
   void meet(GroupId id, int step, bool is_slow) {

@@ -5,34 +5,11 @@
 #include <map>
 #include <string>
 
+#include "help.hpp"
 #include "period.hpp"
 
 namespace culprit::command {
 namespace {
-
-constexpr const char* examples = R"(Examples:
-  culprit job-48213/                    a folder of logs and flight-recorder dumps
-  culprit slurm-48213.out dumps/        several paths that belong to one job
-  kubectl logs trainer-0 | culprit -    standard input
-  culprit job-48213/ --format json      for a script
-
-Other commands, each with its own --help:
-  culprit digest PATH... -o FILE        reduce a node's files to one small file
-  culprit history JOB...                what recurs across incidents, and which host is behind them
-
-Exit status: 0 a report was written; 2 wrong usage, or nothing readable.)";
-
-constexpr const char* digest_examples = R"(Examples:
-  culprit digest /scratch/job-48213/ -o /shared/48213/$HOSTNAME.digest --host $HOSTNAME
-  culprit /shared/48213/                then, on any machine
-
-Exit status: 0 the digest was written; 2 wrong usage, nothing readable, or it could not be written.)";
-
-constexpr const char* history_examples = R"(Examples:
-  culprit history runs/*/                      each folder is one job; give the oldest first
-  culprit history reports/*.json --format json | jq -r '.drain[].node'
-
-Exit status: 0 a report was written; 2 wrong usage, or no job was readable.)";
 
 constexpr const char* one_incident = "Choosing one incident";
 constexpr const char* unusual_input = "Unusual input";
@@ -135,9 +112,34 @@ void add_layout(CLI::App& app, Options& options) {
       ->group(unusual_input);
 }
 
-void add_format(CLI::App& app, Format& format) {
-  add_choice(app, "--format", format, {{"text", Format::text}, {"json", Format::json}},
-             "The report's form (default: text)");
+void add_output(CLI::App& app, Output& output, bool can_be_handed_on = false) {
+  std::map<std::string, Format> formats = {{"text", Format::text}, {"json", Format::json}};
+  if (can_be_handed_on) {
+    formats.insert({{"markdown", Format::markdown}, {"html", Format::html}});
+  }
+  add_choice(app, "--format", output.format, formats, "The report's form (default: text)");
+  app.add_option("-o,--output", output.file, "Write the report there, and not to standard output")->type_name("FILE");
+}
+
+/// "0-7" or "64".
+void add_ranks(const std::string& range, std::vector<int>& ranks) {
+  const std::size_t dash = range.find('-');
+  int first = 0;
+  int last = 0;
+  if (range.empty() || !CLI::detail::lexical_cast(range.substr(0, dash), first) || dash == 0 ||
+      !CLI::detail::lexical_cast(range.substr(dash + 1), last) || last < first || last >= 1 << 24) {
+    throw CLI::ValidationError("--ranks", "takes numbers and ranges, such as 0-7,64");
+  }
+  for (int rank = first; rank <= last; ++rank) {
+    ranks.push_back(rank);
+  }
+}
+
+void add_seconds(CLI::App& app, const std::string& flag, std::chrono::seconds& seconds, const std::string& help) {
+  app.add_option_function<int>(
+         flag, [&seconds](int count) { seconds = std::chrono::seconds(count); },
+         help + " (default: " + std::to_string(seconds.count()) + ")")
+      ->check(CLI::Range(1, 86'400, "SECONDS"));
 }
 
 /// Nothing if the command should go on.
@@ -151,6 +153,12 @@ std::optional<ExitStatus> parse(CLI::App& app, std::vector<std::string> argument
   return std::nullopt;
 }
 
+template <typename Kind>
+Request parse_into(CLI::App& app, const std::vector<std::string>& arguments, const Kind& request) {
+  const std::optional<ExitStatus> status = parse(app, arguments);
+  return status ? Request(*status) : Request(request);
+}
+
 Request parse_analyze(const std::vector<std::string>& arguments) {
   CLI::App app(
       "Names the rank that a dead PyTorch job waited for, from its logs and flight-recorder dumps.\n"
@@ -160,8 +168,8 @@ Request parse_analyze(const std::vector<std::string>& arguments) {
   app.footer(examples);
   AnalyzeRequest request;
   PeriodFlags period;
-  add_format(app, request.format);
-  app.add_flag("--all-ranks", request.all_ranks, "Show a row for each rank and group");
+  add_output(app, request.output, true);
+  app.add_flag("--all-ranks", request.output.unfolded, "Show a row for each rank and group");
   add_input(app, request.input, "Files, folders, archives and digests of one job; - is standard input");
   add_selection(app, request.input.options, period);
   add_layout(app, request.input.options);
@@ -169,6 +177,7 @@ Request parse_analyze(const std::vector<std::string>& arguments) {
     return *status;
   }
   request.input.options.period = parse_period(period);
+  request.input.options.keep_context = request.output.format == Format::html;
   return request;
 }
 
@@ -182,18 +191,104 @@ Request parse_digest(const std::vector<std::string>& arguments) {
   app.add_option("--host", request.host, "The host that all these files come from, where they do not say")
       ->type_name("NAME");
   add_input(app, request.input, "Files, folders, archives and other digests; - is standard input");
-  const std::optional<ExitStatus> status = parse(app, arguments);
-  return status ? Request(*status) : Request(request);
+  return parse_into(app, arguments, request);
 }
 
 Request parse_history(const std::vector<std::string>& arguments) {
   CLI::App app("Says what recurs across incidents: a host, a GPU, a rank number or a fingerprint.", "culprit history");
   app.footer(history_examples);
   HistoryRequest request;
-  add_format(app, request.format);
+  add_output(app, request.output);
   add_input(app, request.input, "One for each job: a folder, an archive, a digest, a log or a saved JSON report");
-  const std::optional<ExitStatus> status = parse(app, arguments);
-  return status ? Request(*status) : Request(request);
+  return parse_into(app, arguments, request);
+}
+
+Request parse_entries(const std::vector<std::string>& arguments) {
+  CLI::App app("Lines the collectives up across ranks, around the point where they part.", "culprit entries");
+  app.footer(entries_examples);
+  EntriesRequest request;
+  const auto set_ranks = [&](const std::vector<std::string>& ranges) {
+    for (const std::string& range : ranges) {
+      add_ranks(range, request.query.ranks);
+    }
+  };
+  add_list(app, "--ranks", set_ranks, "Only these ranks: 0-7,64")->type_name("LIST")->delimiter(',');
+  app.add_option("--group", request.query.groups, "Only these groups, by name or description")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  app.add_option("--last", request.query.last, "How many collectives before they part (default: 4)")
+      ->check(CLI::Range(0, 1'000'000, "N"));
+  app.add_flag("--stacks", request.input.options.keep_stacks, "Show the whole stack of each call");
+  app.add_flag("--all-groups", request.output.unfolded, "Show more than the first eight groups");
+  app.add_option("--attempt", request.input.options.attempt, "One run of a job that restarted")->type_name("N");
+  add_output(app, request.output);
+  add_input(app, request.input, "The dumps of one job, and any logs");
+  return parse_into(app, arguments, request);
+}
+
+Request parse_gate(const std::vector<std::string>& arguments) {
+  CLI::App app("Passes or fails archived jobs in CI.", "culprit gate");
+  app.footer(gate_examples);
+  GateRequest request;
+  app.add_option("--fail-on", request.gate.fail_on, "Fail only on these failure, cause or action words")
+      ->type_name("A,B")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  app.add_option("--exit-code", request.gate.exit_code, "The job's own; if not 0, no failure reads as unknown")
+      ->type_name("N")
+      ->check([](const std::string& code) { return code.empty() ? "is empty" : ""; });
+  CLI::Option* baseline = app.add_option_function<std::string>(
+      "--baseline", [&](const std::string& file) { request.gate.baseline = file; },
+      "Fail only on what this file lacks");
+  app.add_option("--write-baseline", request.new_baseline, "Record today's failures, and pass")
+      ->type_name("FILE")
+      ->excludes(baseline->type_name("FILE"));
+  app.add_option("--junit", request.junit, "Also write JUnit XML")->type_name("FILE");
+  add_input(app, request.input, "One for each job: a folder, an archive or a file");
+  return parse_into(app, arguments, request);
+}
+
+Request parse_doctor(const std::vector<std::string>& arguments) {
+  CLI::App app("Says whether a failure in this environment would leave evidence, and what to set.", "culprit doctor");
+  app.footer(doctor_examples);
+  DoctorRequest request;
+  app.add_option("ENV_FILE,--env-file", request.env_file, "Lines of NAME=VALUE, to check in place of this environment")
+      ->type_name("FILE");
+  app.add_option("--torch,--torch-version", request.torch,
+                 "PyTorch's version (default: the one on the environment's paths)")
+      ->type_name("VERSION");
+  add_output(app, request.output);
+  return parse_into(app, arguments, request);
+}
+
+Request parse_snapshot(const std::vector<std::string>& arguments) {
+  CLI::App app("Has the ranks on this node dump twice, without ending them, and says whether and where they hang.",
+               "culprit snapshot");
+  app.footer(snapshot_examples);
+  SnapshotRequest request;
+  SnapshotOptions& snapshot = request.snapshot;
+  app.add_option("--env-file", request.env_file, "The job's environment, if it is not this one")->type_name("FILE");
+  app.add_option("--pipes", snapshot.pipes, "Default: $TORCH_NCCL_DEBUG_INFO_PIPE_FILE")->type_name("PREFIX");
+  app.add_option("--dumps", snapshot.dumps, "Default: where the environment makes PyTorch write them")
+      ->type_name("PREFIX");
+  add_seconds(app, "--wait", snapshot.wait, "How long the ranks get for each dump");
+  add_seconds(app, "--interval", snapshot.interval, "Between the two dumps; more than a step takes");
+  app.add_option_function<std::string>(
+         "--digest", [&](const std::string& file) { snapshot.digest = file; },
+         "Also save what was seen, for a verdict across nodes")
+      ->type_name("FILE");
+  app.add_option("--host", snapshot.host, "This node's name (default: its host name)")->type_name("NAME");
+  add_output(app, request.output, true);
+  return parse_into(app, arguments, request);
+}
+
+Request parse_explain(const std::vector<std::string>& arguments) {
+  CLI::App app("Prints the page of a rule, a failure or a cause.", "culprit explain");
+  app.footer(explain_examples);
+  ExplainRequest request;
+  app.add_option("WORD", request.word, "As a report spells it");
+  return parse_into(app, arguments, request);
 }
 
 }  // namespace
@@ -201,7 +296,8 @@ Request parse_history(const std::vector<std::string>& arguments) {
 Request parse_command_line(int argc, const char* const* argv) {
   using Parser = Request (*)(const std::vector<std::string>&);
   const std::map<std::string, Parser> commands = {
-      {"analyze", parse_analyze}, {"digest", parse_digest}, {"history", parse_history}};
+      {"analyze", parse_analyze}, {"digest", parse_digest}, {"history", parse_history},   {"entries", parse_entries},
+      {"gate", parse_gate},       {"doctor", parse_doctor}, {"snapshot", parse_snapshot}, {"explain", parse_explain}};
   const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
   const auto command = arguments.empty() ? commands.end() : commands.find(arguments.front());
   return command == commands.end() ? parse_analyze(arguments)

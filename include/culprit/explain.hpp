@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace culprit {
+
+/// The manual's page on a rule, a failure or a cause; for an empty word, a list of them. Throws InputError, with the
+/// nearest word, for any other.
+std::string explain_word(std::string_view word);
+
+}  // namespace culprit

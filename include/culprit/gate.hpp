@@ -1,0 +1,62 @@
+// Judges archived jobs in CI; docs/gate.md says how.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "culprit/analyze.hpp"
+
+namespace culprit {
+
+struct GateOptions {
+  std::vector<std::string> fail_on;  ///< Failure, cause or action words. Empty for every failure.
+  int exit_code = 0;                 ///< The jobs' own.
+  std::optional<std::filesystem::path> baseline;
+};
+
+/// One attempt or test that failed in a way that the gate minds.
+struct GateFailure {
+  Attempt attempt;
+  bool excused = false;
+  int exit_code = 0;  ///< Where only that tells of the failure.
+};
+
+struct GateJob {
+  enum class Outcome : std::uint8_t { passed, excused, failed, broken };
+
+  std::string job;
+  Outcome outcome = Outcome::passed;
+  std::string summary;
+  std::string report;  ///< The text report, for a job that failed.
+  std::vector<GateFailure> failures;
+};
+
+struct GateResult {
+  std::vector<GateJob> jobs;
+  std::vector<std::string> gone;  ///< The baseline's entries that no job shows.
+
+  /// 2 if a job is broken, else 1 if one failed, else 0.
+  int exit_status() const;
+
+  /// As if a baseline held every failure.
+  void excuse_all();
+};
+
+/// Each path is one job. Throws InputError for a word that is none, or a baseline that cannot be read.
+GateResult run_gate(const std::vector<std::filesystem::path>& jobs, const GateOptions& gate = {},
+                    const Options& options = {});
+
+/// A line for each job, and a summary.
+void write_text(std::ostream& out, const GateResult& result);
+void write_junit(std::ostream& out, const GateResult& result);
+void write_markdown(std::ostream& out, const GateResult& result);
+void write_github_annotations(std::ostream& out, const GateResult& result);
+
+/// A baseline that excuses every failure in the result.
+void write_baseline(std::ostream& out, const GateResult& result);
+
+}  // namespace culprit

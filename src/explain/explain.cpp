@@ -1,0 +1,90 @@
+#include "culprit/explain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "culprit/analyze.hpp"
+#include "util/nearest.hpp"
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+struct Topic {
+  std::string_view kind;
+  std::string_view word;
+  std::string_view text;
+};
+
+/// A rule has a file of its own. A failure or a cause has a section.
+std::vector<Topic> find_topics() {
+  const std::vector<std::pair<std::string_view, std::string_view>> pages = {
+#include <manual.inc>
+  };
+  constexpr std::string_view heading = "\n## ";
+  std::vector<Topic> topics;
+  for (const auto& [name, text] : pages) {
+    if (name != "failures" && name != "causes") {
+      topics.push_back({"rule", name, text.substr(text.find('\n'))});
+      continue;
+    }
+    for (std::size_t start = text.find(heading); start != std::string_view::npos;) {
+      const std::size_t word = start + heading.size();
+      const std::size_t body = text.find('\n', word);
+      start = text.find(heading, body);
+      topics.push_back(
+          {name.substr(0, name.size() - 1), text.substr(word, body - word), text.substr(body, start - body)});
+    }
+  }
+  return topics;
+}
+
+std::string with_underscores(std::string_view word) {
+  std::string text = lower_case(word);
+  std::ranges::replace_if(text, [](char c) { return c == '-' || c == ' '; }, '_');
+  return text;
+}
+
+std::string list_topics(const std::vector<Topic>& topics) {
+  constexpr std::size_t width = 100;
+  std::string text;
+  for (const std::string_view kind : {"failure", "cause", "rule"}) {
+    std::string line = fmt::format("{:<9}", std::string(kind) + "s");
+    for (const Topic& topic : topics) {
+      if (topic.kind == kind && line.size() + topic.word.size() > width) {
+        text += std::exchange(line, std::string(9, ' ')) + '\n';
+      }
+      line += topic.kind == kind ? fmt::format(" {}", topic.word) : "";
+    }
+    text += line + '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string explain_word(std::string_view word) {
+  const std::vector<Topic> topics = find_topics();
+  if (word.empty()) {
+    return list_topics(topics);
+  }
+  std::string text;
+  std::vector<std::string_view> words;
+  for (const Topic& topic : topics) {
+    words.push_back(topic.word);
+    if (with_underscores(topic.word) == with_underscores(word)) {
+      text += fmt::format("{}# {}, a {}{}", text.empty() ? "" : "\n", topic.word, topic.kind, topic.text);
+    }
+  }
+  if (text.empty()) {
+    throw InputError(
+        printable(fmt::format("\"{}\" is no rule, failure or cause; did you mean {}? culprit explain lists them", word,
+                              nearest_word(lower_case(word), words).word)));
+  }
+  return text;
+}
+
+}  // namespace culprit

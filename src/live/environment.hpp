@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "action/settings.hpp"
+#include "culprit/live.hpp"
+
+namespace culprit {
+
+/// Empty where it is not set.
+std::string value_of(const Environment& environment, std::string_view name);
+
+/// The setting that this version obeys for a purpose, if any is set.
+const Setting* find_set(const Environment& environment, Purpose purpose, TorchVersion version);
+
+/// "2.5.1+cu124" is 205.
+std::optional<TorchVersion> parse_version(std::string_view text);
+
+/// Read from torch/version.py on the environment's paths. No Python is run.
+std::optional<std::string> find_torch(const Environment& environment);
+
+/// Where this version dumps if nothing says, up to the rank.
+std::string default_dump_prefix(const Environment& environment, TorchVersion version);
+
+}  // namespace culprit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "culprit/diagnosis.hpp"
+
+namespace culprit {
+
+/// Keeps the two lines to either side of those that may be cited: nothing is read twice.
+class ContextKeeper {
+ public:
+  /// Call for each line, once it is known whether it may be cited.
+  void read(std::string_view text, std::uint64_t number, bool may_be_cited);
+
+  std::vector<NumberedLine> finish() && { return std::move(kept_); }
+
+ private:
+  std::array<NumberedLine, 2> before_;
+  std::uint64_t keep_until_ = 0;
+  std::vector<NumberedLine> kept_;
+};
+
+}  // namespace culprit

@@ -1,0 +1,38 @@
+// The wording that the reports for a person share.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "culprit/diagnosis.hpp"
+#include "report/page.hpp"
+
+namespace culprit {
+
+/// "watchdog timeout".
+std::string spaced(std::string_view word);
+
+/// "drain gpu-node-02, and restart".
+std::string describe_plan(const Plan& plan);
+
+/// Pairs such as "cause" and its meaning, the failure first.
+std::vector<TableRow> describe_verdict(const Diagnosis& diagnosis);
+
+/// "waits for rank 6 in recv (pipeline_parallel)".
+std::string describe_wait(const WaitLink& link);
+
+std::vector<TableRow> table_of_waits(const std::vector<WaitLink>& waits, std::size_t most);
+
+/// Empty where there are no calls.
+std::vector<TableRow> table_of_calls(const std::vector<CallVariant>& calls);
+
+std::string describe_straggler(const Straggler& straggler);
+
+/// "Read 2 logs and 8 of 8 dumps."
+std::string describe_coverage(const Diagnosis& diagnosis);
+
+/// "node1.log:24".
+std::string describe_place(const Evidence& evidence);
+
+}  // namespace culprit
