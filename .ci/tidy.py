@@ -27,7 +27,8 @@ EXTRA_OPTIONS = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
 EXTRA_OPTIONS += ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 DEFINITION = re.compile(
-    r"^(?:(?:struct|class|enum class) (\w+)|using (\w+ = [^;]+)|(?![/#} \n]|TEST|namespace|using)[^(=\n]*?(\w+)(?:\(| =))",
+    r"^(?:(?:struct|class|enum class) (\w+)|using (\w+ = [^;]+)"
+    r"|(?![/#} \n]|TEST|namespace|using)[^(=\n]*?(\w+)(?:\(| =))",
     re.MULTILINE,
 )
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t word_size = 8;
 constexpr std::size_t stride = 4;
-constexpr unsigned table_bits = 15;
+constexpr unsigned table_bits = 17;
 constexpr unsigned short_table_bits = 12;
 static_assert(NeedleSet::fast_length == word_size + stride - 1);
 

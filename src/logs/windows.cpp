@@ -27,10 +27,14 @@ struct Block {
   bool has_needle = false;
 };
 
-std::uint32_t count_line_ends(std::string_view text) {
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+__attribute__((target_clones("avx2", "default")))
+#endif
+std::uint32_t
+count_line_ends(std::string_view text) {
   std::uint32_t total = 0;
   // Counting in a byte lets the compiler use its widest vectors.
-  constexpr std::size_t run = 240;
+  constexpr std::size_t run = 224;
   for (; !text.empty(); text.remove_prefix(std::min(run, text.size()))) {
     std::uint8_t count = 0;
     for (const char c : text.substr(0, run)) {

@@ -1,6 +1,9 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <array>
 #include <cerrno>
@@ -178,6 +181,12 @@ ExitStatus run(int argc, const char* const* argv) {
 }  // namespace culprit::command
 
 int main(int argc, char** argv) {
+#ifdef __GLIBC__
+  // Each dump needs a megabyte for a moment. Handing that back and faulting it in again costs a fifth of a run.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_TOP_PAD, 2 << 20);
+#endif
   std::ios::sync_with_stdio(false);
   // A closed pipe or a size limit then fails the write, which is reported, and does not end the process without a word.
   std::signal(SIGPIPE, SIG_IGN);
