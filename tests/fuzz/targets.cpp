@@ -71,6 +71,9 @@ void check_reports(std::vector<FileFacts> files) {
   std::ostringstream json;
   write_json(json, diagnosis);
   require(nlohmann::json::accept(json.str()), "the JSON is valid");
+  std::ostringstream page;
+  write_html(page, diagnosis);
+  require(!contains(page.view(), "<script"), "the page holds no script");
   std::stringstream text;
   write_text(text, diagnosis);
   for (std::string line; std::getline(text, line);) {
