@@ -101,14 +101,13 @@ def objections_to(path: Path, options: tuple[str, ...], *arguments: str) -> str:
 def find_doubtful(batch: list[Source]) -> list[Source]:
     """The files that did not pass when joined."""
     owners = [source for source in batch for _ in source.path.read_text().splitlines()]
-    settings = subprocess.check_output([TIDY, "--dump-config", str(batch[0].path), "--"], text=True)
     with tempfile.TemporaryDirectory() as folder:
         joined = Path(folder) / "joined.cpp"
         joined.write_text("".join(source.path.read_text() for source in batch))
         text = objections_to(
             joined,
             (*batch[0].options, "-Wno-shadow"),
-            f"--config={settings}",
+            f"--config-file={ROOT / '.clang-tidy'}",
             "--checks=-readability-duplicate-include",
         )
     places = re.findall(r"^(\S+):(\d+):\d+: error: ", text, re.MULTILINE)

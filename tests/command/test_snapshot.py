@@ -102,6 +102,7 @@ class Node:
     def run(self, *arguments, wait=20, host="node-a", env=None):
         arguments = ["snapshot", "--interval", 1, "--wait", wait, "--host", host, *arguments]
         env = self.environment if env is None else {"HOME": str(self.folder), **env}
+        env = {**env, "LSAN_OPTIONS": os.environ.get("LSAN_OPTIONS", "")}
         return run(*arguments, env=env, cwd=self.folder, timeout=120)
 
     def report(self, *arguments, **options):

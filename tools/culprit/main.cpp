@@ -183,8 +183,8 @@ ExitStatus run(int argc, const char* const* argv) {
 int main(int argc, char** argv) {
 #ifdef __GLIBC__
   // Each dump needs a megabyte for a moment. Handing that back and faulting it in again costs a fifth of a run.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   mallopt(M_TOP_PAD, 2 << 20);
 #endif
   std::ios::sync_with_stdio(false);
