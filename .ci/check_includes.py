@@ -25,7 +25,7 @@ MAY_INCLUDE = {
     "src/report": {"culprit", "util", "report"},
     "src/pipeline": BASE | {"input", "hosts", "logs", "dumps", "digest", "assemble", "history", "verdict", "pipeline"},
     "src/gate": BASE | {"pipeline", "gate"},
-    "src/live": BASE | {"hosts", "digest", "assemble", "action", "verdict", "pipeline", "live"},
+    "src/live": BASE | {"digest", "assemble", "action", "verdict", "pipeline", "live"},
     "src/explain": BASE,
     "tools/culprit": {"culprit"},
 }

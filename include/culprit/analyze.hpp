@@ -86,4 +86,7 @@ Diagnosis analyze(const std::vector<std::filesystem::path>& paths, const Options
 /// The release, such as "0.1.0".
 std::string_view version();
 
+/// The pickle decoders of this build: "native", and one such as "python 3.11" unless that was left out.
+std::vector<std::string> pickle_decoders();
+
 }  // namespace culprit

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <iosfwd>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -26,6 +27,16 @@ void write_markdown(std::ostream& out, const Diagnosis& diagnosis);
 
 /// One page that needs no network and no script. It shows most from an analysis with `Options::keep_context`.
 void write_html(std::ostream& out, const Diagnosis& diagnosis);
+
+/// One of the forms above, for a program that lets its user choose.
+struct ReportFormat {
+  std::string_view name;  ///< As `--format` takes it.
+  void (*write)(std::ostream&, const Diagnosis&, const TextOptions&) = nullptr;
+  bool shows_context = false;  ///< It is best with `Options::keep_context`.
+};
+
+/// "text" comes first.
+std::span<const ReportFormat> report_formats();
 
 /// Writes a report whole or not at all; "-" is standard output. Throws InputError where it cannot, and where it would
 /// replace one of `inputs`, or a file under them that is no report.

@@ -1,13 +1,13 @@
 #include "action/settings.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
+
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {
 
-constexpr std::array<Setting, 26> settings = {{
+constexpr auto settings = std::to_array<Setting>({
     {"TORCH_FR_BUFFER_SIZE", Purpose::buffer_size, 208, "", 212},
     {"TORCH_NCCL_TRACE_BUFFER_SIZE", Purpose::buffer_size, 202, "2000", 212},
     {"TORCH_NCCL_DUMP_ON_TIMEOUT", Purpose::dump_on_timeout, 202, "1", 207},
@@ -34,13 +34,13 @@ constexpr std::array<Setting, 26> settings = {{
     {"TORCH_NCCL_NAN_CHECK", Purpose::other, 204},
     {"TORCH_NCCL_PROPAGATE_ERROR", Purpose::other, 207},
     {"TORCH_NCCL_EXTRA_DUMP_ON_EXEC", Purpose::other, 210},
-}};
+});
 
 }  // namespace
 
 std::span<const Setting> torch_settings() { return settings; }
 
-const Setting& setting_for(Purpose purpose, TorchVersion version) {
+const Setting& advised_setting(Purpose purpose, TorchVersion version) {
   const Setting* found = &settings.front();
   for (const Setting& setting : settings) {
     if (setting.purpose == purpose) {
@@ -54,7 +54,7 @@ const Setting& setting_for(Purpose purpose, TorchVersion version) {
 }
 
 std::string advised_assignment(Purpose purpose, TorchVersion version) {
-  const Setting& setting = setting_for(purpose, version);
+  const Setting& setting = advised_setting(purpose, version);
   return fmt::format("{}={}", setting.name, setting.advised);
 }
 

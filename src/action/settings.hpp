@@ -40,8 +40,8 @@ struct Setting {
 /// Of two names for one purpose, the first takes precedence.
 std::span<const Setting> torch_settings();
 
-/// The name that works from this version on.
-const Setting& setting_for(Purpose purpose, TorchVersion version);
+/// The name to advise from this version on; for a purpose that has none, its oldest name.
+const Setting& advised_setting(Purpose purpose, TorchVersion version);
 
 /// "TORCH_NCCL_DUMP_ON_TIMEOUT=1".
 std::string advised_assignment(Purpose purpose, TorchVersion version = first_with_recorder);

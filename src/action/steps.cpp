@@ -1,23 +1,16 @@
 #include "action/steps.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "model/node_name.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
 namespace {
 
-std::string join_nodes(const std::vector<HostOrder>& hosts, std::string_view separator, bool quoted = false) {
-  std::string text;
-  for (const HostOrder& host : hosts) {
-    text += fmt::format("{}{}", text.empty() ? "" : separator, quoted ? quote_for_shell(host.node) : host.node);
-  }
-  return text;
-}
+std::vector<std::string> nodes_of(const std::vector<HostOrder>& hosts) { return transformed(hosts, &HostOrder::node); }
 
 }  // namespace
 
@@ -35,8 +28,8 @@ std::string quote_for_shell(std::string_view text) {
 
 std::vector<Step> drain_steps(const Plan& plan, Scheduler scheduler, bool is_network) {
   constexpr std::size_t longest_reason = 60;
-  const std::string nodes = join_nodes(plan.drain, " and ");
-  const std::string list = quote_for_shell(join_nodes(plan.drain, ","));
+  const std::string nodes = join(nodes_of(plan.drain), " and ");
+  const std::string list = quote_for_shell(join(nodes_of(plan.drain), ","));
   Step drain{
       fmt::format("Drain {}{}", nodes, scheduler == Scheduler::unknown ? ", under Slurm or under Kubernetes:" : ":")};
   if (scheduler != Scheduler::kubernetes) {
@@ -45,7 +38,7 @@ std::vector<Step> drain_steps(const Plan& plan, Scheduler scheduler, bool is_net
                     quote_for_shell("culprit: " + clip(plan.drain.front().reason, longest_reason))));
   }
   if (scheduler != Scheduler::slurm) {
-    drain.commands.push_back("kubectl cordon " + join_nodes(plan.drain, " ", true));
+    drain.commands.push_back("kubectl cordon " + join(transformed(nodes_of(plan.drain), quote_for_shell), " "));
   }
   const Step check{fmt::format("Before {} back, {}, and run there:", nodes + (plan.drain.size() == 1 ? " goes" : " go"),
                                is_network ? "check the cable and the port" : "reset the GPU or reboot"),
@@ -56,7 +49,7 @@ std::vector<Step> drain_steps(const Plan& plan, Scheduler scheduler, bool is_net
 Step rerun_step(const Plan& plan, Scheduler scheduler, std::string_view lead) {
   std::vector<HostOrder> hosts = plan.drain;
   append(hosts, plan.exclude);
-  Step step{fmt::format("{} without {}", lead, join_nodes(hosts, " and "))};
+  Step step{fmt::format("{} without {}", lead, join(nodes_of(hosts), " and "))};
   if (scheduler == Scheduler::kubernetes && !plan.exclude.empty()) {
     step.text += ", by a nodeAffinity of kubernetes.io/hostname NotIn";
   }
@@ -65,7 +58,7 @@ Step rerun_step(const Plan& plan, Scheduler scheduler, std::string_view lead) {
   }
   step.text += scheduler == Scheduler::kubernetes ? "." : ":";
   if (scheduler != Scheduler::kubernetes) {
-    step.commands = {fmt::format("sbatch --exclude={} JOB_SCRIPT", quote_for_shell(join_nodes(hosts, ",")))};
+    step.commands = {fmt::format("sbatch --exclude={} JOB_SCRIPT", quote_for_shell(join(nodes_of(hosts), ",")))};
   }
   return step;
 }

@@ -4,10 +4,13 @@
 #include <array>
 #include <set>
 
+#include "model/event.hpp"
+#include "util/text.hpp"
+
 namespace culprit {
 namespace {
 
-constexpr std::array<ActionRow, 18> rows = {{
+constexpr auto rows = std::to_array<ActionRow>({
     {Cause::gpu_fault, Ground::hardware, Action::drain_host, Retry::yes, HostFate::drain},
     {Cause::gpu_fault, Ground::code, Action::fix_job, Retry::no, HostFate::keep},
     {Cause::gpu_fault, Ground::any, Action::restart, Retry::unknown, HostFate::exclude},
@@ -26,7 +29,7 @@ constexpr std::array<ActionRow, 18> rows = {{
     {Cause::collective_mismatch, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
     {Cause::deadlock, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
     {Cause::unknown, Ground::any, Action::collect_more, Retry::unknown, HostFate::exclude},
-}};
+});
 
 const ActionRow& row_for(const Situation& situation) {
   const auto* const row = std::ranges::find_if(rows, [&](const ActionRow& candidate) {
@@ -50,6 +53,19 @@ std::size_t count_machines(const std::vector<HostOrder>& hosts) {
 }  // namespace
 
 std::span<const ActionRow> action_table() { return rows; }
+
+Ground ground_of_error(Cause cause, std::string_view text, bool is_of_one_rank) {
+  if (cause == Cause::gpu_fault) {
+    if (contains_any(text, {"uncorrectable ECC", "uncorrectable NVLink"})) {
+      return Ground::hardware;
+    }
+    return contains(text, "device-side assert") ? Ground::code : Ground::any;
+  }
+  const bool is_of_storage_or_network =
+      contains_any(text, {"Input/output error", "Stale file handle", "Transport endpoint", "ConnectionError",
+                          "ConnectionResetError", "TimeoutError", "ReadTimeout"});
+  return is_of_storage_or_network || (is_of_one_rank && tells_of_nan(text)) ? Ground::passing : Ground::any;
+}
 
 bool are_many(const std::vector<HostOrder>& bad_hosts, std::size_t host_count) {
   const std::size_t count = count_machines(bad_hosts);

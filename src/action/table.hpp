@@ -41,7 +41,11 @@ struct Situation {
   std::vector<HostOrder> blamed;  ///< One that is a pod or a container has no node.
   std::vector<HostOrder> leads;   ///< Hosts that look bad, and that nothing convicts.
   std::size_t host_count = 0;
+  bool is_of_network = false;  ///< What failed is a network link, and no part of the GPUs' own fabric.
 };
+
+/// What an error's own words add to a cause. `is_of_one_rank` tells a bad batch or GPU from a model that diverged.
+Ground ground_of_error(Cause cause, std::string_view text, bool is_of_one_rank);
 
 /// Hosts seldom fail together by themselves: three or more, or two in a job of under four, share a switch, a power
 /// feed or a driver.

@@ -87,7 +87,7 @@ bool stuck_before_timeout(const Alarms& alarms) {
   }
   if (stuck.source.time && timeout.source.time && stuck.source.file != timeout.source.file) {
     const Duration lead = *timeout.source.time - *stuck.source.time;
-    return (std::chrono::abs(lead) > std::chrono::minutes(30) ? without_zone(lead) : lead) > Duration::zero();
+    return without_zone_beyond(lead, std::chrono::minutes(30)) > Duration::zero();
   }
   return comes_before(stuck.source, timeout.source);
 }
@@ -117,12 +117,10 @@ bool reporting_settled(const Job& job) {
     for (const Rank index : node.ranks) {
       const RankRecord& rank = job.ranks[index];
       if (const Report* timeout = first_report<Timeout>(rank.reports)) {
-        first = !first || is_later(first, timeout->source.time) ? timeout->source.time : first;
-        last = !last || is_later(timeout->source.time, last) ? timeout->source.time : last;
+        first = earlier_of(first, timeout->source.time);
+        last = later_of(last, timeout->source.time);
       }
-      if (rank.exit && (!ended || is_later(ended, rank.exit->source.time))) {
-        ended = rank.exit->source.time;
-      }
+      ended = rank.exit ? earlier_of(ended, rank.exit->source.time) : ended;
     }
     if (first && last && ended) {
       if (*ended - *last < std::max(least_margin, *last - *first)) {

@@ -7,6 +7,9 @@
 
 namespace culprit {
 
+/// PyTorch's, for NCCL.
+constexpr Duration default_timeout = std::chrono::minutes(10);
+
 struct Alarm {
   std::optional<Rank> rank;
   const Report* report = nullptr;

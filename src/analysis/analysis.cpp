@@ -1,5 +1,8 @@
 #include "analysis/analysis.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 #include "analysis/fates.hpp"
 #include "util/ranges.hpp"
 
@@ -20,7 +23,29 @@ bool spoke_after_timeouts(const Analysis& analysis, Rank rank) {
   return lead > std::chrono::seconds(30) && lead < std::chrono::minutes(30);
 }
 
-Analysis analyse(const Job& job) {
+const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
+  const Job& job = analysis.job;
+  const Stall* best = nullptr;
+  std::tuple<bool, bool, bool, std::int64_t, std::int64_t> best_key;
+  for (const Stall& stall : analysis.graph.stalls) {
+    const bool is_absent = std::ranges::binary_search(stall.absent, rank);
+    if (!is_absent && !stall.has_unknown_members && !std::ranges::binary_search(stall.unknown, rank)) {
+      continue;
+    }
+    // The operation that it would have issued next holds nobody queued, in its smallest group, with the lowest number.
+    const Operation* operation = stall.first.operation;
+    const std::int64_t members = stall.is_collective() ? job.groups[operation->group].size : max_world_size;
+    const std::tuple key(!is_absent, stall.has_unknown_members, !stall.queued.empty(), members,
+                         operation != nullptr ? operation->seq.value_or(0) : 0);
+    if (best == nullptr || key < best_key) {
+      best = &stall;
+      best_key = key;
+    }
+  }
+  return best;
+}
+
+Analysis build_analysis(const Job& job) {
   Analysis analysis{.job = job, .alarms = find_alarms(job), .own_failures = find_own_failures(job)};
   const Alarms& alarms = analysis.alarms;
   analysis.waits = find_waits(job, alarms);

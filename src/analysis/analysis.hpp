@@ -32,6 +32,14 @@ struct Analysis {
 /// Whether the rank's application wrote a line well after the first timeout, and so was alive and not waiting.
 bool spoke_after_timeouts(const Analysis& analysis, Rank rank);
 
-Analysis analyse(const Job& job);
+/// The stall that points to the rank most directly.
+const Stall* stall_awaiting(const Analysis& analysis, Rank rank);
+
+/// The one for the first of the ranks, if there is any.
+inline const Stall* stall_awaiting(const Analysis& analysis, const std::vector<Rank>& ranks) {
+  return ranks.empty() ? nullptr : stall_awaiting(analysis, ranks.front());
+}
+
+Analysis build_analysis(const Job& job);
 
 }  // namespace culprit

@@ -1,9 +1,9 @@
 #include "analysis/fates.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 #include "analysis/laggards.hpp"
+#include "model/exit_code.hpp"
 
 namespace culprit {
 namespace {
@@ -52,7 +52,7 @@ Fate fate_of(const RankRecord& rank, const RankWaits& waits, const Circumstances
   }
   const bool died_by_itself = rank.exit && rank.exit->kind == Exit::Kind::by_itself;
   // A watchdog's timeout ends in an abort, and a blocking wait's in an error code.
-  if (circumstances.unlabelled_waits && rank.exit && (died_by_itself || rank.exit->code == -SIGABRT)) {
+  if (circumstances.unlabelled_waits && rank.exit && (died_by_itself || signal_of(rank.exit->code) == SIGABRT)) {
     return Fate::waiting;
   }
   const bool raised =

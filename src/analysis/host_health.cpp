@@ -17,7 +17,7 @@ bool is_in_job(const Reading& reading, const Host& host, Duration shift) {
     return true;
   }
   return !is_later(*host.first_stamp - slack, *reading.until - shift) &&
-         !is_later(*reading.time - shift, *host.last_stamp - -slack);
+         !is_later(*reading.time - shift, *host.last_stamp + slack);
 }
 
 /// A tool's zone need not be the job's. Another is taken only if it makes the GPU's work end as the job does.
@@ -29,7 +29,7 @@ Duration find_shift(const Series& series, const Host& host) {
   }
   const Duration lead = *end - *host.last_stamp;
   const bool is_zone = chrono::abs(without_zone(lead)) < chrono::minutes(1) && chrono::abs(lead) < widest_zone;
-  return is_zone ? lead - without_zone(lead) : Duration::zero();
+  return is_zone ? zone_in(lead) : Duration::zero();
 }
 
 struct GpuRecord {

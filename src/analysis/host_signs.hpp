@@ -41,12 +41,17 @@ struct HostSign {
   std::optional<BusId> gpu;
   std::string what;  ///< Completes "its GPU ..." or "the host ...".
   Source source;
-  bool recovered = false;  ///< The link came up again.
-  Duration zone_shift{};   ///< How far ahead of the job's logs the kernel's had to be taken.
+  bool may_follow = false;  ///< A GPU also logs this when it times out on another that has died.
+  bool recovered = false;   ///< The link came up again.
+  Duration zone_shift{};    ///< How far ahead of the job's logs the kernel's had to be taken.
   bool zone_guessed = false;
 
   bool counts() const { return when <= When::span; }
   bool is_of_gpu() const { return kind == Kind::gpu_error || kind == Kind::nvlink_error; }
+  /// A GPU, an NVLink or an NVSwitch failed.
+  bool is_grave() const { return kind <= Kind::switch_error; }
+  /// Whether it is worth a look even where it convicts nobody.
+  bool is_lead() const { return kind <= Kind::link_down; }
   bool is_direct() const { return when == When::onset && !zone_guessed; }
 };
 

@@ -9,9 +9,6 @@
 namespace culprit {
 namespace {
 
-// In a larger job some rank has any pid.
-constexpr int most_ranks_searched = 1024;
-
 /// "before" sorts after "after", so such words go first. Otherwise names are taken to sort by time.
 int phase_of(std::string_view file) {
   const std::string name = lower_case(file);
@@ -42,7 +39,7 @@ std::optional<Rank> HostView::owner(std::optional<BusId> gpu, std::optional<Pid>
       found.push_back(rank);
     }
   }
-  for (Rank rank = 0; host.ranks.empty() && pid && job.size() <= most_ranks_searched && rank < job.size(); ++rank) {
+  for (Rank rank = 0; host.ranks.empty() && pid && job.pids_tell_ranks_apart() && rank < job.size(); ++rank) {
     if (job.ranks[rank].pid == pid && (!gpu || job.ranks[rank].gpu == gpu)) {
       found.push_back(rank);
     }

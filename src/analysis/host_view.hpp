@@ -42,12 +42,6 @@ struct Series {
 
 std::vector<Series> series_of(const HostView& view);
 
-/// docs/hosts.md has the table.
-std::optional<HostSign::Kind> kind_of_xid(int code, bool says_fatal);
-
-/// "Xid 79 (fell off the bus)".
-std::string name_xid(int code);
-
 void add_kernel_signs(const std::vector<HostView>& views, std::vector<HostSign>& signs);
 void add_reading_signs(const std::vector<HostView>& views, std::vector<HostSign>& signs);
 

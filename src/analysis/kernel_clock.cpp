@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/xids.hpp"
+
 namespace culprit {
 namespace {
 
@@ -28,9 +30,8 @@ bool has_pid_of_job(const HostView& view, const KernelEvent& event) {
   return rank && view.job.ranks[*rank].pid == event.pid;
 }
 
-/// The driver logs these for each process that is killed with work on its GPU.
 bool is_teardown(const KernelEvent& event) {
-  return event.kind == KernelEvent::Kind::xid && (event.code == 43 || event.code == 45);
+  return event.kind == KernelEvent::Kind::xid && is_teardown_xid(event.code.value_or(0));
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ KernelClock::KernelClock(const HostView& view, const HostFacts& log) : view_(vie
       const bool fits_as_it_is = place_in_job(view, *event.time).has_value();
       shift_ = fits_as_it_is ? Duration::zero() : chrono::round<HalfHours>(*event.time - moment);
     } else if (!event.time && event.uptime && (!booted_ || is_teardown(event)) &&
-               (is_teardown(event) || kind_of_xid(event.code.value_or(0), event.fatal))) {
+               (is_teardown(event) || sign_of_xid(event.code.value_or(0), event.fatal, ""))) {
       booted_ = (is_teardown(event) ? view.host.last_stamp.value_or(moment) : moment) - *event.uptime;
     }
   }
@@ -65,7 +66,7 @@ std::optional<LogTime> KernelClock::time_of(const KernelEvent& event) const {
     return *event.time - shift();
   }
   // LogTime goes round in a year, so an event of long ago could land on the job.
-  return booted_ && event.uptime && *event.uptime < chrono::days(360) ? std::optional(*booted_ - -*event.uptime)
+  return booted_ && event.uptime && *event.uptime < chrono::days(360) ? std::optional(*booted_ + *event.uptime)
                                                                       : std::nullopt;
 }
 
@@ -76,8 +77,8 @@ std::optional<Duration> KernelClock::fit_zone(const KernelEvent& event) const {
   const Onset& onset = *view_.onset;
   const Duration zone = chrono::round<HalfHours>(*event.time - onset.latest);
   const LogTime time = *event.time - zone;
-  const bool fits = is_between(time, onset.earliest - zone_lead_in, onset.latest - -zone_delay) &&
-                    !is_later(time, onset.noticed - -clock_slack);
+  const bool fits = is_between(time, onset.earliest - zone_lead_in, onset.latest + zone_delay) &&
+                    !is_later(time, onset.noticed + clock_slack);
   // Beside a log that states its zone, the job's is that same one, or a container's UTC.
   return fits && zone != Duration::zero() && event.zone.value_or(zone) == zone && chrono::abs(zone) < widest_zone
              ? std::optional(zone)
@@ -97,16 +98,16 @@ std::optional<When> place_in_job(const HostView& view, LogTime time) {
   const Onset& onset = *view.onset;
   // The first stamp is the job's start only if it comes before the trouble; some logs date nothing but their errors.
   const bool knows_start = is_later(onset.earliest, began);
-  if (knows_start && is_later(began, time - -clock_slack)) {
+  if (knows_start && is_later(began, time + clock_slack)) {
     return is_later(onset.earliest - lead_in, time) ? std::nullopt : std::optional(When::nearby);
   }
   // A crash and its Xid come together, and either may be stamped first.
-  const LogTime end = onset.noticed == onset.latest ? onset.noticed - -clock_slack : onset.noticed;
+  const LogTime end = onset.noticed == onset.latest ? onset.noticed + clock_slack : onset.noticed;
   if (is_between(time, onset.earliest - lead_in, end)) {
-    return is_later(time, onset.latest - -drivers_delay) ? When::wait : When::onset;
+    return is_later(time, onset.latest + drivers_delay) ? When::wait : When::onset;
   }
   const LogTime from = knows_start && began ? *began : onset.earliest - aftermath;
-  return is_between(time, from, onset.noticed - -aftermath) ? std::optional(When::nearby) : std::nullopt;
+  return is_between(time, from, onset.noticed + aftermath) ? std::optional(When::nearby) : std::nullopt;
 }
 
 }  // namespace culprit

@@ -1,12 +1,13 @@
 // The signs in the hosts' kernel logs.
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <span>
 
 #include "analysis/kernel_clock.hpp"
-#include "util/text.hpp"
+#include "analysis/xids.hpp"
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {
@@ -19,10 +20,8 @@ using Logged = KernelEvent::Kind;
 std::optional<HostSign> describe(const KernelEvent& event) {
   const int code = event.code.value_or(0);
   switch (event.kind) {
-    case Logged::xid: {
-      const std::optional<Kind> kind = kind_of_xid(code, event.fatal);
-      return kind ? std::optional(HostSign{.kind = *kind, .what = "logged " + name_xid(code)}) : std::nullopt;
-    }
+    case Logged::xid:
+      return sign_of_xid(code, event.fatal, "logged");
     case Logged::switch_error:
       return HostSign{.kind = Kind::switch_error, .what = fmt::format("logged a fatal NVSwitch error (SXid {})", code)};
     case Logged::link_down:
@@ -49,20 +48,44 @@ bool is_part_of_boot(const KernelEvent& event, std::optional<LogTime> booted) {
                       : booted && event.time && chrono::abs(*event.time - *booted) < boot_time;
 }
 
+/// What a kernel log goes on to tell after an event.
+class Sequel {
+ public:
+  explicit Sequel(std::span<const KernelEvent> events) {
+    for (const KernelEvent& event : events) {
+      if (event.kind == Logged::boot) {
+        last_boot_ = &event;
+      } else if (event.kind == Logged::link_up) {
+        last_up_[event.device] = &event;
+      }
+    }
+  }
+
+  bool has_reboot(const KernelEvent& after) const { return last_boot_ != nullptr && last_boot_ > &after; }
+
+  bool has_link_up(const KernelEvent& down) const {
+    const auto up = last_up_.find(down.device);
+    return up != last_up_.end() && up->second > &down;
+  }
+
+ private:
+  const KernelEvent* last_boot_ = nullptr;
+  std::map<std::string_view, const KernelEvent*> last_up_;
+};
+
 class SignFinder {
  public:
-  SignFinder(const HostView& view, const HostFile& file) : view_(view), file_(file), clock_(view, *file.facts) {}
+  SignFinder(const HostView& view, const HostFile& file)
+      : view_(view), file_(file), clock_(view, *file.facts), sequel_(file.facts->events) {}
 
   /// Returns how many events of this file could have fitted a zone by chance.
   std::size_t add_signs(std::vector<HostSign>& signs) {
-    const std::span<const KernelEvent> events = file_.facts->events;
     std::optional<LogTime> booted;
-    for (std::size_t index = 0; index < events.size(); ++index) {
-      const KernelEvent& event = events[index];
+    for (const KernelEvent& event : file_.facts->events) {
       booted = event.kind == Logged::boot ? event.time : booted;
       std::optional<HostSign> sign = describe(event);
       const bool was_down =
-          event.kind == Logged::link_down && !down_.insert(event.device).second && contains(event.text, "Cable");
+          event.kind == Logged::link_down && !down_.insert(event.device).second && event.tells_of_cable();
       if (event.kind == Logged::link_up) {
         down_.erase(event.device);
       }
@@ -75,7 +98,9 @@ class SignFinder {
           sign->rank && view_.job.host_of(*sign->rank) != nullptr ? view_.job.host_of(*sign->rank) : &view_.host;
       sign->gpu = event.bus;
       sign->source = {file_.file, event.line, event.time, event.text};
-      if (place(event, events.subspan(index + 1), *sign)) {
+      sign->recovered = event.kind == Logged::link_down && sequel_.has_link_up(event);
+      if (const std::optional<When> when = place(event, *sign)) {
+        sign->when = *when;
         signs.push_back(std::move(*sign));
       }
     }
@@ -97,13 +122,12 @@ class SignFinder {
   bool is_beside_the_point(const KernelEvent& event, LogTime time) const {
     constexpr Duration slack = chrono::seconds(30);
     return (view_.onset && is_later(view_.onset->earliest - slack, time)) ||
-           (contains(event.text, "NIC Link") && view_.job.find<PeerError>() == nullptr);
+           (event.is_of_plain_ethernet() && view_.job.find<PeerError>() == nullptr);
   }
 
   /// Whether a tool saw this GPU, which had fallen off the bus, well after that.
   bool came_back(const KernelEvent& event) const {
-    constexpr int fell_off_the_bus = 79;
-    return event.code == fell_off_the_bus && std::ranges::any_of(view_.host.files, [&](const HostFile& file) {
+    return event.code == xid_fell_off_the_bus && std::ranges::any_of(view_.host.files, [&](const HostFile& file) {
              return std::ranges::any_of(file.facts->readings, [&](const Reading& reading) {
                return reading.is_of_gpu() && reading.metric != Reading::Metric::lost &&
                       file.facts->gpus[reading.device].bus == event.bus && reading.until &&
@@ -113,51 +137,54 @@ class SignFinder {
            });
   }
 
-  /// False where the event is no news.
-  bool place(const KernelEvent& event, std::span<const KernelEvent> later, HostSign& sign) {
-    const auto follows = [&](auto holds) { return std::ranges::any_of(later, holds); };
-    const bool is_grave = sign.kind <= Kind::switch_error;
-    sign.recovered = event.kind == Logged::link_down && follows([&](const KernelEvent& next) {
-                       return next.kind == Logged::link_up && next.device == event.device;
-                     });
-    const bool rebooted = (is_grave || sign.kind == Kind::link_down) &&
-                          follows([](const KernelEvent& next) { return next.kind == Logged::boot; });
+  /// For an event that lies outside the job unless the kernel's zone is another.
+  std::optional<When> place_in_other_zone(const KernelEvent& event, LogTime time, HostSign& sign) {
+    if (clock_.is_set() || !view_.onset || !sign.is_lead() || came_back(event) ||
+        chrono::abs(time - view_.onset->latest) >= widest_zone) {
+      return std::nullopt;
+    }
+    candidates_.insert(time.seconds_into_year() / 60);
+    const bool rebooted = sequel_.has_reboot(event);
+    const std::optional<Duration> zone = clock_.fit_zone(event);
+    if (!zone) {
+      const bool may_be_ahead = sign.is_grave() && !rebooted && is_later(time, view_.onset->noticed);
+      return may_be_ahead ? std::optional(When::unplaced) : std::nullopt;
+    }
+    sign.zone_shift = *zone;
+    sign.zone_guessed = true;
+    // An old fault is often followed by a reboot, and then the simpler story is that the two zones are the same.
+    const bool is_doubtful = (rebooted && *zone < Duration::zero()) || sign.recovered || is_of_another_process(event);
+    return is_doubtful ? When::unplaced : When::onset;
+  }
+
+  /// What the event's host, process or link takes away from its place in time.
+  When weaken(When when, const KernelEvent& event, const HostSign& sign) const {
+    if ((view_.host.ranks.empty() && !sign.rank) ||
+        (is_contained_xid(event.code.value_or(0)) && is_of_another_process(event))) {
+      return When::unplaced;
+    }
+    const LogTime time = *clock_.time_of(event) + clock_.shift() - sign.zone_shift;
+    return event.kind == Logged::link_down && is_beside_the_point(event, time) ? std::max(when, When::nearby) : when;
+  }
+
+  /// Nothing where the event is no news.
+  std::optional<When> place(const KernelEvent& event, HostSign& sign) {
     const std::optional<LogTime> time = clock_.time_of(event);
     if (!time || (!view_.onset && !view_.host.first_stamp)) {
-      return !rebooted && (is_grave || (sign.kind == Kind::link_down && !sign.recovered));
+      const bool may_last = sign.is_lead() && !sign.recovered && !sequel_.has_reboot(event);
+      return may_last ? std::optional(When::unplaced) : std::nullopt;
     }
-    std::optional<When> when = place_in_job(view_, *time);
     sign.zone_shift = clock_.shift();
-    // An old fault is often followed by a reboot, and then the simpler story is that the two zones are the same.
-    if (!when && !clock_.is_set() && view_.onset && sign.kind <= Kind::link_down && !came_back(event) &&
-        chrono::abs(*time - view_.onset->latest) < widest_zone) {
-      candidates_.insert(time->seconds_into_year() / 60);
-      if (const std::optional<Duration> zone = clock_.fit_zone(event)) {
-        const bool is_doubtful =
-            (rebooted && *zone < Duration::zero()) || sign.recovered || is_of_another_process(event);
-        when = is_doubtful ? When::unplaced : When::onset;
-        sign.zone_shift = *zone;
-        sign.zone_guessed = true;
-      } else if (is_grave && !rebooted && *time - view_.onset->noticed > Duration::zero()) {
-        when = When::unplaced;
-      }
-    }
-    constexpr int contained_error = 94;
-    if (when &&
-        ((view_.host.ranks.empty() && !sign.rank) || (event.code == contained_error && is_of_another_process(event)))) {
-      when = When::unplaced;
-    }
-    if (when && event.kind == Logged::link_down &&
-        is_beside_the_point(event, *time - (sign.zone_shift - clock_.shift()))) {
-      when = std::max(*when, When::nearby);
-    }
-    sign.when = when.value_or(When::unplaced);
-    return when && (sign.counts() || sign.kind <= Kind::link_down);
+    std::optional<When> when = place_in_job(view_, *time);
+    when = when ? when : place_in_other_zone(event, *time, sign);
+    when = when ? std::optional(weaken(*when, event, sign)) : std::nullopt;
+    return when <= When::span || sign.is_lead() ? when : std::nullopt;
   }
 
   const HostView& view_;
   const HostFile& file_;
   KernelClock clock_;
+  Sequel sequel_;
   std::set<std::string_view> down_;  ///< A port with no cable says so again and again.
   std::set<int> candidates_;         ///< By the minute: one fault logs several lines.
 };

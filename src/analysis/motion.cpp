@@ -44,7 +44,7 @@ bool progressed_after_dumps(const Job& job, const Report& progress) {
     return false;
   }
   // Logs are in local time. A difference that is less than any zone's is taken as it stands.
-  lead = std::chrono::abs(lead) > std::chrono::minutes(50) ? without_zone(lead) : lead;
+  lead = without_zone_beyond(lead, std::chrono::minutes(50));
   return lead > 3 * usual_step(progress);
 }
 

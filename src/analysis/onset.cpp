@@ -8,7 +8,6 @@ namespace {
 
 namespace chrono = std::chrono;
 
-constexpr Duration usual_timeout = chrono::minutes(10);
 constexpr Duration usual_heartbeat = chrono::minutes(8);
 // InfiniBand retries for a while before it gives up on a peer.
 constexpr Duration transport_patience = chrono::minutes(2);
@@ -19,7 +18,7 @@ Onset before(LogTime noticed, Duration longest, Duration shortest) {
 
 std::optional<Onset> onset_of(const Analysis& analysis, const Report& report) {
   const std::optional<LogTime> time = report.source.time;
-  const Duration limit = analysis.alarms.timeout.value_or(usual_timeout);
+  const Duration limit = analysis.alarms.timeout.value_or(default_timeout);
   if (!time) {
     return std::nullopt;
   }
@@ -58,7 +57,7 @@ std::optional<Onset> by_exit(const Analysis& analysis, Rank rank) {
     return before(*exit->source.time, launchers_delay, Duration::zero());
   }
   // PyTorch 2.3 and older date none of their own lines.
-  const Duration limit = analysis.alarms.timeout.value_or(usual_timeout);
+  const Duration limit = analysis.alarms.timeout.value_or(default_timeout);
   return before(*exit->source.time, limit + transport_patience, limit);
 }
 
@@ -68,8 +67,8 @@ std::optional<Onset> by_dump(const Analysis& analysis, Rank rank) {
     return std::nullopt;
   }
   const LogTime issued = LogTime::from_utc(*heads.front()->created);
-  const Duration limit = analysis.job.ranks[rank].dump->traits.timeout.value_or(usual_timeout);
-  return Onset{issued, issued, issued - -limit, Duration::zero()};
+  const Duration limit = analysis.job.ranks[rank].dump->traits.timeout.value_or(default_timeout);
+  return Onset{issued, issued, issued + limit, Duration::zero()};
 }
 
 /// Only a difference that is close to a zone's shows that the log and the dump tell of the same moment.
@@ -77,7 +76,7 @@ std::optional<Duration> zone_between(const Onset& logged, const Onset& dumped) {
   const Duration difference = logged.latest - dumped.latest;
   const bool is_zone =
       chrono::abs(without_zone(difference)) < chrono::minutes(3) && chrono::abs(difference) < chrono::hours(15);
-  return is_zone ? std::optional(difference - without_zone(difference)) : std::nullopt;
+  return is_zone ? std::optional(zone_in(difference)) : std::nullopt;
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
 #include "analysis/own_failures.hpp"
 
 #include <algorithm>
-#include <csignal>
 #include <map>
+
+#include "model/exit_code.hpp"
 
 namespace culprit {
 namespace {
@@ -30,7 +31,7 @@ std::optional<Cause> cause_of_notice(const Event& event) {
   } else if (const auto* worker = std::get_if<WorkerExit>(&event)) {
     code = worker->code;
   }
-  const std::optional<int> signal = signal_of(code.value_or(0));
+  const std::optional<int> signal = signal_of(code);
   return signal == SIGKILL || signal == SIGSEGV || signal == SIGBUS ? std::optional(Cause::killed) : std::nullopt;
 }
 
@@ -108,7 +109,7 @@ class Finder {
 
   bool was_handled(const RankRecord& rank, const Report& error) const {
     // Python flushes its buffered steps after the traceback as it exits. A signal flushes nothing.
-    if (const Exit* exit = own_exit(rank); exit != nullptr && !signal_of(exit->code.value_or(0))) {
+    if (const Exit* exit = own_exit(rank); exit != nullptr && !signal_of(exit->code)) {
       return false;
     }
     return runs_on_after(rank.reports, error) || (cancelled_ && runs_on_after(job_.unattributed, error));
@@ -150,7 +151,7 @@ class Finder {
     }
     const auto found = unattributed_.find(exit->source.file);
     const Unattributed unlabelled = found == unattributed_.end() ? Unattributed{} : found->second;
-    const std::optional<int> signal = signal_of(exit->code.value_or(0));
+    const std::optional<int> signal = signal_of(exit->code);
     if (signal == SIGINT || (signal == SIGTERM && cancelled_)) {
       return std::nullopt;
     }
@@ -217,15 +218,6 @@ class Finder {
 };
 
 }  // namespace
-
-std::optional<int> signal_of(int exit_code) {
-  constexpr int shell_offset = 128;
-  constexpr int last_signal = 31;
-  if (exit_code > shell_offset && exit_code <= shell_offset + last_signal) {
-    return exit_code - shell_offset;
-  }
-  return exit_code < 0 ? std::optional(-exit_code) : std::nullopt;
-}
 
 std::vector<OwnFailure> find_own_failures(const Job& job) { return Finder(job).find(); }
 

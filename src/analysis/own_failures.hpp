@@ -21,7 +21,4 @@ struct OwnFailure {
 /// timeout on that node came before it.
 std::vector<OwnFailure> find_own_failures(const Job& job);
 
-/// The signal behind an exit code, as Python or a shell reports it.
-std::optional<int> signal_of(int exit_code);
-
 }  // namespace culprit

@@ -1,11 +1,12 @@
 // The signs in the output of the hosts' tools. One reading of a counter shows history; only a change shows this job.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "analysis/host_view.hpp"
+#include "analysis/xids.hpp"
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {
@@ -31,16 +32,14 @@ std::optional<When> place_change(const HostView& view, std::optional<LogTime> be
   const bool is_too_late = is_later(before, view.onset->noticed);
   // Readings that are hours apart, or from long after, take in other jobs too.
   const bool is_loose = is_later(view.host.first_stamp.value_or(view.onset->earliest) - chrono::hours(1), before) ||
-                        is_later(after, view.onset->noticed - -chrono::hours(1));
+                        is_later(after, view.onset->noticed + chrono::hours(1));
   return is_too_early || is_too_late || is_loose ? When::nearby : When::span;
 }
 
 std::optional<HostSign> describe_change(const Series& series, std::int64_t before, std::int64_t after) {
   const std::int64_t growth = after - before;
   if (series.metric == Metric::last_xid && growth != 0) {
-    const int code = static_cast<int>(std::min<std::int64_t>(after, 999));
-    const std::optional<Kind> kind = kind_of_xid(code, false);
-    return kind ? std::optional(HostSign{.kind = *kind, .what = "reported " + name_xid(code)}) : std::nullopt;
+    return sign_of_xid(static_cast<int>(std::min<std::int64_t>(after, 999)), false, "reported");
   }
   if (growth <= 0) {
     return std::nullopt;
@@ -120,9 +119,7 @@ std::optional<HostSign> find_state(const HostView& view, const Series& series,
     sign.what = fmt::format("has InfiniBand port {} down, which other hosts have up", series.device);
   } else if (series.metric == Metric::last_xid && is_only) {
     const std::optional<HostSign> xid = describe_change(series, 0, first.value);
-    const bool has_kernel_log =
-        std::ranges::any_of(view.host.files, [](const HostFile& file) { return file.facts->has_kernel_log; });
-    if (!xid || xid->kind == Kind::program_error || has_kernel_log || view.host.ranks.empty()) {
+    if (!xid || xid->kind == Kind::program_error || view.host.has_kernel_log() || view.host.ranks.empty()) {
       return std::nullopt;
     }
     sign.kind = xid->kind;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/components.hpp"
+#include "util/ranges.hpp"
 
 namespace culprit {
 namespace {
@@ -196,6 +197,12 @@ class GraphBuilder {
 
 WaitGraph build_wait_graph(const Job& job, const std::vector<RankWaits>& waits, const std::vector<bool>& is_waiting) {
   return GraphBuilder(job, waits, is_waiting).build();
+}
+
+std::vector<Rank> ranks_of(const std::vector<Member>& members) {
+  std::vector<Rank> ranks = ranks_in(members);
+  sort_unique(ranks);
+  return ranks;
 }
 
 }  // namespace culprit

@@ -12,11 +12,13 @@ namespace culprit {
 struct Member {
   Rank rank = 0;
   const Operation* operation = nullptr;
+
+  bool has_started() const { return operation != nullptr && operation->state == OperationState::started; }
 };
 
 /// An operation that does not finish, and each member's part in it.
 struct Stall {
-  Member first;  ///< A rank that waits in it. No operation stands for the set-up of the job.
+  Member first;  ///< A rank that waits in it. Its operation is null in the set-up, or where no line names it.
   std::vector<Member> joined;
   std::vector<Member> queued;
   std::vector<Member> finished;
@@ -26,6 +28,7 @@ struct Stall {
 
   bool is_collective() const { return first.operation != nullptr && first.operation->is_collective(); }
   bool lacks_nobody() const { return queued.empty() && absent.empty() && unknown.empty(); }
+  bool has_every_member() const { return lacks_nobody() && !has_unknown_members; }
 };
 
 struct Cycle {
@@ -43,5 +46,8 @@ struct WaitGraph {
 
 /// `is_waiting` may mark more ranks than `waits` does: those known to have waited, but not in what.
 WaitGraph build_wait_graph(const Job& job, const std::vector<RankWaits>& waits, const std::vector<bool>& is_waiting);
+
+/// Each once, ascending.
+std::vector<Rank> ranks_of(const std::vector<Member>& members);
 
 }  // namespace culprit

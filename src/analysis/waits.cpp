@@ -7,8 +7,6 @@
 namespace culprit {
 namespace {
 
-constexpr Duration default_timeout = std::chrono::minutes(10);
-
 void add_with_batch(std::span<const Operation> operations, std::size_t first, std::vector<const Operation*>& heads) {
   heads.push_back(&operations[first]);
   for (std::size_t next = first + 1; next < operations.size() && operations[next].continues_batch; ++next) {

@@ -1,10 +1,9 @@
-// NVIDIA's Xid codes. One that is not here, such as 43, 45 or 63, follows from another fault or is routine.
-#include <fmt/core.h>
+#include "analysis/xids.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "analysis/host_view.hpp"
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {
@@ -15,9 +14,10 @@ struct Xid {
   int code = 0;
   Kind kind = Kind::gpu_error;
   std::string_view meaning;
+  bool may_follow = false;
 };
 
-constexpr std::array<Xid, 21> xids = {{
+constexpr auto xids = std::to_array<Xid>({
     {13, Kind::program_error, "graphics engine exception"},
     {31, Kind::program_error, "page fault"},
     {46, Kind::gpu_error, "stopped processing"},
@@ -31,31 +31,35 @@ constexpr std::array<Xid, 21> xids = {{
     {95, Kind::gpu_error, "uncontained memory error"},
     {109, Kind::program_error, "context switch timeout"},
     {110, Kind::gpu_error, "security fault"},
-    {119, Kind::gpu_error, "GSP firmware timeout"},
-    {120, Kind::gpu_error, "GSP firmware error"},
+    {119, Kind::gpu_error, "GSP firmware timeout", true},
+    {120, Kind::gpu_error, "GSP firmware error", true},
     {136, Kind::nvlink_error, "link training failed"},
     {137, Kind::program_error, "NVLink privilege error"},
     {140, Kind::gpu_error, "unrecovered ECC error"},
     {143, Kind::gpu_error, "initialization failed"},
     {155, Kind::nvlink_error, "NVLink error"},
-    {158, Kind::gpu_error, "fatal timeout"},
-}};
+    {158, Kind::gpu_error, "fatal timeout", true},
+});
 
-bool is_of_nvlink_5(int code) { return code >= 144 && code <= 150; }
+std::optional<Xid> find_xid(int code, bool says_fatal) {
+  const bool is_of_nvlink_5 = code >= 144 && code <= 150;
+  if (is_of_nvlink_5 && says_fatal) {
+    return Xid{code, Kind::nvlink_error, "NVLink error"};
+  }
+  const auto* const xid = std::ranges::find(xids, code, &Xid::code);
+  return xid != xids.end() ? std::optional(*xid) : std::nullopt;
+}
 
 }  // namespace
 
-std::optional<Kind> kind_of_xid(int code, bool says_fatal) {
-  if (is_of_nvlink_5(code)) {
-    return says_fatal ? std::optional(Kind::nvlink_error) : std::nullopt;
+std::optional<HostSign> sign_of_xid(int code, bool says_fatal, std::string_view verb) {
+  const std::optional<Xid> xid = find_xid(code, says_fatal);
+  if (!xid) {
+    return std::nullopt;
   }
-  const auto* const xid = std::ranges::find(xids, code, &Xid::code);
-  return xid != xids.end() ? std::optional(xid->kind) : std::nullopt;
-}
-
-std::string name_xid(int code) {
-  const auto* const xid = std::ranges::find(xids, code, &Xid::code);
-  return fmt::format("Xid {} ({})", code, xid != xids.end() ? xid->meaning : "NVLink error");
+  return HostSign{.kind = xid->kind,
+                  .what = fmt::format("{} Xid {} ({})", verb, code, xid->meaning),
+                  .may_follow = xid->may_follow};
 }
 
 }  // namespace culprit

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "assemble/attempts.hpp"
+#include "assemble/copies.hpp"
 #include "assemble/coverage.hpp"
 #include "assemble/direct_exits.hpp"
 #include "assemble/given_hosts.hpp"
@@ -14,7 +15,7 @@
 #include "assemble/operations.hpp"
 #include "assemble/processes.hpp"
 #include "assemble/selection.hpp"
-#include "assemble/tests.hpp"
+#include "assemble/test_runs.hpp"
 #include "assemble/world.hpp"
 
 namespace culprit {

@@ -1,10 +1,10 @@
 #include "assemble/attempts.hpp"
 
-#include <fmt/core.h>
-
 #include <map>
 #include <set>
 #include <utility>
+
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {
@@ -167,8 +167,8 @@ std::map<std::string_view, Run> describe_runs(const AttemptLogs& logs) {
     run.kind = log.hints.attempt ? "" : log.hints.kind;
     for (const Sighting& sighting : log.sightings) {
       const std::optional<LogTime> time = sighting.observation->time;
-      run.first = !run.first || is_later(run.first, time) ? time : run.first;
-      run.last = !run.last || is_later(time, run.last) ? time : run.last;
+      run.first = earlier_of(run.first, time);
+      run.last = later_of(run.last, time);
       const auto* exit = sighting.get<WorkerExit>();
       if (const std::optional<Rank> rank = exit != nullptr ? exit->rank : sighting.origin->rank) {
         run.ranks.insert(*rank);

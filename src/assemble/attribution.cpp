@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "assemble/processes.hpp"
-#include "assemble/worker_lines.hpp"
 #include "util/text.hpp"
+#include "util/unanimous.hpp"
 
 namespace culprit {
 namespace {

@@ -1,6 +1,6 @@
 #include "assemble/direct_exits.hpp"
 
-#include <csignal>
+#include "model/exit_code.hpp"
 
 namespace culprit {
 namespace {
@@ -14,7 +14,8 @@ void record_tasks(const LogView& log, Job& job) {
     if (exit == nullptr) {
       continue;
     }
-    const bool was_stopped = cancelled || exit->code == -SIGTERM || (tearing_down && is_kill(exit->code));
+    const bool was_stopped =
+        cancelled || signal_of(exit->code) == SIGTERM || (tearing_down && signal_of(exit->code) == SIGKILL);
     for (const Rank task : exit->tasks.expand()) {
       if (task < job.size() && !job.ranks[task].exit) {
         RankRecord& rank = job.ranks[task];
@@ -36,7 +37,7 @@ void record_process(const ProcessExit& exit, const Source& source, RankRecord& r
   }
   Exit& record = rank.exit.emplace();
   record.kind = exit.code == 0 ? Exit::Kind::clean : Exit::Kind::by_itself;
-  record.kind = exit.code == -SIGTERM ? Exit::Kind::signalled : record.kind;
+  record.kind = signal_of(exit.code) == SIGTERM ? Exit::Kind::signalled : record.kind;
   record.code = exit.code;
   record.first_on_node = true;
   record.out_of_memory = exit.out_of_memory;
@@ -63,7 +64,8 @@ void record_direct_exits(const AttemptLogs& logs, const Attribution& attribution
   }
   // Slurm and Kubernetes say that something was killed for memory, and the launcher says what was killed.
   for (RankRecord& rank : job.ranks) {
-    if (ran_out_of_memory && rank.exit && rank.exit->kind == Exit::Kind::by_itself && is_kill(rank.exit->code)) {
+    if (ran_out_of_memory && rank.exit && rank.exit->kind == Exit::Kind::by_itself &&
+        signal_of(rank.exit->code) == SIGKILL) {
       rank.exit->out_of_memory = true;
     }
   }

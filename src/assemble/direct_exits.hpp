@@ -1,12 +1,8 @@
 #pragma once
 
-#include <csignal>
-
 #include "assemble/attribution.hpp"
 
 namespace culprit {
-
-inline bool is_kill(std::optional<int> code) { return code == -SIGKILL || code == 128 + SIGKILL; }
 
 /// Records the exits that are told by task or by pid, with no node's launcher in between: srun, mpirun, Ray, vLLM,
 /// DeepSpeed and the OOM killer. Those that cannot be tied to a rank stay among the job's unattributed reports.

@@ -1,11 +1,10 @@
 #include "assemble/dump_files.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <tuple>
 
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "assemble/worker_lines.hpp"
 #include "util/text.hpp"
+#include "util/unanimous.hpp"
 
 namespace culprit {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "assemble/node_map.hpp"
-#include "assemble/worker_lines.hpp"
 #include "util/text.hpp"
+#include "util/unanimous.hpp"
 
 namespace culprit {
 namespace {
@@ -42,8 +42,8 @@ void note_stamps(const AttemptLogs& logs, Job& job) {
           sighting.rank ? job.ranks[*sighting.rank].host_id : writer.value().value_or(std::nullopt);
       if (const std::optional<LogTime> time = sighting.observation->time; id && time) {
         Host& host = job.hosts[*id];
-        host.first_stamp = !host.first_stamp || is_later(host.first_stamp, time) ? time : host.first_stamp;
-        host.last_stamp = !host.last_stamp || is_later(time, host.last_stamp) ? time : host.last_stamp;
+        host.first_stamp = earlier_of(host.first_stamp, time);
+        host.last_stamp = later_of(host.last_stamp, time);
       }
     }
   }
@@ -57,7 +57,7 @@ void even_out_stamps(Job& job) {
   }
   for (Host& host : job.hosts) {
     if (host.first_stamp && host.last_stamp && 2 * (*host.last_stamp - *host.first_stamp) < longest) {
-      host.last_stamp = *host.first_stamp - -longest;
+      host.last_stamp = *host.first_stamp + longest;
     }
   }
 }

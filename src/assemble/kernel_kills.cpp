@@ -2,20 +2,17 @@
 
 #include <algorithm>
 
-#include "assemble/direct_exits.hpp"
-#include "assemble/worker_lines.hpp"
+#include "model/exit_code.hpp"
 #include "util/text.hpp"
+#include "util/unanimous.hpp"
 
 namespace culprit {
 namespace {
 
-// In a larger job some rank has any pid.
-constexpr int most_ranks_searched = 1024;
-
 bool is_python(const KernelEvent& kill) { return contains_any(kill.text, {"(python", "(pt_"}); }
 
 bool died_of_sigkill(const RankRecord& rank) {
-  return rank.exit && rank.exit->kind == Exit::Kind::by_itself && is_kill(rank.exit->code);
+  return rank.exit && rank.exit->kind == Exit::Kind::by_itself && signal_of(rank.exit->code) == SIGKILL;
 }
 
 /// Pids come round again, though not within the hours by which zones differ.
@@ -43,7 +40,7 @@ std::optional<Rank> find_victim(const KernelEvent& kill, const Host& host, const
     }
   };
   std::ranges::for_each(host.ranks, consider);
-  for (Rank rank = 0; host.ranks.empty() && job.size() <= most_ranks_searched && rank < job.size(); ++rank) {
+  for (Rank rank = 0; host.ranks.empty() && job.pids_tell_ranks_apart() && rank < job.size(); ++rank) {
     consider(rank);
   }
   const std::optional<Rank> rank = by_pid.stated() ? by_pid.value() : by_moment.value();
@@ -55,7 +52,7 @@ std::optional<Rank> find_victim(const KernelEvent& kill, const Host& host, const
 void record_kernel_kills(Job& job) {
   bool lost_a_process = false;
   job.for_each<ProcessExit>([&](std::optional<Rank>, const Report& report) {
-    lost_a_process = lost_a_process || is_kill(report.as<ProcessExit>().code);
+    lost_a_process = lost_a_process || signal_of(report.as<ProcessExit>().code) == SIGKILL;
   });
   for (const Host& host : job.hosts) {
     for (const HostFile& file : host.files) {

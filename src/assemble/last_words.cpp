@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "assemble/worker_lines.hpp"
+#include "util/unanimous.hpp"
 
 namespace culprit {
 namespace {

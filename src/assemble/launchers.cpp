@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "model/exit_code.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -237,11 +238,11 @@ void record_exits(const Launcher& launcher, const Node& node, Job& job) {
     exit->root_cause = exit->root_cause || root_cause;
     return &*exit;
   };
-  constexpr int terminated = -15;
   for (const LauncherLine& line : launcher.summary) {
     if (Exit* exit = record(line)) {
       exit->first_on_node = exit->root_cause && launcher.failures.empty();
-      exit->kind = exit->code == terminated && !exit->first_on_node ? Exit::Kind::signalled : Exit::Kind::by_itself;
+      exit->kind =
+          signal_of(exit->code) == SIGTERM && !exit->first_on_node ? Exit::Kind::signalled : Exit::Kind::by_itself;
     }
   }
   for (const LauncherLine& line : launcher.failures) {

@@ -63,4 +63,17 @@ inline bool is_launcher_ending(const Event& event) {
   return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled, ProcessExit>(event);
 }
 
+inline bool is_workers(const Sighting& sighting) { return !is_from_launcher(sighting.event()); }
+
+template <typename Visitor>
+void for_each_worker_line(AttemptLogs& logs, Visitor visit) {
+  for (LogView& log : logs) {
+    for (Sighting& sighting : log.sightings) {
+      if (is_workers(sighting)) {
+        visit(log, sighting);
+      }
+    }
+  }
+}
+
 }  // namespace culprit

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
-#include "assemble/worker_lines.hpp"
 #include "model/node_name.hpp"
 #include "util/text.hpp"
+#include "util/unanimous.hpp"
 
 namespace culprit {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "assemble/worker_lines.hpp"
+#include "util/unanimous.hpp"
 
 namespace culprit {
 namespace {

@@ -1,33 +1,13 @@
 #include "assemble/selection.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
-#include <set>
-#include <tuple>
 
 #include "util/cursor.hpp"
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {
-
-template <typename Keep>
-void keep_observations(FileFacts& facts, Keep keep) {
-  std::vector<Observation>& observations = facts.log->observations;
-  std::vector<Observation> kept;
-  for (std::size_t index = 0; index < observations.size(); ++index) {
-    if (keep(index)) {
-      kept.push_back(std::move(observations[index]));
-    }
-  }
-  // A file that has nothing of this incident is not a log in which a rank was silent.
-  if (kept.empty() && !observations.empty()) {
-    facts.log.reset();
-  } else {
-    observations = std::move(kept);
-  }
-}
 
 /// Each line's own time, else that of the dated line before it, else that of the first.
 std::vector<std::optional<LogTime>> fill_times(const std::vector<Observation>& observations) {
@@ -83,74 +63,13 @@ std::vector<std::string> ids_by_line(const FileFacts& facts) {
 
 std::string list_jobs(const std::map<std::string, std::string>& files_by_id) {
   constexpr std::size_t most_listed = 8;
-  std::string text;
-  std::size_t listed = 0;
+  std::vector<std::string> jobs;
   for (const auto& [id, file] : files_by_id) {
-    if (++listed > most_listed) {
-      return text + ", ...";
-    }
-    text += fmt::format("{}{} ({})", text.empty() ? "" : ", ", id, file);
-  }
-  return printable(text);
-}
-
-bool says_something(const Observation& observation) { return !is_any<Seen, Progress, Launched>(observation.event); }
-
-/// Equal for two lines only if they are copies. Two ranks can print the same text, so the origin is part of it.
-auto identity_of(const Log& log, const Observation& observation) {
-  return std::tie(observation.text, observation.time, log.origins[observation.origin]);
-}
-
-void drop_second_half(FileFacts& facts) {
-  const Log& log = *facts.log;
-  std::vector<const Observation*> lines;
-  for (const Observation& observation : log.observations) {
-    if (is_worker_error(observation.event) || is_any<WorkerSignalled, WorkerExit>(observation.event)) {
-      lines.push_back(&observation);
+    if (jobs.size() <= most_listed) {
+      jobs.push_back(jobs.size() < most_listed ? fmt::format("{} ({})", id, file) : "...");
     }
   }
-  const std::size_t half = lines.size() / 2;
-  if (half < 2 || lines.size() % 2 != 0) {
-    return;
-  }
-  const std::uint64_t length = lines[half]->line - lines[0]->line;
-  for (std::size_t i = 0; i < half; ++i) {
-    if (lines[half + i]->line - lines[i]->line != length ||
-        identity_of(log, *lines[i]) != identity_of(log, *lines[half + i])) {
-      return;
-    }
-  }
-  // The copy begins somewhere between the two halves' errors; a whole file is `length` lines long.
-  const std::uint64_t end = std::max(length, lines[half - 1]->line);
-  keep_observations(facts, [&](std::size_t index) { return log.observations[index].line <= end; });
-}
-
-/// Two ranks or nodes may write logs that are alike, so one that names no rank is a copy only under the same name.
-std::size_t fingerprint(const FileFacts& facts) {
-  const Log& log = *facts.log;
-  std::size_t hash = 0;
-  bool is_distinctive = false;
-  for (const Observation& observation : log.observations) {
-    if (says_something(observation)) {
-      const Origin& origin = log.origins[observation.origin];
-      const auto* exit = std::get_if<WorkerExit>(&observation.event);
-      const std::size_t rank = origin.rank.value_or(exit != nullptr ? exit->rank.value_or(-1) : -1);
-      is_distinctive = is_distinctive || origin.rank || observation.group || (exit != nullptr && exit->rank);
-      hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ (rank * 0x9E3779B97F4A7C15ULL) ^
-             (observation.time ? observation.time->seconds_into_year() + 1 : 0);
-    }
-  }
-  if (is_distinctive) {
-    return hash;
-  }
-  for (const Observation& observation : log.observations) {
-    hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ observation.line;
-  }
-  const std::string_view name = base_name(facts.name);
-  // A number in a folder's name may be all that tells two of them apart.
-  std::string numbers;
-  std::ranges::copy_if(facts.name, std::back_inserter(numbers), is_digit);
-  return hash ^ std::hash<std::string>()(std::string(name) + numbers + facts.host);
+  return printable(join(jobs, ", "));
 }
 
 }  // namespace
@@ -205,27 +124,6 @@ void select_job(std::vector<FileFacts>& files, const std::optional<std::string>&
   if (!job && files_by_id.size() > 1) {
     throw InputError(fmt::format("these logs are of {} jobs: {}. Pick one with --job ID.", files_by_id.size(),
                                  list_jobs(files_by_id)));
-  }
-}
-
-void drop_copies(std::vector<FileFacts>& files) {
-  std::set<std::size_t> seen;
-  // Of two copies, the one that was not renamed has the shorter name, and the hints in its path.
-  std::vector<FileFacts*> logs;
-  for (FileFacts& facts : files) {
-    if (facts.log) {
-      logs.push_back(&facts);
-    }
-  }
-  std::ranges::stable_sort(logs, {}, [](const FileFacts* facts) {
-    return std::pair(!contains(facts->name, "attempt_"), facts->name.size());
-  });
-  for (FileFacts* facts : logs) {
-    drop_second_half(*facts);
-    // A worker that fails alike in each attempt writes the same file again, under another attempt's folder.
-    if (!seen.insert(fingerprint(*facts)).second && !contains(facts->name, "attempt_")) {
-      facts->log.reset();
-    }
   }
 }
 

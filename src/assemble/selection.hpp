@@ -14,7 +14,4 @@ void select_period(std::vector<FileFacts>& files, const Period& period);
 /// Keeps the lines of one scheduler job. Throws InputError where the logs state several and `job` picks none of them.
 void select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job);
 
-/// Keeps one copy of a log that is present twice, in two files or in one.
-void drop_copies(std::vector<FileFacts>& files);
-
 }  // namespace culprit

@@ -1,9 +1,9 @@
 #include "assemble/world.hpp"
 
-#include <fmt/core.h>
-
 #include <map>
 #include <utility>
+
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {

@@ -14,7 +14,7 @@ namespace {
 using Cell = std::optional<std::int64_t>;
 
 // No dump that the decoders accept holds more.
-constexpr std::int64_t most_operations = 500'000;
+constexpr std::int64_t most_operations = most_entries;
 
 template <typename T>
 Cell to_cell(const T& value) {
@@ -45,7 +45,7 @@ template <typename Visitor>
 void for_each_column(Visitor visit) {
   visit("group", &Operation::group, max_world_size);
   visit("call", &Operation::call, max_world_size);
-  visit("seq", &Operation::seq, std::int64_t{1} << 40U);
+  visit("seq", &Operation::seq, largest_count);
   visit("created", &Operation::created, *to_cell(latest_time));
   visit("completed", &Operation::completed, *to_cell(latest_time));
   visit("duration", &Operation::duration, GpuTime::max().count());

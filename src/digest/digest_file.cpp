@@ -1,6 +1,5 @@
 #include "digest/digest_file.hpp"
 
-#include <fmt/core.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "digest/records.hpp"
 #include "input/file_kind.hpp"
 #include "util/cursor.hpp"
+#include "util/format.hpp"
 #include "util/parallel.hpp"
 
 namespace culprit {

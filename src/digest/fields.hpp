@@ -15,7 +15,7 @@ namespace culprit::stored {
 /// What a number may be. Later stages index and subtract without checking again.
 struct Bounds {
   std::int64_t least = 0;
-  std::int64_t most = std::int64_t{1} << 40U;
+  std::int64_t most = largest_count;
 };
 
 constexpr Bounds any_number{std::numeric_limits<std::int64_t>::min(), std::numeric_limits<std::int64_t>::max()};
@@ -174,9 +174,9 @@ template <> inline constexpr std::tuple fields<Raised>{
     field("fatal", &Raised::fatal), field("presumed", &Raised::presumed), field("pattern", &Raised::pattern)};
 template <> inline constexpr std::string_view kind_name<Finished> = "finished";
 template <> inline constexpr std::string_view kind_name<Progress> = "progress";
-template <> inline constexpr std::tuple fields<Progress>{
+template <> inline constexpr std::tuple fields<Progress>{  // Stored digests may also hold "total".
     field("step", &Progress::step), field("first_step", &Progress::first_step),
-    field("total", &Progress::total, any_number), field("interval", &Progress::interval)};
+    field("interval", &Progress::interval)};
 template <> inline constexpr std::string_view kind_name<Identity> = "identity";
 template <> inline constexpr std::tuple fields<Identity>{
     field("rank", &Identity::rank), field("world_size", &Identity::world_size), field("host", &Identity::host),

@@ -1,7 +1,5 @@
 #include "digest/records.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <exception>
 #include <nlohmann/json.hpp>
@@ -9,6 +7,7 @@
 
 #include "digest/columns.hpp"
 #include "digest/fields.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

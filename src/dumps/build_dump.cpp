@@ -1,13 +1,13 @@
 #include "dumps/build_dump.hpp"
 
 #include <algorithm>
+#include <array>
+#include <deque>
 #include <map>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
-#include <array>
-#include <deque>
-#include <ranges>
 #include "dumps/group_table.hpp"
 #include "util/cursor.hpp"
 

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
@@ -6,6 +5,7 @@
 
 #include "dumps/decoders.hpp"
 #include "dumps/pickle_reader.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -30,8 +30,10 @@ class Checker {
       if (skip_scalar(opcode)) {
         create(0);
       } else if (!run_container(opcode) && !run_bookkeeping(opcode)) {
-        throw DumpError(runs_code(opcode) ? "names a class or function, so it was refused and nothing in it ran"
-                                          : fmt::format("is corrupt at byte {}", in_.position() - 1));
+        if (runs_code(opcode)) {
+          throw DumpError("names a class or function, so it was refused and nothing in it ran");
+        }
+        throw BrokenOff(fmt::format("is corrupt at byte {}", in_.position() - 1));
       }
     }
     top();

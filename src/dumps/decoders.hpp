@@ -1,6 +1,8 @@
 // The decoders. Each drives a DumpStack and throws DumpError; what the stack holds by then is still sound.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "dumps/dump_stack.hpp"
@@ -16,6 +18,9 @@ void check_pickle(std::string_view bytes);
 
 /// Reads any pickle of plain data, with embedded Python, which starts on first use. Call check_pickle() first.
 void decode_python_pickle(std::string_view bytes, DumpStack& stack);
+
+/// Such as "3.11"; nothing in a build without Python.
+std::optional<std::string> embedded_python_version();
 
 void decode_json(std::string_view bytes, DumpStack& stack);
 

@@ -10,7 +10,7 @@ bool repeats_a_field(std::span<const Value> items) {
   bool repeats = false;
   for_each_pair(items, [&](const Value& key, const Value&) {
     const auto field = static_cast<std::size_t>(key.field());
-    repeats = repeats || (key.field() != Value{}.field() && seen[field]);
+    repeats = repeats || (key.field() != Field::other && seen[field]);
     seen[field] = true;
   });
   return repeats;

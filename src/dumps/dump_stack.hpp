@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
 #include "dumps/entry.hpp"
 #include "dumps/value.hpp"
 
@@ -47,12 +47,12 @@ class DumpStack {
 
   /// For a decoder that has read an entry by itself.
   void add_entry(const Entry& entry) {
-    if (entries_.size() >= most_values / 8) {
+    if (entries_.size() >= most_entries) {
       fail("holds more values than any real dump");
     }
     entries_.push_back(entry);
   }
-  void reserve_entries(std::size_t count) { entries_.reserve(std::min(count, most_values / 8)); }
+  void reserve_entries(std::size_t count) { entries_.reserve(std::min(count, most_entries)); }
 
   /// Replaces the two values on top with a list of them.
   void make_pair();

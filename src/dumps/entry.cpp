@@ -1,7 +1,6 @@
 #include "dumps/entry.hpp"
 
-#include <fmt/core.h>
-
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

@@ -1,13 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include <algorithm>
-#include <map>
-#include <string>
 #include "dumps/value.hpp"
 #include "model/operation.hpp"
 
@@ -95,8 +95,7 @@ inline void Entry::set_number(Field field, const Value& value) {
       completed = as_time(value);
       break;
     case Field::timeout_ms: {
-      const std::optional<std::int64_t> milliseconds = as_sequence_number(value.integer());
-      timeout = milliseconds > 0 ? std::optional(Duration(*milliseconds)) : std::nullopt;
+      timeout = value.integer() > 0 ? as_duration(value.integer()) : std::nullopt;
       break;
     }
     case Field::duration_ms:

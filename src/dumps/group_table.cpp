@@ -21,7 +21,7 @@ GroupId GroupTable::group_of(const Entry& entry) {
       by_entry_.try_emplace({entry.local_group, entry.group_name}, static_cast<GroupId>(groups_.size()));
   if (is_new) {
     DumpGroup& group = groups_.emplace_back();
-    group.local_id = as_rank(entry.local_group);
+    group.local_id = as_index(entry.local_group);
     group.description = clip(store_.text(entry.group_description), longest_name);
     if (group.local_id) {
       by_local_id_[*group.local_id] = place->second;
@@ -62,7 +62,7 @@ void GroupTable::read_header(std::span<const Value> header) {
 void GroupTable::read_config(const Value& key, const Value& config) {
   // Format 1.4 maps the local id to a list of ranks.
   if (config.kind == Kind::list) {
-    if (const auto id = as_rank(number(key))) {
+    if (const auto id = as_index(number(key))) {
       with_local_id(*id).members = read_members(config);
     }
     return;
@@ -90,7 +90,7 @@ void GroupTable::read_config(const Value& key, const Value& config) {
 void GroupTable::read_status(std::span<const Value> status) {
   std::vector<int> ids;
   for_each_pair(status, [&](const Value& key, const Value&) {
-    if (const auto id = as_rank(number(key))) {
+    if (const auto id = as_index(number(key))) {
       ids.push_back(*id);
     }
   });
@@ -106,7 +106,7 @@ void GroupTable::read_status(std::span<const Value> status) {
         completed = number(value);
       }
     });
-    if (const auto id = as_rank(number(key))) {
+    if (const auto id = as_index(number(key))) {
       with_local_id(*id).counters = make_counters(enqueued, completed);
     }
   });

@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "dumps/decoders.hpp"
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {
@@ -36,7 +36,10 @@ class Handler final : public nlohmann::json_sax<Json> {
   bool end_array() override { return close(Kind::list); }
 
   bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& /*error*/) override {
-    throw DumpError(position > size_ ? "is cut short" : fmt::format("is not valid JSON at byte {}", position));
+    if (position > size_) {
+      throw BrokenOff("is cut short");
+    }
+    throw DumpError(fmt::format("is not valid JSON at byte {}", position));
   }
 
  private:

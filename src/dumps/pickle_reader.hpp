@@ -82,7 +82,7 @@ class PickleReader {
   template <typename Number>
   Number number() {
     if (bytes_.size() - at_ < sizeof(Number)) {
-      throw DumpError("is cut short");
+      throw BrokenOff("is cut short");
     }
     Number value{};
     std::memcpy(&value, &bytes_[at_], sizeof value);
@@ -95,7 +95,7 @@ class PickleReader {
   std::string_view counted() {
     const auto length = number<Length>();
     if (length > bytes_.size() - at_) {
-      throw DumpError("is cut short, or declares more bytes than it has");
+      throw BrokenOff("is cut short, or declares more bytes than it has");
     }
     at_ += length;
     return bytes_.substr(at_ - length, length);
@@ -104,7 +104,7 @@ class PickleReader {
   std::string_view line() {
     const std::size_t end = bytes_.find('\n', at_);
     if (end == std::string_view::npos) {
-      throw DumpError("is cut short");
+      throw BrokenOff("is cut short");
     }
     const std::string_view text = bytes_.substr(at_, end - at_);
     at_ = end + 1;

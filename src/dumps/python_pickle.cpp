@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 #include <pybind11/embed.h>
 
 #include <mutex>
 
 #include "dumps/decoders.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -134,6 +134,10 @@ void decode_python_pickle(std::string_view bytes, DumpStack& stack) {
     const std::string_view message = error.what();
     throw DumpError("was refused by Python: " + clip(message.substr(0, message.find('\n')), 120));
   }
+}
+
+std::optional<std::string> embedded_python_version() {
+  return fmt::format("{}.{}", PY_MAJOR_VERSION, PY_MINOR_VERSION);
 }
 
 }  // namespace culprit

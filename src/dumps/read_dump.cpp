@@ -5,7 +5,6 @@
 
 #include "dumps/build_dump.hpp"
 #include "dumps/decoders.hpp"
-#include "util/text.hpp"
 
 namespace culprit {
 namespace {
@@ -28,7 +27,7 @@ void keep_whole(const DumpStack& stack, FileFacts& facts) {
 /// Whatever came before the damage is sound, and PyTorch writes the counters first.
 void salvage(const DumpStack& stack, const DumpError& damage, FileFacts& facts) {
   std::string problem = damage.what();
-  if (contains_any(problem, {"cut short", "corrupt"}) && !stack.header().empty()) {
+  if (dynamic_cast<const BrokenOff*>(&damage) != nullptr && !stack.header().empty()) {
     try {
       Dump dump = build_dump(stack, true);
       if (std::ranges::any_of(dump.groups, [](const DumpGroup& group) { return group.counters.has_value(); })) {

@@ -19,6 +19,12 @@ class DumpError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The bytes end, or stop making sense, part way. What came before is sound.
+class BrokenOff : public DumpError {
+ public:
+  using DumpError::DumpError;
+};
+
 /// Real dumps nest five deep.
 constexpr std::size_t deepest_nesting = 32;
 

@@ -1,12 +1,11 @@
 #include "culprit/explain.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "culprit/analyze.hpp"
+#include "util/format.hpp"
 #include "util/nearest.hpp"
 #include "util/text.hpp"
 

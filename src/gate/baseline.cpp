@@ -1,14 +1,14 @@
 #include "gate/baseline.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <ostream>
 #include <set>
 
-#include "util/json_depth.hpp"
+#include "util/format.hpp"
+#include "util/json.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -50,18 +50,9 @@ BaselineEntry entry_for(const std::string& job, const GateFailure& failure) {
     entry.exit_code = failure.exit_code;
     entry.noticed_at = attempt.noticed_at;
     entry.bytes = attempt.noticed_at ? std::nullopt : std::optional(count_bytes(job));
-    for (const Party& culprit : attempt.culprits) {
-      if (culprit.rank) {
-        entry.ranks.push_back(*culprit.rank);
-      }
-    }
+    entry.ranks = ranks_in(attempt.culprits);
   }
   return entry;
-}
-
-std::optional<std::string> optional_text(const Json& json, const char* key) {
-  const auto found = json.find(key);
-  return found == json.end() || found->is_null() ? std::nullopt : std::optional(found->get<std::string>());
 }
 
 }  // namespace
@@ -69,17 +60,15 @@ std::optional<std::string> optional_text(const Json& json, const char* key) {
 std::vector<BaselineEntry> parse_baseline(std::string_view text, std::string_view file) {
   std::vector<BaselineEntry> entries;
   try {
-    const Json json = Json::parse(is_shallow_json(text) ? text : "");
+    const Json json = parse_shallow<Json>(text);
     if (const int format = json.at("culprit_baseline"); format != baseline_format) {
       throw InputError(printable(fmt::format(
           "{} is a baseline of format {}, and this culprit reads format 1; a newer culprit may", file, format)));
     }
     for (const Json& entry : json.at("failures").get_ref<const Json::array_t&>()) {
-      entries.push_back({entry.at("fingerprint"), optional_text(entry, "job"), optional_text(entry, "noticed_at"),
-                         entry.value("ranks", std::vector<int>()),
-                         entry.contains("bytes") ? std::optional<std::uint64_t>(entry.at("bytes").get<std::uint64_t>())
-                                                 : std::nullopt,
-                         entry.value("exit_code", 0)});
+      entries.push_back({entry.at("fingerprint"), field<std::string>(entry, "job"),
+                         field<std::string>(entry, "noticed_at"), entry.value("ranks", std::vector<int>()),
+                         field<std::uint64_t>(entry, "bytes"), entry.value("exit_code", 0)});
     }
   } catch (const Json::exception&) {
     throw InputError(printable(fmt::format("{} is no baseline, or is damaged; --write-baseline makes one", file)));

@@ -1,7 +1,5 @@
 #include "culprit/gate.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <sstream>
 
@@ -9,6 +7,8 @@
 #include "gate/baseline.hpp"
 #include "model/vocabulary.hpp"
 #include "pipeline/gather.hpp"
+#include "pipeline/no_job.hpp"
+#include "util/format.hpp"
 #include "util/nearest.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
@@ -63,7 +63,7 @@ class Gate {
     try {
       diagnosis = analyze({path}, options_);
     } catch (const InputError& error) {
-      job.summary = shorten_refusal(error.what());
+      job.summary = NoJobError::briefly(error);
       return job;
     }
     const auto damaged = std::ranges::find_if(diagnosis.skipped, &Skipped::damaged);

@@ -1,7 +1,5 @@
 #include "history/judge.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -9,6 +7,7 @@
 #include "action/steps.hpp"
 #include "action/table.hpp"
 #include "history/offenders.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

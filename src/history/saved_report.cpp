@@ -1,7 +1,5 @@
 #include "history/saved_report.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -9,7 +7,8 @@
 #include "culprit/analyze.hpp"
 #include "model/node_name.hpp"
 #include "model/vocabulary.hpp"
-#include "util/json_depth.hpp"
+#include "util/format.hpp"
+#include "util/json.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -17,12 +16,6 @@ namespace culprit {
 namespace {
 
 using Json = nlohmann::json;
-
-template <typename T>
-std::optional<T> field(const Json& object, const char* key) {
-  const auto found = object.find(key);
-  return found == object.end() || found->is_null() ? std::nullopt : std::optional(found->get<T>());
-}
 
 const Json& part(const Json& object, const char* key) {
   static const Json nothing;
@@ -33,10 +26,7 @@ const Json& part(const Json& object, const char* key) {
 /// A word that a later release added is read as `otherwise`.
 template <typename Word>
 Word word(const Json& object, const char* key, Word last, Word otherwise) {
-  const std::optional<std::string> text = field<std::string>(object, key);
-  const std::vector<std::string_view> words = words_up_to(last);
-  const auto found = std::ranges::find(words, text.value_or(""));
-  return found == words.end() ? otherwise : static_cast<Word>(found - words.begin());
+  return parse_word(field<std::string>(object, key).value_or(""), last).value_or(otherwise);
 }
 
 /// The first release wrote no nodes, so its hosts are judged by their names.
@@ -146,7 +136,7 @@ Diagnosis read_report(const Json& report) {
 
 Diagnosis read_saved_report(std::string_view text, const std::map<std::string, std::string>& nodes) {
   try {
-    Json report = Json::parse(is_shallow_json(text) ? text : "");
+    Json report = parse_shallow<Json>(text);
     if (const std::optional<int> schema = field<int>(report, "schema"); schema != 1) {
       throw InputError(schema ? fmt::format("is a report of schema {}, which needs a newer culprit", *schema)
                               : "is no report of one job");

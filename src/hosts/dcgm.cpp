@@ -51,8 +51,8 @@ std::optional<std::int64_t> parse_value(std::string_view text, Metric metric) {
 class DcgmReader final : public ToolReader {
  public:
   void read(const HostLine& given, HostTable& table) override {
-    static const Shape shape(R"(^DCGM_FI_DEV_(\w+)(\{.*\}) +(\d\S*)(?: +([1-3]\d{9})\d{3})?)");
-    static const Shape of_one_link(R"(_L\d)");
+    static const Regex shape(R"(^DCGM_FI_DEV_(\w+)(\{.*\}) +(\d\S*)(?: +([1-3]\d{9})\d{3})?)");
+    static const Regex of_one_link(R"(_L\d)");
     const auto groups = given.text.starts_with("DCGM_FI_DEV_") ? shape.find(given.text) : std::nullopt;
     if (!groups || of_one_link.find((*groups)[1])) {
       return;

@@ -10,11 +10,11 @@ namespace {
 class InfinibandReader final : public ToolReader {
  public:
   void read(const HostLine& line, HostTable& table) override {
-    static const Shape sysfs(R"(([\w.-]+)/ports/(\d+)/(state|counters/link_downed|counters/symbol_error)[:= ]+(.*))");
-    static const Shape adapter(
+    static const Regex sysfs(R"(([\w.-]+)/ports/(\d+)/(state|counters/link_downed|counters/symbol_error)[:= ]+(.*))");
+    static const Regex adapter(
         R"(^(?:CA '|Infiniband device '|hca_id:\s+|# Port counters: )((?:Lid )?[\w.-]+)'?(?: port (\d+))?)");
-    static const Shape port(R"(^\s+[Pp]ort:?\s+(\d+):?\s*$)");
-    static const Shape value(R"(^\s*([Ss]tate|LinkDownedCounter|SymbolErrorCounter):[\s.]+(.*))");
+    static const Regex port(R"(^\s+[Pp]ort:?\s+(\d+):?\s*$)");
+    static const Regex value(R"(^\s*([Ss]tate|LinkDownedCounter|SymbolErrorCounter):[\s.]+(.*))");
     if (const auto file = contains(line.text, "/ports/") ? sysfs.find(line.text) : std::nullopt) {
       adapter_ = (*file)[1];
       port_ = (*file)[2];

@@ -10,10 +10,7 @@ namespace culprit {
 namespace {
 
 using Kind = KernelEvent::Kind;
-using Groups = Shape::Groups;
-
-// The driver has one more line for a GPU that is gone, which some versions print without the Xid.
-constexpr int fell_off_the_bus = 79;
+using Groups = Regex::Groups;
 
 constexpr std::string_view link_up = ": Link up";
 
@@ -21,13 +18,14 @@ constexpr std::string_view link_up = ": Link up";
 struct Message {
   Kind kind = Kind::boot;
   std::string_view needle;
-  Shape shape;
+  Regex shape;
   void (*fill)(const Groups&, KernelEvent&) = nullptr;
 };
 
 void fill_xid(const Groups& groups, KernelEvent& event) {
   event.bus = parse_bus_id(groups[1]);
-  event.code = static_cast<int>(parse_integer(groups[2]).value_or(fell_off_the_bus));
+  // The driver has one more line for a GPU that is gone, which some versions print without the Xid.
+  event.code = static_cast<int>(parse_integer(groups[2]).value_or(xid_fell_off_the_bus));
   event.pid = parse_integer(groups[3]);
   event.fatal = contains(groups[4], " Fatal");
 }
@@ -42,29 +40,29 @@ void fill_device(const Groups& groups, KernelEvent& event) { event.device = grou
 const std::vector<Message>& messages() {
   static const std::vector<Message> all = {
       {Kind::xid, "NVRM: Xid (",
-       Shape(R"(NVRM: Xid \((?:PCI:)?([0-9a-fA-F:.]+)[^)]*\): (\d{1,3}),(?: pid='?(\d{1,9}))?(.*))"), fill_xid},
-      {Kind::xid, "has fallen off the bus", Shape(R"(NVRM: GPU (?:at )?(?:PCI:)?([0-9a-fA-F:.]*\w):? .*has fallen)"),
+       Regex(R"(NVRM: Xid \((?:PCI:)?([0-9a-fA-F:.]+)[^)]*\): (\d{1,3}),(?: pid='?(\d{1,9}))?(.*))"), fill_xid},
+      {Kind::xid, "has fallen off the bus", Regex(R"(NVRM: GPU (?:at )?(?:PCI:)?([0-9a-fA-F:.]*\w):? .*has fallen)"),
        fill_xid},
-      {Kind::switch_error, ": SXid (PCI:", Shape(R"(SXid \(PCI:\S+\): (\d{1,6}), Fatal)"), fill_code},
-      {Kind::oom_kill, "ut of memory: Kill", Shape(R"(ut of memory: Kill(?:ed)? process (\d{1,9}))"), fill_pid},
-      {Kind::link_down, ": Link down", Shape(R"((?:mlx\d_\w+|ena|efa|ice|ionic)\b.*?([\w.@-]{1,40}): Link down)"),
+      {Kind::switch_error, ": SXid (PCI:", Regex(R"(SXid \(PCI:\S+\): (\d{1,6}), Fatal)"), fill_code},
+      {Kind::oom_kill, "ut of memory: Kill", Regex(R"(ut of memory: Kill(?:ed)? process (\d{1,9}))"), fill_pid},
+      {Kind::link_down, ": Link down", Regex(R"((?:mlx\d_\w+|ena|efa|ice|ionic)\b.*?([\w.@-]{1,40}): Link down)"),
        fill_device},
-      {Kind::link_down, "NIC Link is Down", Shape(R"(\b(?:ice|i40e|bnxt_en) .*?([\w.@-]{1,40}):? NIC Link is Down)"),
+      {Kind::link_down, "NIC Link is Down", Regex(R"(\b(?:ice|i40e|bnxt_en) .*?([\w.@-]{1,40}):? NIC Link is Down)"),
        fill_device},
       {Kind::link_down, "Port module event",
-       Shape(R"(mlx\d_core ([0-9a-f:.]{7,16}): Port module event.*Cable (?:unplugged|error))"), fill_device},
-      {Kind::link_down, "health compromised", Shape(R"(mlx\d_core ([0-9a-f:.]{7,16}): .*health compromised)"),
+       Regex(R"(mlx\d_core ([0-9a-f:.]{7,16}): Port module event.*Cable (?:unplugged|error))"), fill_device},
+      {Kind::link_down, "health compromised", Regex(R"(mlx\d_core ([0-9a-f:.]{7,16}): .*health compromised)"),
        fill_device},
-      {Kind::link_up, link_up, Shape(R"(([\w.@-]{1,40}): Link up)"), fill_device},
-      {Kind::link_up, "Port module event", Shape(R"(mlx\d_core ([0-9a-f:.]{7,16}): Port module event.*Cable plugged)"),
+      {Kind::link_up, link_up, Regex(R"(([\w.@-]{1,40}): Link up)"), fill_device},
+      {Kind::link_up, "Port module event", Regex(R"(mlx\d_core ([0-9a-f:.]{7,16}): Port module event.*Cable plugged)"),
        fill_device},
-      {Kind::link_up, "NIC Link is Up", Shape(R"(([\w.@-]{1,40}):? NIC Link is Up)"), fill_device},
-      {Kind::blocked_task, "blocked for more than", Shape(R"(INFO: task .*:(\d{1,9}) blocked for more than)"),
+      {Kind::link_up, "NIC Link is Up", Regex(R"(([\w.@-]{1,40}):? NIC Link is Up)"), fill_device},
+      {Kind::blocked_task, "blocked for more than", Regex(R"(INFO: task .*:(\d{1,9}) blocked for more than)"),
        fill_pid},
-      {Kind::storage_error, "nfs: server ", Shape(R"(nfs: server \S+ not responding)")},
-      {Kind::storage_error, "LustreError: ", Shape("LustreError: ")},
-      {Kind::lockup, "BUG: soft lockup", Shape(R"(soft lockup - CPU.*:(\d{1,9})\])"), fill_pid},
-      {Kind::boot, "Linux version ", Shape(R"(Linux version \d\S* \(\S+@)")},
+      {Kind::storage_error, "nfs: server ", Regex(R"(nfs: server \S+ not responding)")},
+      {Kind::storage_error, "LustreError: ", Regex("LustreError: ")},
+      {Kind::lockup, "BUG: soft lockup", Regex(R"(soft lockup - CPU.*:(\d{1,9})\])"), fill_pid},
+      {Kind::boot, "Linux version ", Regex(R"(Linux version \d\S* \(\S+@)")},
   };
   return all;
 }
@@ -80,10 +78,10 @@ struct Frame {
 
 /// The frame that begins at `start`, if it is one that only a kernel log has.
 std::optional<Frame> read_frame_at(std::string_view text, std::size_t start) {
-  static const Shape journal(
+  static const Regex journal(
       R"(^((?:\w{3} )?\d{4}-\d\d-\d\d[T ]\S+(?: [A-Z]{3,4})?|\w{3} +\d+ [\d:.]{8,}|[1-3]\d{9}\.\d+|\[ *(\d{1,9})\.\d{6}\]))"
       R"( ([\w.-]+) kernel: (?:\[ *(\d{1,9})\.\d{6}\] ?)?)");
-  static const Shape dmesg(
+  static const Regex dmesg(
       R"(^(?:<\d>)?(\[\w{3} \w{3} +\d+ [\d:]{8}(?: \w+)? \d{4}\]|\d{4}-\d\d-\d\dT[\d:]{8},\d{6}\S*|\[ *(\d{1,9})\.\d{6}\]) ?)");
   const std::string_view rest = text.substr(start);
   std::optional<Groups> groups = journal.find(rest);
@@ -153,13 +151,13 @@ bool KernelLogReader::read(std::string_view text, std::uint64_t number) {
     table_.note_kernel_log(frame.host);
   }
   // An audit record has the time in UTC, and so dates a plain dmesg, or gives the zone of any other.
-  static const Shape audit(R"(\baudit\(([1-3]\d{9})\.\d+:)");
+  static const Regex audit(R"(\baudit\(([1-3]\d{9})\.\d+:)");
   if (const auto groups = frame.is_the_kernels ? audit.find(body) : std::nullopt) {
     const EpochTime time(std::chrono::seconds(parse_integer((*groups)[1]).value_or(0)));
     booted_ = frame.uptime ? std::optional(time - *frame.uptime) : booted_;
     if (frame.stamp) {
       const Duration lead = frame.stamp->time - LogTime::from_utc(time);
-      zone_ = lead - without_zone(lead);
+      zone_ = zone_in(lead);
     }
   }
   for (const Message& message : messages()) {

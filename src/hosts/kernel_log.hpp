@@ -15,7 +15,7 @@ class KernelLogReader {
   /// A line that tells of an event holds one of these.
   static std::vector<std::string_view> needles();
 
-  /// Whether the line is the kernel's.
+  /// Whether the line tells of an event of the kernel's.
   bool read(std::string_view text, std::uint64_t number);
 
   std::vector<HostFacts> finish() &&;

@@ -13,8 +13,8 @@ namespace {
 class NvlinkReader final : public ToolReader {
  public:
   void read(const HostLine& line, HostTable& table) override {
-    static const Shape heading(R"(^GPU (\d{1,3}): .*\(UUID: (\S{1,60})\))");
-    static const Shape counter(R"(^\s*Link \d+: [^:]*(?:[Ee]rror|[Rr]ecovery)[^:]*: +(\d{1,15})\s*$)");
+    static const Regex heading(R"(^GPU (\d{1,3}): .*\(UUID: (\S{1,60})\))");
+    static const Regex counter(R"(^\s*Link \d+: [^:]*(?:[Ee]rror|[Rr]ecovery)[^:]*: +(\d{1,15})\s*$)");
     if (const auto groups = gpu_ && contains(line.text, "Link ") ? counter.find(line.text) : std::nullopt) {
       constexpr std::int64_t saturated = std::int64_t{1} << 60U;
       const std::int64_t count = parse_integer((*groups)[1]).value_or(0);

@@ -1,13 +1,12 @@
 #include "hosts/placements.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "culprit/analyze.hpp"
 #include "hosts/scan.hpp"
-#include "util/json_depth.hpp"
+#include "util/format.hpp"
+#include "util/json.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -33,7 +32,7 @@ std::string_view text_at(const Json& pod, const char* section, const char* key) 
 }
 
 std::optional<std::vector<Placement>> read_json(std::string_view text) {
-  const Json root = Json::parse(is_shallow_json(text) ? text : "", nullptr, false);
+  const Json root = parse_shallow<Json>(text, false);
   if (!root.is_object()) {
     return std::nullopt;
   }
@@ -53,7 +52,7 @@ std::optional<std::vector<Placement>> read_json(std::string_view text) {
 
 /// RESTARTS may read "2 (5m ago)", so the node is found as the word after the address, or by its column.
 std::vector<Placement> read_table(std::string_view text) {
-  static const Shape address(R"(\s(\d+\.\d+\.\d+\.\d+|[0-9a-f]*:[0-9a-f:]+|<none>)\s+(\S+))");
+  static const Regex address(R"(\s(\d+\.\d+\.\d+\.\d+|[0-9a-f]*:[0-9a-f:]+|<none>)\s+(\S+))");
   std::vector<Placement> placements;
   std::size_t name_column = 0;
   for (const std::string_view line : split(text, "\n")) {
@@ -70,7 +69,7 @@ std::vector<Placement> read_table(std::string_view text) {
 }  // namespace
 
 bool is_pod_list(std::string_view head) {
-  static const Shape header(R"(^(?:\$ kubectl.*\n)?(?:NAMESPACE\s+)?NAME\s+READY\s+STATUS .*\sNODE\b)");
+  static const Regex header(R"(^(?:\$ kubectl.*\n)?(?:NAMESPACE\s+)?NAME\s+READY\s+STATUS .*\sNODE\b)");
   const std::string_view text = trim(head);
   return text.starts_with('{') ? contains(text, R"("apiVersion")") && contains_any(text, {R"("items")", R"("Pod")"})
                                : contains(text.substr(0, 400), "READY") && header.find(text);
@@ -88,7 +87,7 @@ std::vector<Placement> read_host_map(std::string_view text, std::string_view fil
   if (is_pod_list(text)) {
     placements = read_pod_list(text).value_or(placements);
   } else if (trim(text).starts_with('{')) {
-    const Json names = Json::parse(is_shallow_json(text) ? text : "", nullptr, false);
+    const Json names = parse_shallow<Json>(text, false);
     for (auto name = names.begin(); names.is_object() && name != names.end(); ++name) {
       if (!name->is_string()) {
         throw refusal(fmt::format("the node of {} is not a string", name.key()));

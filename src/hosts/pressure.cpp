@@ -14,7 +14,7 @@ class PressureReader final : public ToolReader {
   explicit PressureReader(std::string_view file) { note_resource(base_name(file)); }
 
   void read(const HostLine& line, HostTable& table) override {
-    static const Shape shape(R"(some avg10=(\d{1,3})\S* avg60=(\d{1,3})\S* avg300=(\d{1,3}))");
+    static const Regex shape(R"(some avg10=(\d{1,3})\S* avg60=(\d{1,3})\S* avg300=(\d{1,3}))");
     if (!contains_any(line.text, {"some avg10=", "pressure"})) {
       return;
     }
@@ -29,7 +29,7 @@ class PressureReader final : public ToolReader {
 
  private:
   void note_resource(std::string_view text) {
-    static const Shape shape(R"((?:^|[^a-z])(cpu|memory|io|irq)(?:$|[^a-z]))");
+    static const Regex shape(R"((?:^|[^a-z])(cpu|memory|io|irq)(?:$|[^a-z]))");
     if (const auto groups = shape.find(text)) {
       resource_ = (*groups)[1];
     }

@@ -6,7 +6,7 @@
 namespace culprit {
 
 std::optional<GpuName> find_lost_gpu(std::string_view line) {
-  static const Shape shape(R"(device handle for GPU ?(?:(\d{1,2}): )?([0-9a-fA-F]{4,8}:\w\w:\w\w\.\d))");
+  static const Regex shape(R"(device handle for GPU ?(?:(\d{1,2}): )?([0-9a-fA-F]{4,8}:\w\w:\w\w\.\d))");
   const auto groups = line.starts_with("Unable to determine") ? shape.find(line) : std::nullopt;
   return groups ? std::optional(GpuName{.bus = parse_bus_id((*groups)[2])}) : std::nullopt;
 }

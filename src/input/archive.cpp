@@ -2,12 +2,12 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fmt/core.h>
 
 #include <array>
 #include <memory>
 #include <optional>
 
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

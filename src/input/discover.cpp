@@ -1,6 +1,6 @@
 #include "input/discover.hpp"
 
-#include <fmt/core.h>
+#include <dirent.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
@@ -13,8 +13,8 @@
 #include <tuple>
 #include <utility>
 
-#include <dirent.h>
 #include "input/file.hpp"
+#include "util/format.hpp"
 #include "util/parallel.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"

@@ -56,9 +56,11 @@ bool is_text_report(std::string_view head) {
          (verdict.starts_with("No sign of failure") || head.substr(verdict.size()).starts_with("\n\n  failure     "));
 }
 
-/// The page, the entries, a history, the Markdown, and the gate's JUnit file and baseline.
+/// By the mark that any report may have in its first line; or as the page, the entries, a history, the Markdown, and
+/// the gate's JUnit file and baseline begin.
 bool is_marked_as_ours(std::string_view head) {
-  return (head.starts_with("<") &&
+  return contains(head.substr(0, head.find('\n')), "written by culprit") ||
+         (head.starts_with("<") &&
           contains_any(head, {R"(name="generator" content="culprit")", R"(<testsuites name="culprit")"})) ||
          (head.starts_with("Group ") && contains(head, "  seq  ranks ")) ||
          (head.starts_with(R"({"group":)") && contains(head, R"("parts":)")) ||

@@ -1,15 +1,15 @@
 #include "live/environment.hpp"
 
-#include <fmt/core.h>
 #include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 
-#include "hosts/scan.hpp"
 #include "pipeline/gather.hpp"
 #include "util/cursor.hpp"
+#include "util/format.hpp"
+#include "util/regex.hpp"
 
 namespace culprit {
 namespace {
@@ -24,7 +24,7 @@ void add_assignment(std::string_view text, Environment& environment) {
 
 /// $NAME and ${NAME} from the lines above. Any other stays as it is written.
 std::string expand(std::string_view value, const Environment& environment) {
-  static const Shape variable(R"(\$(?:\{(\w+)\}|(\w+)))");
+  static const Regex variable(R"(\$(?:\{(\w+)\}|(\w+)))");
   constexpr std::size_t longest = 4096;
   std::string expanded;
   while (const auto groups = expanded.size() < longest ? variable.find(value) : std::nullopt) {
@@ -37,8 +37,8 @@ std::string expand(std::string_view value, const Environment& environment) {
 }
 
 void read_line(std::string_view line, Environment& environment) {
-  static const Shape assignment(R"re(^\s*(?:export\s+|declare -x\s+|ENV\s+)?(\w+)=((?:"[^"]*"|'[^']*'|[^\s;"'])*))re");
-  static const Shape piece(R"re("([^"]*)"|'([^']*)'|([^"']+))re");
+  static const Regex assignment(R"re(^\s*(?:export\s+|declare -x\s+|ENV\s+)?(\w+)=((?:"[^"]*"|'[^']*'|[^\s;"'])*))re");
+  static const Regex piece(R"re("([^"]*)"|'([^']*)'|([^"']+))re");
   if (line.starts_with("unset ")) {
     for (const std::string_view name : split(line.substr(0, line.find_first_of(";#")), " \t")) {
       environment.erase(std::string(name));
@@ -56,7 +56,7 @@ void read_line(std::string_view line, Environment& environment) {
 }
 
 std::optional<std::string> read_version_file(const std::string& pattern) {
-  static const Shape version(R"(^__version__\s*(?::\s*\w+\s*)?=\s*['"](\d[^'"]*))");
+  static const Regex version(R"(^__version__\s*(?::\s*\w+\s*)?=\s*['"](\d[^'"]*))");
   glob_t found{};
   const bool exists = ::glob((pattern + "/torch/version.py").c_str(), 0, nullptr, &found) == 0;
   const std::string path = exists ? found.gl_pathv[found.gl_pathc - 1] : "";
@@ -120,6 +120,8 @@ std::optional<TorchVersion> parse_version(std::string_view text) {
   return major && minor && *major < 10 && *minor < 100 ? std::optional(static_cast<int>((100 * *major) + *minor))
                                                        : std::nullopt;
 }
+
+std::string name_version(TorchVersion version) { return fmt::format("{}.{}", version / 100, version % 100); }
 
 std::optional<std::string> find_torch(const Environment& environment) {
   const std::string python_path = value_of(environment, "PYTHONPATH");

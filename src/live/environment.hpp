@@ -18,6 +18,8 @@ const Setting* find_set(const Environment& environment, Purpose purpose, TorchVe
 /// "2.5.1+cu124" is 205.
 std::optional<TorchVersion> parse_version(std::string_view text);
 
+std::string name_version(TorchVersion version);
+
 /// Read from torch/version.py on the environment's paths. No Python is run.
 std::optional<std::string> find_torch(const Environment& environment);
 

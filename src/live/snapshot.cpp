@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -12,9 +11,10 @@
 #include "live/pipes.hpp"
 #include "pipeline/read_file.hpp"
 #include "pipeline/save.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
-#include "verdict/diagnose.hpp"
+#include "verdict/attempts.hpp"
 
 namespace culprit {
 namespace {
@@ -152,9 +152,6 @@ void describe_motion(const Snapshot& seen, bool was_compared, Diagnosis& diagnos
     diagnosis.notes.emplace_back(
         "Some ranks run on other nodes. Run this on each with --digest, and give culprit the digests.");
   }
-  for (std::string& step : diagnosis.next_steps) {
-    step = step.starts_with("If it hangs again") ? "Take its Python stack now: py-spy dump --pid PID." : step;
-  }
   if (!seen.unanswered.empty()) {
     diagnosis.notes.insert(diagnosis.notes.begin(),
                            fmt::format("No answer came from {}.", name_ranks(seen.unanswered)));
@@ -164,7 +161,7 @@ void describe_motion(const Snapshot& seen, bool was_compared, Diagnosis& diagnos
 }  // namespace
 
 Diagnosis take_snapshot(const SnapshotOptions& snapshot, const Options& options) {
-  const std::string_view variable = setting_for(Purpose::pipe, newest_known).name;
+  const std::string_view variable = advised_setting(Purpose::pipe, newest_known).name;
   const std::string prefix = snapshot.pipes.value_or(value_of(snapshot.environment, variable));
   std::map<Rank, std::string> pipes = prefix.empty() ? std::map<Rank, std::string>() : find_pipes(prefix);
   if (pipes.empty()) {

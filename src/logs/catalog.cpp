@@ -1,9 +1,5 @@
 #include "logs/catalog.hpp"
 
-#include <fmt/core.h>
-#include <re2/re2.h>
-
-#include <stdexcept>
 #include <utility>
 
 #include "hosts/kernel_log.hpp"
@@ -16,22 +12,14 @@ namespace {
 
 std::vector<Pattern> all_patterns() {
   std::vector<Pattern> patterns;
-  // The application's come last: they are the loosest.
-  for (const auto list :
-       {process_group_patterns, gloo_patterns, store_patterns, nccl_patterns, ras_patterns, torchrun_patterns,
-        launcher_patterns, scheduler_patterns, pytest_patterns, runtime_patterns, application_patterns}) {
-    append(patterns, list());
-  }
+#define MESSAGES(list) append(patterns, list());
+#define LABEL(reader)
+#include "logs/catalog/emitters.def"
   return patterns;
 }
 
 std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
-  std::vector<std::string_view> needles;
-  needles.reserve(patterns.size());
-  for (const Pattern& pattern : patterns) {
-    needles.push_back(pattern.needle);
-  }
-  return needles;
+  return transformed(patterns, &Pattern::needle);
 }
 
 std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns,
@@ -51,36 +39,11 @@ std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patt
   return needles;
 }
 
-std::unique_ptr<RE2> compile(const Pattern& pattern) {
-  RE2::Options options;
-  options.set_encoding(RE2::Options::EncodingLatin1);  // So that "." passes over invalid UTF-8.
-  options.set_log_errors(false);
-  auto regex = std::make_unique<RE2>(std::string(pattern.regex), options);
-  if (!regex->ok() || std::cmp_greater(regex->NumberOfCapturingGroups(), Match::most_groups)) {
-    throw std::logic_error(fmt::format("pattern {} does not compile: {}", pattern.id, regex->error()));
-  }
-  return regex;
-}
-
 /// Threads that share an RE2 contend for its lock at every match, so each compiles the few that it needs.
-const RE2& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
-  thread_local std::vector<std::unique_ptr<RE2>> compiled(patterns.size());
-  if (!compiled[index]) {
-    compiled[index] = compile(patterns[index]);
-  }
-  return *compiled[index];
-}
-
-bool capture(const RE2& regex, std::string_view text, Match& match) {
-  std::array<re2::StringPiece, Match::most_groups + 1> pieces;
-  const int count = regex.NumberOfCapturingGroups() + 1;
-  if (!regex.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, pieces.data(), count)) {
-    return false;
-  }
-  for (int i = 0; i < count; ++i) {
-    match.groups.at(i) = {pieces.at(i).data(), pieces.at(i).size()};
-  }
-  return true;
+const Regex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
+  thread_local std::vector<std::optional<Regex>> compiled(patterns.size());
+  std::optional<Regex>& regex = compiled[index];
+  return regex ? *regex : regex.emplace(patterns[index].regex);
 }
 
 }  // namespace
@@ -95,11 +58,9 @@ std::optional<Message> Catalog::match(const Line& line) const {
   thread_local std::vector<std::size_t> candidates;
   line_needles_.find_all(line.body, candidates);
   for (const std::size_t index : candidates) {
-    Match match{.line = &line};
-    if (!patterns_[index].regex.empty() && !capture(regex_of(patterns_, index), line.body, match)) {
-      continue;
-    }
-    if (std::optional<Event> event = patterns_[index].yield(match)) {
+    const std::optional<Regex::Groups> groups =
+        patterns_[index].regex.empty() ? Regex::Groups() : regex_of(patterns_, index).find(line.body);
+    if (std::optional<Event> event = groups ? patterns_[index].yield({&line, *groups}) : std::nullopt) {
       return Message{&patterns_[index], std::move(*event)};
     }
   }

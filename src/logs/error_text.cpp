@@ -38,8 +38,7 @@ bool follows_from_peer(std::string_view text) {
          contains_any(text, {"Connection reset by peer", "Broken pipe", "got 0 bytes", "Connection closed"});
 }
 
-}  // namespace
-
+/// Nothing where the error only follows from another process's failure.
 std::optional<Cause> cause_of_error(std::string_view text) {
   if (contains_any(text, {"out of memory", "MemoryError", "can't allocate memory", "Cannot allocate memory",
                           "std::bad_alloc", "CUBLAS_STATUS_ALLOC_FAILED"})) {
@@ -55,6 +54,8 @@ std::optional<Cause> cause_of_error(std::string_view text) {
   }
   return Cause::exception;
 }
+
+}  // namespace
 
 Raised make_raised(std::string_view text, bool fatal) {
   return {.text = clip(trim(text), 200), .cause = cause_of_error(text), .fatal = fatal};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "logs/group_prefix.hpp"
+
 namespace culprit {
 namespace {
 

@@ -1,9 +1,9 @@
 #include "logs/needles.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
-#include <bit>
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

@@ -12,19 +12,19 @@
 #include "logs/prefix.hpp"
 #include "model/event.hpp"
 #include "util/cursor.hpp"
+#include "util/regex.hpp"
 
 namespace culprit {
 
 /// A line that matched, with the groups that its pattern captured.
 struct Match {
-  static constexpr std::size_t most_groups = 6;
-
   const Line* line = nullptr;
-  std::array<std::string_view, most_groups + 1> groups;
+  Regex::Groups groups;
 
   /// Counted from 1; empty where the group took no part.
   std::string_view operator[](std::size_t group) const { return groups.at(group); }
   std::optional<std::int64_t> number(std::size_t group) const { return parse_integer(groups.at(group)); }
+  int exit_code(std::size_t group) const { return static_cast<int>(number(group).value_or(1)); }
 };
 
 enum class Frequency : std::uint8_t {
@@ -50,14 +50,22 @@ std::optional<Event> yield_plain(const Match& /*match*/) {
   return Kind{};
 }
 
+/// For a pattern whose first group is a node that the scheduler lost.
+inline std::optional<Event> yield_lost_node(const Match& match) { return NodeFailure{clip(match[1], 100)}; }
+
+/// A launcher other than torchrun names the worker whose end made it give up.
+inline std::optional<Event> first_worker_exit(std::optional<std::int64_t> local, int code,
+                                              std::optional<Pid> pid = std::nullopt) {
+  return WorkerExit{.notice = WorkerExit::Notice::first_on_node,
+                    .code = code,
+                    .pid = pid,
+                    .local = as_rank<LocalRank>(local),
+                    .by_torchrun = false};
+}
+
 /// A printed world or group size, if any job could have it.
 inline std::optional<int> as_size(std::optional<std::int64_t> number) {
   return number > 0 && number <= max_world_size ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
-
-inline std::optional<Duration> as_duration(std::optional<std::int64_t> milliseconds) {
-  const std::optional<std::int64_t> bounded = as_sequence_number(milliseconds);
-  return bounded ? std::optional(Duration(*bounded)) : std::nullopt;
 }
 
 /// "0, 1, 2".
@@ -91,17 +99,8 @@ inline std::optional<int> exit_code_of(std::string_view signal) {
   return std::nullopt;
 }
 
-// One list for each emitter, in catalog/.
-std::vector<Pattern> process_group_patterns();
-std::vector<Pattern> store_patterns();
-std::vector<Pattern> nccl_patterns();
-std::vector<Pattern> gloo_patterns();
-std::vector<Pattern> ras_patterns();
-std::vector<Pattern> torchrun_patterns();
-std::vector<Pattern> launcher_patterns();
-std::vector<Pattern> scheduler_patterns();
-std::vector<Pattern> pytest_patterns();
-std::vector<Pattern> runtime_patterns();
-std::vector<Pattern> application_patterns();
+#define MESSAGES(list) std::vector<Pattern> list();
+#define LABEL(reader) bool reader(Cursor& at, Line& line);
+#include "logs/catalog/emitters.def"
 
 }  // namespace culprit

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "logs/pattern.hpp"
 #include "util/cursor.hpp"
 
 namespace culprit {
@@ -9,7 +10,6 @@ namespace {
 
 constexpr std::size_t longest_unknown_prefix = 96;
 
-bool is_host_character(char c) { return is_word(c) || c == '-' || c == '.'; }
 bool is_not_space(char c) { return c != ' '; }
 
 /// "03:22:41" and any fraction.
@@ -35,15 +35,6 @@ std::optional<LogTime> read_glog_time(Cursor& at) {
 /// The innermost stamp is the nearest to the event.
 void note_time(Line& line, std::optional<LogTime> time) { line.time = time ? time : line.time; }
 
-/// SGLang's "TP3" or vLLM's "Worker_TP3". It is the global rank only where no other parallelism is named.
-std::optional<Rank> tensor_parallel_rank(std::string_view label) {
-  const std::size_t start = label.find("TP");
-  if (start == std::string_view::npos || contains_any(label, {"DP", "PP"})) {
-    return std::nullopt;
-  }
-  return as_rank(Cursor(label.substr(start + 2)).number());
-}
-
 // Each reader below takes one prefix off the cursor. One that fails leaves the line as it was.
 
 /// "[rank3]:" from PyTorch, or "[default3]:" from torchrun's --tee.
@@ -66,18 +57,6 @@ bool read_rank_label(Cursor& at, Line& line) {
   }
   line.origin.rank = as_rank(parse_integer(digits));
   at.skip(" ");
-  return true;
-}
-
-/// " 3: " from srun --label.
-bool read_task_label(Cursor& at, Line& line) {
-  at.skip_spaces();
-  const auto task = as_rank(at.number());
-  if (!task || line.origin.task || line.origin.rank || line.origin.local || !at.skip(":") ||
-      !(at.done() || at.skip(" "))) {
-    return false;
-  }
-  line.origin.task = task;
   return true;
 }
 
@@ -111,76 +90,19 @@ bool read_timestamp(Cursor& at, Line& line) {
 
 /// "Jan  5 10:00:00 node1 python[1234]: " from the journal or syslog.
 bool read_journal_label(Cursor& at, Line& line) {
-  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
-  const std::string_view name = at.take_while(is_letter);
-  const std::size_t place = name.size() == 3 ? months.find(name) : std::string_view::npos;
-  if (place == std::string_view::npos || place % 3 != 0 || !at.skip(" ")) {
+  const std::optional<std::int64_t> month = month_number(at.take_while(is_letter));
+  if (!month || !at.skip(" ")) {
     return false;
   }
   at.skip_spaces();
   const auto day = at.number();
-  const auto time = day && at.skip(" ") ? read_clock(at, static_cast<std::int64_t>(place / 3) + 1, *day) : std::nullopt;
+  const auto time = day && at.skip(" ") ? read_clock(at, *month, *day) : std::nullopt;
   if (!time || !at.skip(" ") || at.take_while(is_host_character).empty() || !at.skip(" ") ||
       !at.take_while(is_not_space).ends_with(':')) {
     return false;
   }
   at.skip(" ");
   line.wrapper_time = time;
-  return true;
-}
-
-/// "[1,3]<stderr>:" from mpirun, "[1,mpirank:3,algo-1]<stdout>:" on SageMaker.
-bool read_mpi_label(Cursor& at, Line& line) {
-  const auto inside = at.skip("[") ? at.take_until("]<std", 120) : std::nullopt;
-  if (!inside || contains(*inside, "]") || !at.take_until(">:", 4)) {
-    return false;
-  }
-  Cursor label(inside->substr(inside->find(',') + 1));
-  label.skip("mpirank:");
-  line.origin.task = as_rank(label.number());
-  // Open MPI 5 adds a space, which must not be taken for the indentation of a traceback.
-  if (contains(*inside, "@")) {
-    at.skip(" ");
-  }
-  return true;
-}
-
-/// "(Worker pid=123, ip=10.0.0.1) " from Ray or vLLM.
-bool read_process_label(Cursor& at, Line& line) {
-  const auto name = at.skip("(") ? at.take_until("pid=", 120) : std::nullopt;
-  const auto pid = name ? at.number() : std::nullopt;
-  const auto more = pid ? at.take_until(")", 60) : std::nullopt;
-  if (!more) {
-    return false;
-  }
-  at.skip(" ");
-  line.origin.pid = pid;
-  line.origin.stream = more->substr(more->find('=') + 1);
-  const std::size_t word = name->find("rank=");
-  line.origin.claimed =
-      word == std::string_view::npos ? tensor_parallel_rank(*name) : as_rank(Cursor(name->substr(word + 5)).number());
-  return true;
-}
-
-/// "[pod/worker-0/pytorch] " from kubectl, "worker-1  | " from docker compose, or GitHub's "##[error]".
-bool read_container_label(Cursor& at, Line& line) {
-  if (at.skip("##[")) {
-    return at.take_until("]", 12).has_value();
-  }
-  std::optional<std::string_view> name;
-  if (at.skip("[pod/")) {
-    name = at.take_until("]", 200);
-  } else {
-    const std::string_view word = at.take_while(is_host_character);
-    at.skip_spaces();
-    const bool is_replica = word.size() > 2 && is_letter(word.front()) && is_digit(word.back()) && contains(word, "-");
-    name = is_replica && at.skip("|") ? std::optional(word) : std::nullopt;
-  }
-  if (!name) {
-    return false;
-  }
-  at.skip(" ");
-  line.origin.stream = *name;
   return true;
 }
 
@@ -237,9 +159,11 @@ bool read_nccl_frame(Cursor& at, Line& line) {
 using PrefixReader = bool (*)(Cursor&, Line&);
 
 bool read_any_prefix(Cursor& at, Line& line) {
-  constexpr std::array<PrefixReader, 10> readers = {
-      read_rank_label, read_cpp_frame, read_timestamp,     read_task_label,      read_python_frame,
-      read_nccl_frame, read_mpi_label, read_process_label, read_container_label, read_journal_label};
+  constexpr std::array readers = {read_rank_label,   read_cpp_frame, read_timestamp, read_python_frame, read_nccl_frame,
+#define MESSAGES(list)
+#define LABEL(reader) reader,
+#include "logs/catalog/emitters.def"
+                                  read_journal_label};
   for (const PrefixReader reader : readers) {
     if (Cursor attempt = at; reader(attempt, line)) {
       at = attempt;
@@ -351,6 +275,14 @@ Line peel_onto(Line line, std::string_view text) {
 
 }  // namespace
 
+std::optional<Rank> tensor_parallel_rank(std::string_view label) {
+  const std::size_t start = label.find("TP");
+  if (start == std::string_view::npos || contains_any(label, {"DP", "PP"})) {
+    return std::nullopt;
+  }
+  return as_rank(Cursor(label.substr(start + 2)).number());
+}
+
 Line peel(std::string_view text) { return peel_onto({}, text); }
 
 Line peel_rest(const Line& line) {
@@ -366,37 +298,6 @@ std::optional<LogTime> parse_timestamp(std::string_view text) {
   Cursor at(text);
   Line line;
   return read_timestamp(at, line) ? line.time : std::nullopt;
-}
-
-std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestamped) {
-  const std::size_t start = std::min(find_text(body, "[PG "), find_text(body, "[Rank "));
-  if (start == std::string_view::npos) {
-    return std::nullopt;
-  }
-  Cursor at(body.substr(start + 1));
-  GroupRef group;
-  if (at.skip("PG ID ")) {
-    group.local_id = as_rank(at.number());
-    at.skip(" ");
-  }
-  if (const bool has_guid = at.skip("PG GUID "); has_guid || at.skip("PG ")) {
-    const std::string_view name = at.take_while([](char c) { return c != ' ' && c != '('; });
-    at.skip(" ");
-    if (at.skip("(")) {
-      group.description = clip(at.take_until(") ", 200).value_or(""), 80);
-    }
-    if (has_guid || timestamped || !group.description.empty()) {
-      group.name = clip(name, 80);
-    } else {
-      group.local_id = as_rank(parse_integer(name));
-    }
-  }
-  const auto rank = at.skip("Rank ") ? as_rank<GroupRank>(at.number()) : std::nullopt;
-  if (!rank || !at.skip("]")) {
-    return std::nullopt;
-  }
-  group.rank = *rank;
-  return group;
 }
 
 }  // namespace culprit

@@ -32,8 +32,7 @@ Line peel_rest(const Line& line);
 /// "2026-01-05T10:00:00" or the same with a space, and no more.
 std::optional<LogTime> parse_timestamp(std::string_view text);
 
-/// The first "[PG ID 1 PG GUID 3(desc) Rank 0]" of a message, in any of its forms down to "[Rank 0]".
-/// `timestamped` tells PyTorch 2.4, where "[PG 3 Rank 0]" holds the name, from 2.3, where it holds the local id.
-std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestamped);
+/// SGLang's "TP3" or vLLM's "Worker_TP3". It is the global rank only where no other parallelism is named.
+std::optional<Rank> tensor_parallel_rank(std::string_view label);
 
 }  // namespace culprit

@@ -1,11 +1,11 @@
 #include "logs/site_patterns.hpp"
 
-#include <fmt/core.h>
-#include <re2/re2.h>
-
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 #include "culprit/analyze.hpp"
+#include "model/vocabulary.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -14,14 +14,12 @@ namespace {
 using Json = nlohmann::json;
 
 Cause parse_cause(const std::string& word) {
-  std::string words;
-  for (auto cause = static_cast<int>(Cause::unknown); cause <= static_cast<int>(Cause::fabric); ++cause) {
-    if (to_string(static_cast<Cause>(cause)) == word) {
-      return static_cast<Cause>(cause);
-    }
-    words += fmt::format(" {}", to_string(static_cast<Cause>(cause)));
+  const std::optional<Cause> cause = parse_word(word, last_cause);
+  if (!cause || cause == Cause::none) {
+    const std::vector<std::string_view> words = words_up_to(last_cause);
+    throw InputError(fmt::format("its cause \"{}\" is none of: {}", word, join({words.begin() + 1, words.end()}, " ")));
   }
-  throw InputError(fmt::format("its cause \"{}\" is none of:{}", word, words));
+  return *cause;
 }
 
 std::string required(const Json& entry, const char* key) {
@@ -38,11 +36,10 @@ SitePattern parse_pattern(const Json& entry) {
                       .cause = parse_cause(required(entry, "cause"))};
   for (const auto& [key, value] : entry.items()) {
     if (key == "regex") {
-      RE2::Options options(RE2::Latin1);
-      options.set_log_errors(false);
-      pattern.regex = std::make_shared<const RE2>(required(entry, "regex"), options);
-      if (!pattern.regex->ok()) {
-        throw InputError("its regex does not compile: " + pattern.regex->error());
+      try {
+        pattern.regex.emplace(required(entry, "regex"));
+      } catch (const std::invalid_argument& error) {
+        throw InputError(fmt::format("its regex does not compile: {}", error.what()));
       }
     } else if (key == "fatal" && value.is_boolean()) {
       pattern.fatal = value;
@@ -83,20 +80,11 @@ std::optional<SiteMatch> match_site_pattern(const std::vector<SitePattern>& patt
     if (!contains(body, pattern.literal)) {
       continue;
     }
-    SiteMatch match{
-        {.text = clip(trim(body), 200), .cause = pattern.cause, .fatal = pattern.fatal, .pattern = pattern.name}};
-    if (pattern.regex) {
-      std::vector<re2::StringPiece> groups(pattern.regex->NumberOfCapturingGroups() + 1);
-      if (!pattern.regex->Match({body.data(), body.size()}, 0, body.size(), RE2::UNANCHORED, groups.data(),
-                                static_cast<int>(groups.size()))) {
-        continue;
-      }
-      const auto& names = pattern.regex->NamedCapturingGroups();
-      if (const auto rank = names.find("rank"); rank != names.end()) {
-        match.rank = as_rank(parse_integer({groups[rank->second].data(), groups[rank->second].size()}));
-      }
+    if (const std::optional<std::string_view> rank = pattern.regex ? pattern.regex->find_group(body, "rank") : "") {
+      return SiteMatch{
+          {.text = clip(trim(body), 200), .cause = pattern.cause, .fatal = pattern.fatal, .pattern = pattern.name},
+          as_rank(parse_integer(*rank))};
     }
-    return match;
   }
   return std::nullopt;
 }

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/event.hpp"
-
-namespace re2 {
-class RE2;
-}
+#include "util/regex.hpp"
 
 namespace culprit {
 
@@ -18,7 +14,7 @@ namespace culprit {
 struct SitePattern {
   std::string name;
   std::string literal;
-  std::shared_ptr<const re2::RE2> regex;
+  std::optional<Regex> regex;
   Cause cause = Cause::unknown;
   bool fatal = false;
 };

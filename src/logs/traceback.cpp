@@ -52,9 +52,7 @@ std::string_view strip_like(std::string_view body, std::string_view model, std::
 /// Megatron's checks for NaN say whose loss or gradient it was: "Rank 5, node n3, device 5, iteration 12: ...".
 std::optional<Rank> rank_with_nan(std::string_view text) {
   Cursor at(text);
-  return contains_any(text, {"found NaN", "found Inf", "Unexpected result"}) && at.take_until("Rank ", 60)
-             ? as_rank(at.number())
-             : std::nullopt;
+  return tells_of_nan(text) && at.take_until("Rank ", 60) ? as_rank(at.number()) : std::nullopt;
 }
 
 bool is_launcher_exception(std::string_view text) {

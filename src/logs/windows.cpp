@@ -1,13 +1,13 @@
 #include "logs/windows.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <memory>
 #include <span>
-
-#include <array>
 #include <utility>
 #include <vector>
+
 #include "util/parallel.hpp"
 
 namespace culprit {

@@ -11,6 +11,7 @@
 #include "model/host_facts.hpp"
 #include "model/operation.hpp"
 #include "util/shared_text.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 
@@ -114,6 +115,11 @@ struct Raised {
   SharedText pattern;          ///< The site's own pattern that found it.
 };
 
+/// Megatron's checks of the loss and the gradients raise so.
+inline bool tells_of_nan(std::string_view error) {
+  return contains_any(error, {"found NaN", "found Inf", "Unexpected result"});
+}
+
 /// The process came to its end in an orderly way.
 struct Finished {};
 
@@ -121,7 +127,6 @@ struct Finished {};
 struct Progress {
   std::int64_t step = 0;
   std::int64_t first_step = 0;
-  std::optional<std::int64_t> total;
   std::optional<Duration> interval;  ///< Between the last two.
 };
 

@@ -1,9 +1,25 @@
 #include "model/facts.hpp"
-#include "util/text.hpp"
 
 #include <algorithm>
 
+#include "util/text.hpp"
+
 namespace culprit {
+
+void keep_observations(FileFacts& facts, const std::function<bool(std::size_t)>& keep) {
+  std::vector<Observation>& observations = facts.log->observations;
+  std::vector<Observation> kept;
+  for (std::size_t index = 0; index < observations.size(); ++index) {
+    if (keep(index)) {
+      kept.push_back(std::move(observations[index]));
+    }
+  }
+  if (kept.empty() && !observations.empty()) {
+    facts.log.reset();
+  } else {
+    observations = std::move(kept);
+  }
+}
 
 bool tells_of_a_job(const FileFacts& facts) {
   const auto is_of_a_job = [&](const Observation& observation) {
@@ -13,6 +29,7 @@ bool tells_of_a_job(const FileFacts& facts) {
   return facts.dump || (facts.log && std::ranges::any_of(facts.log->observations, is_of_a_job));
 }
 
+// By the words, since digests hold a problem as its text alone.
 bool is_damage(const FileFacts& facts, std::string_view problem) {
   if (contains_any(problem, {"is a checkpoint", "is a pipe", "is not a regular file"})) {
     return false;

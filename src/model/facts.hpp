@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -125,6 +126,10 @@ struct FileFacts {
   std::vector<Placement> placements;
   std::vector<NumberedLine> context;  ///< The lines around those that may be cited, in order.
 };
+
+/// Keeps the log's observations whose index passes. A log that loses all of them is no log in which a rank was silent,
+/// and goes too.
+void keep_observations(FileFacts& facts, const std::function<bool(std::size_t)>& keep);
 
 /// A timestamp or a label alone does not make a file part of a job.
 bool tells_of_a_job(const FileFacts& facts);

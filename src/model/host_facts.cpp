@@ -1,9 +1,9 @@
 #include "model/host_facts.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
+
+#include "util/format.hpp"
 
 namespace culprit {
 

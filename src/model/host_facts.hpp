@@ -9,6 +9,7 @@
 
 #include "model/time.hpp"
 #include "util/shared_text.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 
@@ -22,6 +23,8 @@ std::optional<BusId> parse_bus_id(std::string_view text);
 
 /// "0000:9b:00".
 std::string name_bus(BusId bus);
+
+constexpr int xid_fell_off_the_bus = 79;
 
 struct KernelEvent {
   enum class Kind : std::uint8_t {
@@ -47,6 +50,10 @@ struct KernelEvent {
   std::optional<Duration> uptime;  ///< Plain dmesg gives nothing else.
   std::uint64_t line = 0;
   SharedText text;
+
+  // What sort of link went down. Digests hold that only in the text.
+  bool tells_of_cable() const { return contains(text, "Cable"); }
+  bool is_of_plain_ethernet() const { return contains(text, "NIC Link"); }
 };
 
 /// Each tool names a GPU in its own way.

@@ -1,6 +1,7 @@
 // One attempt of one job, with every fact tied to its rank and group.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -137,6 +138,10 @@ struct Host {
   std::optional<LogTime> first_stamp;  ///< Of its ranks' lines.
   std::optional<LogTime> last_stamp;
   std::vector<HostFile> files;
+
+  bool has_kernel_log() const {
+    return std::ranges::any_of(files, [](const HostFile& file) { return file.facts->has_kernel_log; });
+  }
 };
 
 struct Job {
@@ -162,6 +167,8 @@ struct Job {
   bool recorder_was_off = false;  ///< Dumps were written, with nothing in them.
 
   int size() const { return static_cast<int>(ranks.size()); }
+  /// Whether a pid from a file of no known host may name a rank. In a large job some rank has any pid.
+  bool pids_tell_ranks_apart() const { return size() <= 1024; }
   const Call& call_of(const Operation& operation) const { return calls[operation.call]; }
 
   const Host* host_of(Rank rank) const {
@@ -196,5 +203,11 @@ struct Job {
     return first_report<Kind>(unattributed);
   }
 };
+
+/// A host's domain is ignored: NCCL cuts it off.
+std::vector<Rank> ranks_on(const Job& job, std::string_view host);
+
+/// The one rank that ran on the host, where the files rule out any other.
+std::optional<Rank> only_rank_on(const Job& job, std::string_view host);
 
 }  // namespace culprit

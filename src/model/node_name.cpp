@@ -17,7 +17,7 @@ bool consists_of(std::string_view text, std::string_view characters) {
 bool is_plain_host_name(std::string_view name) {
   const std::string lower = lower_case(without_domain(name));
   return !name.empty() && is_word(name.front()) && lower != "all" && lower != "default" && lower != "localhost" &&
-         std::ranges::all_of(name, [](char c) { return is_word(c) || c == '-' || c == '.'; });
+         std::ranges::all_of(name, is_host_character);
 }
 
 bool looks_like_container(std::string_view name) {

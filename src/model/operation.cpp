@@ -1,14 +1,23 @@
 #include "model/operation.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
 
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
+namespace {
+
+/// Whether every member must pass the same number of elements.
+bool sizes_must_agree(std::string_view name) {
+  constexpr std::array<std::string_view, 7> names = {"all_reduce", "all_gather", "reduce_scatter", "broadcast",
+                                                     "reduce",     "gather",     "coalesced"};
+  return std::ranges::find(names, name) != names.end();
+}
+
+}  // namespace
 
 std::string canonical_name(std::string_view printed) {
   printed = printed.substr(printed.find(':') + 1);
@@ -36,12 +45,6 @@ std::string canonical_name(std::string_view printed) {
     }
   }
   return letters == "unknown" ? "" : clip(lower, 40);
-}
-
-bool sizes_must_agree(std::string_view name) {
-  constexpr std::array<std::string_view, 7> names = {"all_reduce", "all_gather", "reduce_scatter", "broadcast",
-                                                     "reduce",     "gather",     "coalesced"};
-  return std::ranges::find(names, name) != names.end();
 }
 
 bool can_finish_alone(std::string_view name) {

@@ -30,9 +30,6 @@ struct Call {
 /// One spelling for a dump's "nccl:_all_gather_base" and a log's "_ALLGATHER_BASE": "all_gather".
 std::string canonical_name(std::string_view printed);
 
-/// Whether every member must pass the same number of elements.
-bool sizes_must_agree(std::string_view name);
-
 /// Whether one member can finish while another has not even begun, as the root of a broadcast does.
 bool can_finish_alone(std::string_view name);
 
@@ -90,10 +87,19 @@ struct Counters {
 /// Nothing where either number is garbage, as PyTorch 2.3 prints before the first operation finishes.
 std::optional<Counters> make_counters(std::optional<std::int64_t> enqueued, std::optional<std::int64_t> completed);
 
-/// A sequence number, if it is one that a job could reach.
+/// No job reaches this sequence number, and no timeout this many milliseconds.
+constexpr std::int64_t largest_count = std::int64_t{1} << 40U;
+
+/// In one dump, and so in what a digest holds of one.
+constexpr std::size_t most_entries = 500'000;
+
 inline std::optional<std::int64_t> as_sequence_number(std::optional<std::int64_t> number) {
-  constexpr std::int64_t limit = std::int64_t{1} << 40;
-  return number && *number >= 0 && *number < limit ? number : std::nullopt;
+  return number && *number >= 0 && *number < largest_count ? number : std::nullopt;
+}
+
+inline std::optional<Duration> as_duration(std::optional<std::int64_t> milliseconds) {
+  const std::optional<std::int64_t> bounded = as_sequence_number(milliseconds);
+  return bounded ? std::optional(Duration(*bounded)) : std::nullopt;
 }
 
 }  // namespace culprit

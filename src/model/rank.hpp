@@ -32,6 +32,9 @@ std::optional<Kind> as_rank(std::optional<std::int64_t> number) {
   return static_cast<Kind>(*number);
 }
 
+/// A printed number as a group's id or a GPU's index, of which no job has more than it has ranks.
+inline std::optional<int> as_index(std::optional<std::int64_t> number) { return as_rank<int>(number); }
+
 /// A group's members in their own order, held as strided runs: every dump repeats the whole world's list.
 class MemberList {
  public:

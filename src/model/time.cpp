@@ -1,6 +1,6 @@
 #include "model/time.hpp"
 
-#include <fmt/core.h>
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {
@@ -59,6 +59,13 @@ std::string LogTime::to_string() const {
   const std::int64_t second = seconds_into_year_ % day_seconds;
   return fmt::format("{:02}-{:02} {:02}:{:02}:{:02}", static_cast<unsigned>(date.month()),
                      static_cast<unsigned>(date.day()), second / 3600, second / 60 % 60, second % 60);
+}
+
+std::optional<std::int64_t> month_number(std::string_view name) {
+  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  const std::size_t place = name.size() == 3 ? months.find(name) : std::string_view::npos;
+  return place != std::string_view::npos && place % 3 == 0 ? std::optional<std::int64_t>((place / 3) + 1)
+                                                           : std::nullopt;
 }
 
 Duration without_zone(Duration difference) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace culprit {
 
@@ -34,6 +35,7 @@ class LogTime {
   /// The shorter way round the year, so that a job may run over New Year.
   Duration operator-(LogTime earlier) const;
   LogTime operator-(Duration duration) const;
+  LogTime operator+(Duration duration) const { return *this - (Duration::zero() - duration); }
   bool operator==(const LogTime&) const = default;
 
   /// "12-25 03:22:41".
@@ -48,8 +50,28 @@ inline bool is_later(std::optional<LogTime> time, std::optional<LogTime> than) {
   return time && than && *time - *than > Duration::zero();
 }
 
+/// Of two times, the one that is known, or else the earlier.
+inline std::optional<LogTime> earlier_of(std::optional<LogTime> a, std::optional<LogTime> b) {
+  return !a || is_later(a, b) ? b : a;
+}
+
+inline std::optional<LogTime> later_of(std::optional<LogTime> a, std::optional<LogTime> b) {
+  return !a || is_later(b, a) ? b : a;
+}
+
+/// 1 for "Jan".
+std::optional<std::int64_t> month_number(std::string_view name);
+
 /// What is left of a difference between two clocks once any time zone is taken out: within 7.5 minutes of zero.
 Duration without_zone(Duration difference);
+
+/// The same, but a difference of up to `least_zone` stands as it is.
+inline Duration without_zone_beyond(Duration difference, Duration least_zone) {
+  return std::chrono::abs(difference) > least_zone ? without_zone(difference) : difference;
+}
+
+/// The part that without_zone() takes out.
+inline Duration zone_in(Duration difference) { return difference - without_zone(difference); }
 
 /// "14 s", "10 min", "5 h 2 min".
 std::string describe(Duration duration);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +22,13 @@ std::vector<std::string_view> words_up_to(Word last) {
     words.push_back(to_string(static_cast<Word>(value)));
   }
   return words;
+}
+
+template <typename Word>
+std::optional<Word> parse_word(std::string_view text, Word last) {
+  const std::vector<std::string_view> words = words_up_to(last);
+  const auto found = std::ranges::find(words, text);
+  return found == words.end() ? std::nullopt : std::optional(static_cast<Word>(found - words.begin()));
 }
 
 }  // namespace culprit

@@ -6,7 +6,8 @@
 #include "culprit/entries.hpp"
 #include "pipeline/activity.hpp"
 #include "pipeline/gather.hpp"
-#include "verdict/diagnose.hpp"
+#include "pipeline/no_job.hpp"
+#include "verdict/attempts.hpp"
 #include "verdict/rounds.hpp"
 
 namespace culprit {
@@ -18,7 +19,7 @@ std::vector<Job> read_attempts(const std::vector<std::filesystem::path>& paths, 
                                ActivityTicker& ticker) {
   std::vector<FileFacts> files = gather(paths, options, {}, ticker.meter());
   if (std::ranges::none_of(files, tells_of_a_job)) {
-    refuse(paths, files);
+    throw NoJobError(paths, files);
   }
   return assemble(std::move(files), options);
 }

@@ -1,17 +1,16 @@
 #include "pipeline/gather.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <memory>
-
 #include <utility>
+
 #include "hosts/placements.hpp"
 #include "input/discover.hpp"
 #include "input/file_kind.hpp"
 #include "pipeline/digest_names.hpp"
 #include "pipeline/read_file.hpp"
+#include "util/format.hpp"
 #include "util/parallel.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
@@ -140,31 +139,6 @@ std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, c
     options.log(printable(fmt::format("{}: {}", files[index].name, describe_reading(files[index]))));
   }
   return files;
-}
-
-void refuse(const std::vector<std::filesystem::path>& paths, const std::vector<FileFacts>& files) {
-  constexpr std::size_t most_listed = 5;
-  std::string message = fmt::format(
-      "no PyTorch job found in {} ({} seen). Looked for rank logs (PyTorch, NCCL or torchrun messages, tracebacks, "
-      "step lines) and flight-recorder dumps (pickle or JSON, in a file whose name ends in the rank).",
-      paths.size() == 1 ? printable(paths.front().string()) : "these paths", counted(files.size(), "file"));
-  std::size_t listed = 0;
-  for (const FileFacts& facts : files) {
-    if (!facts.problems.empty() && ++listed <= most_listed) {
-      message += printable(fmt::format("{} {}", facts.name, facts.problems.front())).insert(0, "\n  ");
-    }
-  }
-  throw InputError(listed > most_listed ? fmt::format("{}\n  and {} more", message, listed - most_listed) : message);
-}
-
-std::string shorten_refusal(std::string_view message) {
-  const std::size_t advice = message.find(" Looked for");
-  const std::size_t reason = message.find("\n  ");
-  if (advice == std::string_view::npos || reason == std::string_view::npos) {
-    return std::string(message.substr(0, advice));
-  }
-  const std::string_view rest = message.substr(reason + 3);
-  return fmt::format("{} {}", message.substr(0, advice), rest.substr(0, rest.find('\n')));
 }
 
 }  // namespace culprit

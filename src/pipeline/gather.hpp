@@ -22,10 +22,4 @@ std::vector<Placement> load_host_map(const Options& options);
 std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
                               std::vector<std::filesystem::path> own_files, ReadMeter& meter);
 
-/// Throws InputError, saying what was looked for and why the files did not serve.
-[[noreturn]] void refuse(const std::vector<std::filesystem::path>& paths, const std::vector<FileFacts>& files);
-
-/// That message on one line, for a list of jobs. Any other stays as it is.
-std::string shorten_refusal(std::string_view message);
-
 }  // namespace culprit

@@ -1,7 +1,5 @@
 #include "pipeline/read_file.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <deque>
 
@@ -11,6 +9,7 @@
 #include "input/encoding.hpp"
 #include "input/file_kind.hpp"
 #include "pipeline/read_text.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <map>
 #include <tuple>
 
@@ -10,6 +8,8 @@
 #include "input/file.hpp"
 #include "input/file_kind.hpp"
 #include "pipeline/gather.hpp"
+#include "pipeline/no_job.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -77,7 +77,7 @@ History read_history(const std::vector<fs::path>& jobs, const Options& options) 
     try {
       diagnosis = read_job(path, options, nodes);
     } catch (const std::runtime_error& error) {
-      skipped.push_back({name, shorten_refusal(error.what()), true});
+      skipped.push_back({name, NoJobError::briefly(error), true});
       continue;
     }
     ++read;

@@ -1,10 +1,9 @@
 #include "pipeline/read_text.hpp"
 
-#include <fmt/core.h>
-
 #include "hosts/placements.hpp"
 #include "hosts/tool_output.hpp"
 #include "input/file_kind.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

@@ -1,13 +1,13 @@
 #include "pipeline/save.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "culprit/analyze.hpp"
 #include "culprit/report.hpp"
+#include "input/discover.hpp"
 #include "input/file.hpp"
 #include "input/file_kind.hpp"
+#include "util/format.hpp"
 #include "util/output_file.hpp"
 #include "util/text.hpp"
 
@@ -29,20 +29,10 @@ bool is_among(const fs::path& path, const std::vector<fs::path>& inputs) {
 
 /// By what the file is, and not by its name: a job's folder may hold links.
 bool lies_under(const fs::path& file, const fs::path& folder) {
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(
-           folder, fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink,
-           error);
-       !error && entry != fs::end(entry); entry.increment(error)) {
-    constexpr int deepest = 16;
-    if (std::error_code ignored; fs::equivalent(entry->path(), file, ignored)) {
-      return true;
-    }
-    if (entry.depth() >= deepest) {
-      entry.disable_recursion_pending();
-    }
-  }
-  return false;
+  std::error_code ignored;
+  return fs::is_directory(folder, ignored) &&
+         std::ranges::any_of(discover({folder}).files,
+                             [&](const InputFile& found) { return fs::equivalent(found.path, file, ignored); });
 }
 
 /// Nothing where there is no such file.

@@ -4,6 +4,7 @@
 #include "digest/digest_file.hpp"
 #include "pipeline/activity.hpp"
 #include "pipeline/gather.hpp"
+#include "pipeline/no_job.hpp"
 #include "pipeline/save.hpp"
 #include "util/text.hpp"
 
@@ -21,7 +22,7 @@ std::vector<Skipped> write_digest(const std::vector<fs::path>& paths, const fs::
   if (std::ranges::none_of(files, [](const FileFacts& facts) {
         return facts.log || facts.dump || !facts.hosts.empty() || !facts.placements.empty();
       })) {
-    refuse(paths, files);
+    throw NoJobError(paths, files);
   }
   std::vector<Skipped> skipped;
   for (FileFacts& facts : files) {

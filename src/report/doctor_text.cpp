@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 
 #include <array>
 
 #include "culprit/live.hpp"
 #include "report/sections.hpp"
+#include "util/format.hpp"
 
 namespace culprit {
 

@@ -1,10 +1,10 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
 
 #include "culprit/entries.hpp"
 #include "report/sections.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

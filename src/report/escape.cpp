@@ -1,7 +1,6 @@
 #include "report/escape.hpp"
 
-#include <fmt/core.h>
-
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

@@ -1,5 +1,4 @@
 // The gate's result for a terminal, a CI system's test view, and GitHub Actions.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -7,6 +6,7 @@
 
 #include "culprit/gate.hpp"
 #include "report/escape.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

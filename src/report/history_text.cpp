@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "culprit/history.hpp"
 #include "report/sections.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -11,12 +11,9 @@ namespace culprit {
 namespace {
 
 std::string describe_culprits(const Attempt& attempt) {
-  std::vector<int> ranks;
+  std::vector<int> ranks = ranks_in(attempt.culprits);
   std::vector<std::string> hosts;
   for (const Party& culprit : attempt.culprits) {
-    if (culprit.rank) {
-      ranks.push_back(*culprit.rank);
-    }
     if (culprit.host) {
       hosts.push_back(culprit.node.value_or(*culprit.host));
     }

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <ostream>
 #include <sstream>
@@ -7,6 +6,7 @@
 #include "report/escape.hpp"
 #include "report/rank_table.hpp"
 #include "report/sections.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

@@ -1,17 +1,16 @@
 #include "report/phrases.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
 namespace {
 
-std::string_view explain(Cause cause) {
+std::string_view explain_cause(Cause cause) {
   switch (cause) {
     case Cause::host_stall:
       return "host stall: alive, but issued no collective";
@@ -44,7 +43,7 @@ std::string_view explain(Cause cause) {
   return "not in these files";
 }
 
-std::string_view explain(Circumstance circumstance) {
+std::string explain_circumstance(Circumstance circumstance) {
   constexpr std::array words = {"uneven data",  "work that only rank 0 does",       "a checkpoint", "a full disk",
                                 "a late start", "a branch that not every rank took"};
   return words.at(static_cast<std::size_t>(circumstance));
@@ -76,21 +75,14 @@ std::string describe_failure(const Diagnosis& diagnosis) {
   return timeline.idle_gpu_seconds ? text + "; " + describe_idle_time(*timeline.idle_gpu_seconds) + " idle" : text;
 }
 
-std::string list_nodes(const std::vector<HostOrder>& hosts) {
-  std::string text;
-  for (const HostOrder& host : hosts) {
-    text += (text.empty() ? "" : ", ") + host.node;
-  }
-  return text;
+std::string list_nodes(const std::vector<HostOrder>& hosts) { return join(transformed(hosts, &HostOrder::node), ", "); }
+
+std::string describe_wait(const WaitLink& link) {
+  return fmt::format("wait{} for {} in {}{}", link.ranks.size() == 1 ? "s" : "", name_ranks(link.waits_for),
+                     link.operation, link.group ? " (" + *link.group + ")" : "");
 }
 
 }  // namespace
-
-std::string spaced(std::string_view word) {
-  std::string text(word);
-  std::ranges::replace(text, '_', ' ');
-  return text;
-}
 
 std::string describe_plan(const Plan& plan) {
   const std::string without = plan.exclude.empty() ? "" : " without " + list_nodes(plan.exclude);
@@ -114,23 +106,14 @@ std::string describe_plan(const Plan& plan) {
 
 std::vector<TableRow> describe_verdict(const Diagnosis& diagnosis) {
   std::vector<TableRow> rows = {{{"failure", describe_failure(diagnosis)}},
-                                {{"cause", std::string(explain(diagnosis.cause))}}};
-  std::string fits;
-  for (const Circumstance circumstance : diagnosis.fits) {
-    fits += fmt::format("{}{}", fits.empty() ? "" : "; ", explain(circumstance));
-  }
-  if (!fits.empty()) {
-    rows.push_back({{"fits", fits}});
+                                {{"cause", std::string(explain_cause(diagnosis.cause))}}};
+  if (!diagnosis.fits.empty()) {
+    rows.push_back({{"fits", join(transformed(diagnosis.fits, explain_circumstance), "; ")}});
   }
   rows.push_back({{"confidence", fmt::format("{}{}", to_string(diagnosis.confidence),
                                              diagnosis.rule ? " (rule " + *diagnosis.rule + ")" : "")}});
   rows.push_back({{"action", describe_plan(diagnosis.plan)}});
   return rows;
-}
-
-std::string describe_wait(const WaitLink& link) {
-  return fmt::format("wait{} for {} in {}{}", link.ranks.size() == 1 ? "s" : "", name_ranks(link.waits_for),
-                     link.operation, link.group ? " (" + *link.group + ")" : "");
 }
 
 std::vector<TableRow> table_of_waits(const std::vector<WaitLink>& waits, std::size_t most) {

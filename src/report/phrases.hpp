@@ -10,17 +10,11 @@
 
 namespace culprit {
 
-/// "watchdog timeout".
-std::string spaced(std::string_view word);
-
 /// "drain gpu-node-02, and restart".
 std::string describe_plan(const Plan& plan);
 
 /// Pairs such as "cause" and its meaning, the failure first.
 std::vector<TableRow> describe_verdict(const Diagnosis& diagnosis);
-
-/// "waits for rank 6 in recv (pipeline_parallel)".
-std::string describe_wait(const WaitLink& link);
 
 std::vector<TableRow> table_of_waits(const std::vector<WaitLink>& waits, std::size_t most);
 

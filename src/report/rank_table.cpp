@@ -1,10 +1,9 @@
 #include "report/rank_table.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

@@ -1,11 +1,11 @@
 #include "report/sections.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
 #include <utility>
+
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {

@@ -1,4 +1,5 @@
-#include <fmt/core.h>
+
+#include "util/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -11,8 +12,8 @@
 #include "report/phrases.hpp"
 #include "report/rank_table.hpp"
 #include "report/sections.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
-#include "util/text.hpp"
 
 namespace culprit {
 namespace {

@@ -1,10 +1,11 @@
 // A rank's own dump or counters show that it never issued what the others wait in, and waits in nothing itself.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -37,7 +38,7 @@ std::optional<Finding> check_absent_rank(const Analysis& analysis) {
       finding.indirect = finding.indirect || (!has_dump && has_subgroups);
     }
   }
-  const Stall* stall = finding.culprits.empty() ? nullptr : stall_awaiting(analysis, finding.culprits.front());
+  const Stall* stall = stall_awaiting(analysis, finding.culprits);
   if (stall == nullptr) {
     return std::nullopt;
   }

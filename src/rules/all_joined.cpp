@@ -1,10 +1,11 @@
 // The waits end in an operation that lacks no member. No rank can be named.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -15,9 +16,7 @@ std::optional<Finding> check_all_joined(const Analysis& analysis) {
   if (!analysis.stuck || graph.stalls.empty() || !graph.ends.empty()) {
     return std::nullopt;
   }
-  const auto is_full = [](const Stall& stall) {
-    return stall.lacks_nobody() && !stall.has_unknown_members && stall.finished.empty();
-  };
+  const auto is_full = [](const Stall& stall) { return stall.has_every_member() && stall.finished.empty(); };
   const auto found = std::ranges::find_if(graph.stalls, is_full);
   const Stall& stall = found != graph.stalls.end() ? *found : graph.stalls.front();
   Finding finding{.basis = Basis::none, .cause = Cause::unknown};
@@ -28,9 +27,7 @@ std::optional<Finding> check_all_joined(const Analysis& analysis) {
     return finding;
   }
   add_evidence(finding.evidence, cite_entry(job, stall.joined.back()));
-  const bool all_started = std::ranges::all_of(stall.joined, [](const Member& member) {
-    return member.operation != nullptr && member.operation->state == OperationState::started;
-  });
+  const bool all_started = std::ranges::all_of(stall.joined, &Member::has_started);
   if (all_started) {
     finding.basis = Basis::elimination;
     finding.cause = Cause::fabric;

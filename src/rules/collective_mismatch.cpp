@@ -1,12 +1,13 @@
 // Members issued different calls under one sequence number.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
-#include "analysis/history.hpp"
+#include "analysis/habit.hpp"
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -94,7 +95,7 @@ std::vector<Variant> find_disagreement(const Job& job, const Stall& stall) {
     return {};
   }
   std::vector<Variant> variants = find_variants(job, members);
-  const bool is_unexplained = stall.lacks_nobody() && !stall.has_unknown_members;
+  const bool is_unexplained = stall.has_every_member();
   if (stall.is_collective() && !drifts && (!variants.empty() || is_unexplained)) {
     if (std::vector<Variant> earlier = find_earlier_variants(job, stall); !earlier.empty()) {
       return earlier;

@@ -1,10 +1,11 @@
 // PyTorch's desync report names ranks that never joined, and they are not waiting elsewhere.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -12,10 +13,11 @@ namespace culprit {
 std::optional<Finding> check_desync_report(const Analysis& analysis) {
   const Job& job = analysis.job;
   // The report counts within its group, and its lines do not say which. They are global only in one that spans the job.
-  const bool only_whole_world = std::ranges::all_of(analysis.graph.stalls, [&](const Stall& stall) {
-    return stall.first.operation == nullptr || job.groups[stall.first.operation->group].complete ||
-           analysis.graph.stalls.size() == 1;
-  });
+  const std::vector<Stall>& stalls = analysis.graph.stalls;
+  const bool members_are_known =
+      stalls.size() == 1 || std::ranges::all_of(stalls, [&](const Stall& stall) {
+        return stall.first.operation == nullptr || job.groups[stall.first.operation->group].complete;
+      });
   int members = 0;
   Finding finding{.basis = Basis::witness};
   job.for_each<DesyncLine>([&](std::optional<Rank>, const Report& report) {
@@ -29,14 +31,14 @@ std::optional<Finding> check_desync_report(const Analysis& analysis) {
       }
     }
   });
-  const bool has_subgroup_stall = std::ranges::any_of(analysis.graph.stalls, [&](const Stall& stall) {
+  const bool has_subgroup_stall = std::ranges::any_of(stalls, [&](const Stall& stall) {
     const Operation* operation = stall.first.operation;
     return operation != nullptr && job.groups[operation->group].complete &&
            job.groups[operation->group].size < job.size();
   });
   sort_unique(finding.culprits);
-  const Stall* stall = finding.culprits.empty() ? nullptr : stall_awaiting(analysis, finding.culprits.front());
-  if (stall == nullptr || !only_whole_world || has_subgroup_stall || members < job.size()) {
+  const Stall* stall = stall_awaiting(analysis, finding.culprits);
+  if (stall == nullptr || !members_are_known || has_subgroup_stall || members < job.size()) {
     return std::nullopt;
   }
   finding.summary = describe_absence(analysis, finding.culprits, *stall);

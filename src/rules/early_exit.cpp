@@ -1,10 +1,11 @@
 // A rank ended without an error while the others still needed it.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -12,7 +13,7 @@ namespace culprit {
 std::optional<Finding> check_early_exit(const Analysis& analysis) {
   const Job& job = analysis.job;
   Finding finding{.basis = Basis::own_record, .culprits = analysis.ends_with(Fate::left), .cause = Cause::early_exit};
-  const Stall* stall = finding.culprits.empty() ? nullptr : stall_awaiting(analysis, finding.culprits.front());
+  const Stall* stall = stall_awaiting(analysis, finding.culprits);
   // Where most ranks have left, it is the few that stayed who are out of step.
   const auto waiting = static_cast<std::size_t>(std::ranges::count(analysis.fates, Fate::waiting));
   const bool is_pair = job.world_size_stated && job.size() == 2;

@@ -1,12 +1,11 @@
 #include "rules/failures.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <csignal>
 #include <map>
 
+#include "model/exit_code.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -25,7 +24,7 @@ std::string sort_of(const OwnFailure& failure) {
 /// A victim aborts too, and the line that says why may have been cut off.
 bool is_explained(const OwnFailure& failure) {
   const bool is_bare_abort =
-      failure.error == nullptr && failure.exit != nullptr && signal_of(failure.exit->code.value_or(0)) == SIGABRT;
+      failure.error == nullptr && failure.exit != nullptr && signal_of(failure.exit->code) == SIGABRT;
   return failure.cause != Cause::unknown && !is_bare_abort;
 }
 

@@ -11,7 +11,7 @@ namespace culprit {
 /// The failures that set their ranks apart from the rest: none, if most of the job failed alike.
 std::vector<OwnFailure> distinctive_failures(const Analysis& analysis);
 
-/// "ran out of memory: ...", "was killed by SIGKILL".
+/// "raised KeyError: 'x'", "was killed by SIGKILL".
 std::string describe_failure(const OwnFailure& failure);
 
 void cite_failure(const OwnFailure& failure, Finding& finding);

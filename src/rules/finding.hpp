@@ -30,6 +30,7 @@ struct Finding {
   bool conclusive = false;     ///< It explains the failure without a culprit, so weaker findings do not apply.
   bool indirect = false;       ///< A step in the proof is inferred, which lowers the confidence.
   bool shows_hang = false;     ///< Its own evidence shows that the job was stuck, though no timer fired.
+  bool failed_alike = false;   ///< Most ranks failed in the same way.
   std::string summary;
   std::vector<std::string> notes;
   std::vector<Source> evidence;

@@ -1,15 +1,15 @@
 // A host's own files show a GPU or an NVSwitch failing as the job stopped.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "rules/citations.hpp"
 #include "rules/failures.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
-#include "util/text.hpp"
 
 namespace culprit {
 namespace {
@@ -19,18 +19,17 @@ using Signs = std::vector<const HostSign*>;
 
 /// The other GPUs of a host time out on one that has died. Where all only time out, the first did so by itself.
 Signs without_followers(const Signs& signs) {
-  const auto is_timeout = [](const HostSign* sign) { return contains_any(sign->what, {"GSP", "timeout"}); };
   std::map<const Host*, const HostSign*> leaders;
   for (const HostSign* sign : signs) {
     const HostSign*& leader = leaders[sign->host];
     if (leader == nullptr ||
-        (is_timeout(leader) && (!is_timeout(sign) || is_later(leader->source.time, sign->source.time)))) {
+        (leader->may_follow && (!sign->may_follow || is_later(leader->source.time, sign->source.time)))) {
       leader = sign;
     }
   }
   return filtered(signs, [&](const HostSign* sign) {
     const HostSign* leader = leaders[sign->host];
-    return !is_timeout(sign) || (is_timeout(leader) && !is_later(sign->source.time, leader->source.time));
+    return !sign->may_follow || (leader->may_follow && !is_later(sign->source.time, leader->source.time));
   });
 }
 
@@ -64,10 +63,7 @@ Signs narrow_to_one_end(const Analysis& analysis, const Signs& signs) {
 
 /// The ranks that the other rules would look at: those that failed, or else those at which the waits end.
 std::vector<Rank> find_usual_suspects(const Analysis& analysis) {
-  std::vector<Rank> ranks;
-  for (const OwnFailure& failure : distinctive_failures(analysis)) {
-    ranks.push_back(failure.rank.value_or(0));
-  }
+  std::vector<Rank> ranks = ranks_in(distinctive_failures(analysis));
   if (ranks.empty() && analysis.stuck) {
     ranks = filtered(analysis.graph.ends, [&](Rank rank) { return analysis.fates[rank] != Fate::unknown; });
   }
@@ -139,9 +135,7 @@ std::optional<Finding> check_gpu_error(const Analysis& analysis) {
   } else if (first.when == HostSign::When::onset) {
     finding.summary += " as the job stopped";
   }
-  if (!analysis.graph.stalls.empty()) {
-    add_evidence(finding.evidence, cite_operation(job, analysis.graph.stalls.front().first));
-  }
+  add_evidence(finding.evidence, cite_first_stall(analysis));
   return finding;
 }
 

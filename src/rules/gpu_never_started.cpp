@@ -1,19 +1,18 @@
 // A rank's CPU issued the operation, but its GPU never began it, though no earlier one was in the way.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
 std::optional<Finding> check_gpu_never_started(const Analysis& analysis) {
   const Job& job = analysis.job;
-  const auto has_started = [](const Member& member) {
-    return member.operation != nullptr && member.operation->state == OperationState::started;
-  };
+  const auto has_started = [](const Member& member) { return member.has_started(); };
   // Without timing a kernel that runs and waits reads `scheduled` too.
   const bool any_started = std::ranges::any_of(
       analysis.graph.stalls, [&](const Stall& stall) { return std::ranges::any_of(stall.joined, has_started); });

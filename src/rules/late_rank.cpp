@@ -1,10 +1,11 @@
 // A rank came, but only after its peers had waited out their timeout.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -12,7 +13,7 @@ namespace culprit {
 std::optional<Finding> check_late_rank(const Analysis& analysis) {
   const Job& job = analysis.job;
   Finding finding{.basis = Basis::own_record, .culprits = analysis.ends_with(Fate::late), .cause = Cause::straggler};
-  const Stall* stall = finding.culprits.empty() ? nullptr : stall_awaiting(analysis, finding.culprits.front());
+  const Stall* stall = stall_awaiting(analysis, finding.culprits);
   if (!analysis.stuck || stall == nullptr) {
     return std::nullopt;
   }

@@ -1,10 +1,11 @@
 // Ranks are still in a collective that other members have finished.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

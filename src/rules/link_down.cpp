@@ -1,10 +1,11 @@
 // A host's own files show its network link going down as the job stopped.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -35,20 +36,15 @@ std::optional<Finding> check_link_down(const Analysis& analysis) {
     finding.summary = fmt::format("{} lost a network link together, which points to a switch that they share",
                                   counted(finding.signs.size(), "host"));
   } else {
-    const bool is_alone =
-        first.host->ranks.size() == 1 && job.world_size_stated &&
-        std::ranges::all_of(job.ranks, [](const RankRecord& rank) { return rank.host_id.has_value(); });
-    if (is_alone) {
-      finding.culprits = first.host->ranks;
+    if (const std::optional<Rank> rank = only_rank_on(job, first.host->name)) {
+      finding.culprits = {*rank};
     } else {
       finding.hosts = {first.host->name};
     }
     finding.summary = fmt::format("host {} {}", describe_sign(job, first),
                                   first.when == HostSign::When::onset ? "as the job stopped" : "during the job");
   }
-  if (!analysis.graph.stalls.empty()) {
-    add_evidence(finding.evidence, cite_operation(job, analysis.graph.stalls.front().first));
-  }
+  add_evidence(finding.evidence, cite_first_stall(analysis));
   return finding;
 }
 

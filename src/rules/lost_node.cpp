@@ -1,11 +1,12 @@
 // A node's log just stops, launcher and all, while the other nodes go on to fail.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -40,9 +41,7 @@ std::optional<Finding> check_lost_node(const Analysis& analysis) {
   if (lost == 0) {
     return std::nullopt;
   }
-  if (!analysis.graph.stalls.empty()) {
-    add_evidence(finding.evidence, cite_operation(job, analysis.graph.stalls.front().first));
-  }
+  add_evidence(finding.evidence, cite_first_stall(analysis));
   const std::string ranks = who(job, finding.culprits);
   // After an error the job is torn down at once, and nodes that were only waiting stop in the same way.
   if (lost > 1 && (!analysis.alarms.settled || 2 * lost > job.nodes.size())) {

@@ -1,25 +1,30 @@
 // monitored_barrier, or the store key that Gloo's set-up waited for, names a rank that never came.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/group_numbering.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 namespace {
 
-/// The barrier counts within its group. Those who reached it show whether that is the same as the global rank.
-bool barrier_ranks_are_global(const Job& job) {
-  bool confirmed = job.world_size_stated && job.size() == 2;
-  bool belied = false;
+/// The barrier counts within its group.
+GroupNumbering find_barrier_numbering(const Job& job) {
+  GroupNumbering numbering(job);
   job.for_each<CommError>([&](std::optional<Rank> rank, const Report& report) {
-    if (const std::optional<GroupRank> position = report.as<CommError>().reached_barrier_as; position && rank) {
-      (index_of(*position) == *rank ? confirmed : belied) = true;
+    if (const std::optional<GroupRank> position = report.as<CommError>().reached_barrier_as) {
+      numbering.add(*position, rank);
     }
   });
-  return confirmed && !belied;
+  job.for_each<Timeout>([&](std::optional<Rank>, const Report& report) {
+    for (const GroupRank absentee : report.as<Timeout>().absentees) {
+      numbering.add(absentee);
+    }
+  });
+  return numbering;
 }
 
 }  // namespace
@@ -44,13 +49,15 @@ std::optional<Finding> check_named_by_peer(const Analysis& analysis) {
       accuse(*awaited, report, "init_process_group");
     }
   });
-  if (barrier_ranks_are_global(job)) {
-    job.for_each<Timeout>([&](std::optional<Rank>, const Report& report) {
-      for (const GroupRank absentee : report.as<Timeout>().absentees) {
+  const GroupNumbering numbering = find_barrier_numbering(job);
+  job.for_each<Timeout>([&](std::optional<Rank>, const Report& report) {
+    for (const GroupRank absentee : report.as<Timeout>().absentees) {
+      if (numbering.is_likely_global(absentee)) {
         accuse(index_of(absentee), report, "monitored_barrier");
+        finding.indirect = finding.indirect || !numbering.is_proved_global(absentee);
       }
-    });
-  }
+    }
+  });
   if (finding.culprits.empty()) {
     return std::nullopt;
   }

@@ -1,10 +1,10 @@
 // The scheduler or mpirun says that it lost a node.
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -25,6 +25,9 @@ std::optional<Finding> check_node_failure(const Analysis& analysis) {
     if (!was_alive) {
       hosts.push_back(host);
       append(finding.culprits, ranks);
+      if (ranks.empty()) {
+        finding.hosts.push_back(host);
+      }
       finding.evidence.push_back(report.source);
     }
   });
@@ -32,7 +35,6 @@ std::optional<Finding> check_node_failure(const Analysis& analysis) {
     return std::nullopt;
   }
   sort_unique(finding.culprits);
-  finding.hosts = finding.culprits.empty() ? hosts : std::vector<std::string>();
   finding.summary = hosts.size() == 1 ? fmt::format("node {} failed", hosts.front())
                                       : fmt::format("node {} and {} failed", hosts.front(),
                                                     hosts.size() == 2 ? hosts.back() : "several more");

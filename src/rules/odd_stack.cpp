@@ -1,11 +1,11 @@
 // Stacks of a job that hangs show most ranks waiting, and a few somewhere else.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

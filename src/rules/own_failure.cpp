@@ -1,11 +1,11 @@
 // A rank raised or died by itself, before anything had timed out.
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "rules/failures.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

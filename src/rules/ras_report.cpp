@@ -1,10 +1,10 @@
 // A saved NCCL RAS report shows a process that does not answer, or has launched less than the rest.
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

@@ -1,13 +1,15 @@
 // The library itself found that the members' calls differ: by DETAIL's fingerprints, or by receiving too much.
-#include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
 #include <map>
 
+#include "model/exit_code.hpp"
+#include "rules/group_numbering.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {
@@ -25,19 +27,19 @@ void compare_fingerprints(const Job& job, std::vector<Variant> variants, Finding
   for (std::size_t i = 1; i < variants.size(); ++i) {
     append(odd, variants[i].ranks);
   }
-  // The odd rank may have been stopped before it printed. The others name it, in numbers that are global if theirs are.
-  if (odd.empty()) {
-    const std::optional<GroupRank> named = common.report->as<Disagreement>().other;
-    const bool all_name_it = named && index_of(*named) < job.size() &&
-                             std::ranges::all_of(
-                                 common.ranks,
-                                 [&](Rank rank) {
-                                   const auto& own =
-                                       first_report<Disagreement>(job.ranks[rank].reports)->as<Disagreement>();
-                                   return own.self == GroupRank{rank} && own.other == named;
-                                 });
-    if (all_name_it) {
+  if (const std::optional<GroupRank> named = common.report->as<Disagreement>().other; odd.empty() && named) {
+    // The odd rank may have been stopped before it printed. The others name it, by its position in their group.
+    GroupNumbering numbering(job);
+    numbering.add(*named);
+    bool all_name_it = true;
+    for (const Rank rank : common.ranks) {
+      const auto& own = first_report<Disagreement>(job.ranks[rank].reports)->as<Disagreement>();
+      all_name_it = all_name_it && own.other == named;
+      numbering.add(own.self.value_or(*named), rank);
+    }
+    if (all_name_it && numbering.is_likely_global(*named)) {
       odd.push_back(index_of(*named));
+      finding.indirect = !numbering.is_proved_global(*named);
     }
   }
   const bool is_clear = !odd.empty() && common.ranks.size() >= 2 && common.ranks.size() > odd.size();
@@ -62,7 +64,7 @@ void judge_receiver(const Analysis& analysis, std::optional<Rank> receiver, Find
   std::vector<Rank> aborted;
   for (Rank rank = 0; rank < job.size(); ++rank) {
     const std::optional<Exit>& exit = job.ranks[rank].exit;
-    if (exit && exit->kind == Exit::Kind::by_itself && signal_of(exit->code.value_or(0)) == SIGABRT) {
+    if (exit && exit->kind == Exit::Kind::by_itself && signal_of(exit->code) == SIGABRT) {
       aborted.push_back(rank);
     }
   }

@@ -1,11 +1,11 @@
 // Processes failed by themselves, but no rank stands out: most failed alike, or the error names no rank.
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "rules/failures.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -18,18 +18,14 @@ std::optional<Finding> check_shared_failure(const Analysis& analysis) {
   const OwnFailure& first = failures.front();
   Finding finding{.basis = Basis::own_failure, .cause = first.cause};
   cite_failure(first, finding);
-  std::vector<Rank> ranks;
-  for (const OwnFailure& failure : failures) {
-    if (failure.rank) {
-      ranks.push_back(*failure.rank);
-    }
-  }
+  const std::vector<Rank> ranks = ranks_in(failures);
   if (ranks.empty()) {
     finding.conclusive = true;
     finding.indirect = true;
     finding.summary = fmt::format("a process that the logs do not tie to a rank {}", describe_failure(first));
   } else if (std::ranges::all_of(failures, &OwnFailure::certain)) {
     finding.conclusive = true;
+    finding.failed_alike = true;
     const bool is_everyone = ranks.size() == analysis.job.ranks.size();
     finding.summary = fmt::format("{} {}", is_everyone ? "every rank" : "most ranks", describe_failure(first));
     finding.notes.emplace_back("They failed alike, so no rank or host is more to blame than another.");

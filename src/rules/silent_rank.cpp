@@ -1,10 +1,11 @@
 // Every other rank is shown to be waiting. Those that remain, if they were heard, are the ones waited for.
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -71,7 +72,7 @@ std::optional<std::string> find_doubt(const Analysis& analysis, const std::vecto
 std::optional<Finding> check_silent_rank(const Analysis& analysis) {
   const Job& job = analysis.job;
   const std::vector<Rank> candidates = find_candidates(analysis);
-  const Stall* stall = candidates.empty() ? nullptr : stall_awaiting(analysis, candidates.front());
+  const Stall* stall = stall_awaiting(analysis, candidates);
   if (!analysis.stuck || analysis.alarms.comm_error_first || stall == nullptr) {
     return std::nullopt;
   }

@@ -1,10 +1,10 @@
 // One rank's watchdog thread froze before anything else went wrong.
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

@@ -1,11 +1,11 @@
 // The communication library reported an error before anything timed out.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -28,15 +28,14 @@ bool blame_port(const Job& job, Finding& finding) {
   if (hosts.size() != 1 || hosts.begin()->empty()) {
     return false;
   }
-  const std::vector<Rank> ranks = ranks_on(job, *hosts.begin());
-  if (ranks.size() == 1) {
-    finding.culprits = ranks;
+  const std::optional<Rank> rank = only_rank_on(job, *hosts.begin());
+  if (rank) {
+    finding.culprits = {*rank};
   } else {
     finding.hosts = {*hosts.begin()};
   }
   finding.cause = Cause::fabric;
-  finding.summary =
-      fmt::format("the InfiniBand port of {} went down", ranks.size() == 1 ? who(job, ranks) : *hosts.begin());
+  finding.summary = fmt::format("the InfiniBand port of {} went down", rank ? who(job, {*rank}) : *hosts.begin());
   finding.evidence.push_back(first->source);
   return true;
 }

@@ -1,13 +1,14 @@
 // Ranks wait for one another in a cycle.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "analysis/history.hpp"
+#include "analysis/habit.hpp"
+#include "rules/citations.hpp"
 #include "rules/rules.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

@@ -1,43 +1,13 @@
 #include "rules/wording.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <csignal>
-#include <tuple>
 
+#include "model/exit_code.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
-namespace {
-
-std::string_view name_state(OperationState state) {
-  if (state == OperationState::completed) {
-    return "completed";
-  }
-  return state == OperationState::started ? "started" : "scheduled";
-}
-
-std::string describe_size(const Call& call) {
-  if (!call.input_elements || call.name == "barrier") {
-    return "";
-  }
-  return " of " + counted(*call.input_elements, call.dtype.empty() ? "element" : call.dtype + " element");
-}
-
-std::string describe_entry(const Job& job, const Operation& operation) {
-  const Call& call = job.call_of(operation);
-  return fmt::format("{}{}, {}{}{}", name_operation(job, operation), describe_size(call), name_state(operation.state),
-                     call.site.empty() ? "" : ", ", call.site);
-}
-
-std::optional<Source> cite_dump(const RankRecord& rank, const std::string& text) {
-  return rank.dump ? std::optional(Source{.file = rank.dump->file, .text = text, .rank = rank.dump->rank})
-                   : std::nullopt;
-}
-
-}  // namespace
 
 std::string who(const Job& job, std::vector<Rank> ranks) {
   sort_unique(ranks);
@@ -47,11 +17,19 @@ std::string who(const Job& job, std::vector<Rank> ranks) {
   return name_ranks(ranks) + (one_host ? " on " + host : "");
 }
 
-std::string capitalised(std::string text) {
-  if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') {
-    text.front() = static_cast<char>(text.front() - 'a' + 'A');
+std::string name_hosts(const std::vector<Party>& parties, std::string_view otherwise) {
+  std::vector<std::string> hosts;
+  for (const Party& party : parties) {
+    if (!party.host) {
+      return std::string(otherwise);
+    }
+    hosts.push_back(*party.host);
   }
-  return text;
+  sort_unique(hosts);
+  if (hosts.empty() || hosts.size() > 2) {
+    return std::string(otherwise);
+  }
+  return join(hosts, " and ");
 }
 
 std::string_view agree(const std::vector<Rank>& ranks, std::string_view one, std::string_view several) {
@@ -73,11 +51,6 @@ std::string name_operation(const Job& job, const Operation& operation) {
   return fmt::format("{} {} rank {}", name, operation.kind == OperationKind::send ? "to" : "from", *operation.peer);
 }
 
-std::string describe_call(const Call& call) {
-  const std::string text = call.name + describe_size(call);
-  return call.site.empty() ? text : text + ", " + call.site;
-}
-
 std::optional<std::string> label_group(const Group& group) {
   if (group.is_default) {
     return "default";
@@ -93,8 +66,8 @@ std::string name_stall(const Job& job, const Stall& stall) {
   const Group& group = job.groups[operation.group];
   std::string text = name_operation(job, operation);
   if (!operation.is_collective()) {
-    text =
-        fmt::format("rank {}'s {}", stall.first.rank, text.starts_with("a") ? text.substr(text.find(' ') + 1) : text);
+    const bool has_article = operation.kind == OperationKind::batch;
+    text = fmt::format("rank {}'s {}", stall.first.rank, has_article ? text.substr(text.find(' ') + 1) : text);
   }
   const std::optional<std::string> label = label_group(group);
   std::string place = group.is_default ? "default group" : "";
@@ -144,96 +117,6 @@ std::string describe_exit(int code) {
   }
 }
 
-std::optional<Source> cite_operation(const Job& job, const Member& member) {
-  const RankRecord& rank = job.ranks[member.rank];
-  if (member.operation == nullptr) {
-    const auto alarm = std::ranges::find_if(rank.reports, [](const Report& report) { return is_alarm(report.event); });
-    if (alarm != rank.reports.end()) {
-      return alarm->source;
-    }
-    return rank.exit ? std::optional(rank.exit->source) : std::nullopt;
-  }
-  if (member.operation->report) {
-    return rank.reports[*member.operation->report].source;
-  }
-  if (member.operation->ordered) {
-    return cite_dump(rank, describe_entry(job, *member.operation));
-  }
-  if (const Report* signal = first_report<DumpSignal>(rank.reports)) {
-    return signal->source;
-  }
-  return cite_dump(rank, fmt::format("its counters show {} unfinished", name_operation(job, *member.operation)));
-}
-
-std::optional<Source> cite_entry(const Job& job, const Member& member) {
-  if (member.operation == nullptr || !member.operation->ordered) {
-    return cite_operation(job, member);
-  }
-  return cite_dump(job.ranks[member.rank], describe_entry(job, *member.operation));
-}
-
-std::vector<Source> cite_last_state(const Job& job, Rank rank) {
-  const RankRecord& record = job.ranks[rank];
-  std::vector<Source> evidence;
-  if (record.dump) {
-    const bool has_entries = !record.operations.empty() && record.operations.back().ordered;
-    add_evidence(evidence,
-                 cite_dump(record, has_entries ? "last entry: " + describe_entry(job, record.operations.back())
-                                               : "enqueued equals completed in every group"));
-  }
-  if (const Report* signal = first_report<DumpSignal>(record.reports)) {
-    evidence.push_back(signal->source);
-  }
-  if (evidence.empty()) {
-    if (!record.reports.empty()) {
-      evidence.push_back(record.reports.back().source);
-    }
-    add_evidence(evidence, record.last_line);
-    if (record.exit && record.exit->kind != Exit::Kind::clean) {
-      evidence.push_back(record.exit->source);
-    }
-  }
-  return evidence;
-}
-
-void add_evidence(std::vector<Source>& evidence, std::optional<Source> source) {
-  if (source) {
-    evidence.push_back(std::move(*source));
-  }
-}
-
-const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
-  const Job& job = analysis.job;
-  const Stall* best = nullptr;
-  std::tuple<bool, bool, bool, std::int64_t, std::int64_t> best_key;
-  for (const Stall& stall : analysis.graph.stalls) {
-    const bool is_absent = std::ranges::binary_search(stall.absent, rank);
-    if (!is_absent && !stall.has_unknown_members && !std::ranges::binary_search(stall.unknown, rank)) {
-      continue;
-    }
-    // The operation that it would have issued next holds nobody queued, in its smallest group, with the lowest number.
-    const Operation* operation = stall.first.operation;
-    const std::int64_t members = stall.is_collective() ? job.groups[operation->group].size : max_world_size;
-    const std::tuple key(!is_absent, stall.has_unknown_members, !stall.queued.empty(), members,
-                         operation != nullptr ? operation->seq.value_or(0) : 0);
-    if (best == nullptr || key < best_key) {
-      best = &stall;
-      best_key = key;
-    }
-  }
-  return best;
-}
-
-std::vector<Rank> ranks_on(const Job& job, std::string_view host) {
-  std::vector<Rank> ranks;
-  for (Rank rank = 0; rank < job.size(); ++rank) {
-    if (!host.empty() && without_domain(job.ranks[rank].host) == without_domain(host)) {
-      ranks.push_back(rank);
-    }
-  }
-  return ranks;
-}
-
 std::string describe_sign(const Job& job, const HostSign& sign) {
   const std::string& name = sign.host->name;
   const std::string bus = sign.gpu ? " (" + name_bus(*sign.gpu) + ")" : "";
@@ -243,16 +126,6 @@ std::string describe_sign(const Job& job, const HostSign& sign) {
   const std::string host = name.empty() ? "the host of " + job.files[sign.source.file] : name;
   const bool is_of_gpu = sign.gpu || sign.is_of_gpu() || sign.kind == HostSign::Kind::nvlink_noise;
   return fmt::format("{}{}{} {}", is_of_gpu ? "a GPU of " : "", host, bus, sign.what);
-}
-
-std::vector<Rank> ranks_of(const std::vector<Member>& members) {
-  std::vector<Rank> ranks;
-  ranks.reserve(members.size());
-  for (const Member& member : members) {
-    ranks.push_back(member.rank);
-  }
-  sort_unique(ranks);
-  return ranks;
 }
 
 }  // namespace culprit

@@ -1,4 +1,4 @@
-// The phrases and citations that several rules share.
+// The phrases that several rules share.
 #pragma once
 
 #include <optional>
@@ -11,16 +11,15 @@ namespace culprit {
 
 /// "rank 5 on gpu-node-02", or "ranks 1,6" where they share no host.
 std::string who(const Job& job, std::vector<Rank> ranks);
-std::string capitalised(std::string text);
+
+/// "node1" or "node1 and node2"; `otherwise` for more, or where one is not known.
+std::string name_hosts(const std::vector<Party>& parties, std::string_view otherwise);
 
 /// `one` or `several`, by the number of ranks.
 std::string_view agree(const std::vector<Rank>& ranks, std::string_view one, std::string_view several);
 
 /// "all_reduce #1843", "send to rank 2".
 std::string name_operation(const Job& job, const Operation& operation);
-
-/// "all_reduce of 3 Float elements, train.py:88 train_step".
-std::string describe_call(const Call& call);
 
 /// The description or the name; nothing where the group has neither.
 std::optional<std::string> label_group(const Group& group);
@@ -34,26 +33,7 @@ std::string describe_absence(const Analysis& analysis, const std::vector<Rank>& 
 /// "was killed by SIGKILL", "exited with code 1".
 std::string describe_exit(int code);
 
-/// The log line that tells of the operation, or else its entry in the dump.
-std::optional<Source> cite_operation(const Job& job, const Member& member);
-
-/// The entry in the dump, or else the log line.
-std::optional<Source> cite_entry(const Job& job, const Member& member);
-
-/// What a rank's own dump and log say of where it stood.
-std::vector<Source> cite_last_state(const Job& job, Rank rank);
-
-void add_evidence(std::vector<Source>& evidence, std::optional<Source> source);
-
-/// The stall that points to the rank most directly.
-const Stall* stall_awaiting(const Analysis& analysis, Rank rank);
-
-/// A host's domain is ignored: NCCL cuts it off.
-std::vector<Rank> ranks_on(const Job& job, std::string_view host);
-
-/// "rank 6's GPU on gpu-node-02 (0000:47:00) logged Xid 79 (fell off the bus)".
+/// "the GPU of rank 6 on gpu-node-02 (0000:47:00) logged Xid 79 (fell off the bus)".
 std::string describe_sign(const Job& job, const HostSign& sign);
-
-std::vector<Rank> ranks_of(const std::vector<Member>& members);
 
 }  // namespace culprit

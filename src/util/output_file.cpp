@@ -1,12 +1,13 @@
 #include "util/output_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <random>
+
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {

@@ -1,6 +1,6 @@
 #include "util/ranges.hpp"
 
-#include <fmt/core.h>
+#include "util/format.hpp"
 
 namespace culprit {
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +30,28 @@ std::vector<T> filtered(const std::vector<T>& values, Predicate keep) {
     }
   }
   return kept;
+}
+
+template <typename T, typename Projection>
+auto transformed(const std::vector<T>& values, Projection project) {
+  std::vector<std::remove_cvref_t<std::invoke_result_t<Projection, const T&>>> results;
+  results.reserve(values.size());
+  for (const T& value : values) {
+    results.push_back(std::invoke(project, value));
+  }
+  return results;
+}
+
+/// The `rank` of each item that has one.
+template <typename T>
+std::vector<int> ranks_in(const std::vector<T>& items) {
+  std::vector<int> ranks;
+  for (const T& item : items) {
+    if (const std::optional<int> rank = item.rank) {
+      ranks.push_back(*rank);
+    }
+  }
+  return ranks;
 }
 
 /// Sorted numbers as "0-4,6-7". Past `width` characters the list ends in ",...".

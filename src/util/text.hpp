@@ -6,12 +6,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace culprit {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool is_word(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+constexpr bool is_host_character(char c) { return is_word(c) || c == '-' || c == '.'; }
 
 /// As string_view::find, which stops at every occurrence of the first letter and so takes several times as long.
 std::size_t find_text(std::string_view text, std::string_view part);
@@ -31,6 +33,14 @@ inline std::optional<std::string> unless_empty(std::string_view text) {
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+std::string capitalised(std::string text);
+
+/// "watchdog timeout" for "watchdog_timeout".
+std::string spaced(std::string_view word);
+
+/// The trimmed parts between runs of the separators.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 /// What follows the last slash.
 std::string_view base_name(std::string_view path);

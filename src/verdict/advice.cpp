@@ -1,42 +1,48 @@
 #include "verdict/advice.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "action/settings.hpp"
 #include "action/steps.hpp"
+#include "model/exit_code.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
-#include "util/text.hpp"
-#include "verdict/publish.hpp"
+#include "verdict/collecting.hpp"
 
 namespace culprit {
 namespace {
 
-std::string name_hosts(const std::vector<Party>& parties, std::string_view otherwise) {
-  std::vector<std::string> hosts;
-  for (const Party& party : parties) {
-    if (!party.host) {
-      return std::string(otherwise);
+/// The death that the verdict tells of, where no error of the process's own explains it.
+const OwnFailure* find_silent_death(const Analysis& analysis, const std::vector<Rank>& culprits) {
+  const OwnFailure* first = nullptr;
+  for (const OwnFailure& failure : analysis.own_failures) {
+    if (culprits.empty() ? first == nullptr : std::ranges::binary_search(culprits, failure.rank)) {
+      if (failure.error != nullptr) {
+        return nullptr;
+      }
+      first = first != nullptr ? first : &failure;
     }
-    hosts.push_back(*party.host);
   }
-  sort_unique(hosts);
-  if (hosts.empty() || hosts.size() > 2) {
-    return std::string(otherwise);
-  }
-  return hosts.size() == 1 ? hosts.front() : hosts.front() + " and " + hosts.back();
+  return first;
 }
 
-std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis, Ground ground) {
+/// A job that was seen standing still hangs, as far as anyone knows.
+std::string_view while_it_hangs(const Analysis& analysis) {
+  return analysis.motion.seen_standing ? "While it still hangs" : "If it hangs again";
+}
+
+std::vector<std::string> advise_on_cause(const Analysis& analysis, const Diagnosis& diagnosis, Ground ground) {
   const std::vector<Rank> culprits = ranks_in(diagnosis.culprits);
   const std::string ranks = culprits.empty() ? "the ranks" : name_ranks(culprits);
   const std::string hosts =
       name_hosts(diagnosis.culprits.empty() ? diagnosis.suspects : diagnosis.culprits, "the hosts concerned");
   const std::string read_xids =
       fmt::format("Look for Xid errors in the kernel log of {} (dmesg -T), and read nvidia-smi -q.", hosts);
-  const std::string take_stack = "If it hangs again, take the Python stack there while it does: py-spy dump --pid PID.";
+  const std::string take_stack =
+      analysis.motion.seen_standing
+          ? "Take its Python stack now: py-spy dump --pid PID."
+          : "If it hangs again, take the Python stack there while it does: py-spy dump --pid PID.";
+  const OwnFailure* death = find_silent_death(analysis, culprits);
   switch (diagnosis.cause) {
     case Cause::host_stall:
       return {
@@ -74,7 +80,7 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis, Ground grou
       }
       return {"Read the log at the line cited above, and fix the code or the data that caused the error."};
     case Cause::out_of_memory:
-      if (contains(diagnosis.summary, "its host ran out")) {
+      if (death != nullptr && death->cause == Cause::out_of_memory) {
         return {fmt::format(
             "Lower the host memory that {} need{}: fewer data-loader workers, less prefetching or caching, or a "
             "checkpoint that is not gathered on one rank. Or ask the scheduler for more.",
@@ -85,7 +91,7 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis, Ground grou
                       ranks, agree(culprits, "s", "")),
           fmt::format("If this job used to fit, look for another process on {}.", hosts)};
     case Cause::killed:
-      if (contains(diagnosis.summary, "SIGSEGV")) {
+      if (death != nullptr && death->exit != nullptr && signal_of(death->exit->code) == SIGSEGV) {
         return {fmt::format("Find the library that crashed in the kernel log of {} (dmesg -T).", hosts),
                 "For the next run set PYTHONFAULTHANDLER=1, which prints the Python stack at a segfault."};
       }
@@ -108,9 +114,9 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis, Ground grou
     case Cause::gpu_stall:
       return {read_xids, "With none, suspect a kernel of the job that never returns."};
     case Cause::process_stall:
-      return {
-          read_xids,
-          "If it hangs again, see whether it is stopped (ps) or where it is stuck: py-spy dump --native --pid PID."};
+      return {read_xids,
+              fmt::format("{}, see whether it is stopped (ps) or where it is stuck: py-spy dump --native --pid PID.",
+                          while_it_hangs(analysis))};
     case Cause::fabric:
       return {
           fmt::format("Check the links of {}: port state and error counters (ibstat, nvidia-smi nvlink -e), and link "
@@ -121,70 +127,6 @@ std::vector<std::string> advise_on_cause(const Diagnosis& diagnosis, Ground grou
       break;
   }
   return {};
-}
-
-/// The few settings that would have decided it.
-std::optional<std::string> advise_on_settings(const Analysis& analysis, const Diagnosis& diagnosis) {
-  const Job& job = analysis.job;
-  if (std::ranges::any_of(analysis.alarms.timeouts,
-                          [](const Alarm& alarm) { return alarm.report->as<Timeout>().before_recorder; })) {
-    return fmt::format(
-        "This PyTorch (2.1 or older) has no flight recorder. For the next run set {}, which names the ranks "
-        "that did not join.",
-        advised_assignment(Purpose::desync_report, 201));
-  }
-  const bool has_timing =
-      std::ranges::any_of(job.ranks, [](const RankRecord& rank) { return rank.dump && rank.dump->traits.timing; });
-  const bool wants_timing = !has_timing && !analysis.graph.stalls.empty() && analysis.graph.ends.empty();
-  const std::string timing = advised_assignment(Purpose::timing);
-  if (diagnosis.coverage.dumps > 0) {
-    return wants_timing ? std::optional("For the next run set " + timing +
-                                        ", which shows whose GPU never started the operation.")
-                        : std::nullopt;
-  }
-  return fmt::format(
-      "For the next run (PyTorch 2.3 or later) set {} {} {}{}, where DIR exists, is shared, and is new for each run. "
-      "culprit doctor checks them.",
-      advised_assignment(Purpose::buffer_size), advised_assignment(Purpose::dump_on_timeout),
-      wants_timing ? timing + " " : "", advised_assignment(Purpose::dump_path));
-}
-
-std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Diagnosis& diagnosis) {
-  std::vector<std::string> steps;
-  const std::vector<Rank> unheard =
-      filtered(ranks_in(diagnosis.suspects), [&](Rank rank) { return !analysis.job.ranks[rank].heard; });
-  if (!unheard.empty()) {
-    steps.push_back(
-        fmt::format("Collect the standard error and dumps of {}, with the launcher's output, and run culprit again.",
-                    name_ranks(unheard)));
-  } else if (diagnosis.coverage.logs == 0) {
-    steps.emplace_back("Add the ranks' logs and the launcher's output, and run culprit again.");
-  } else if (!diagnosis.world_size && analysis.graph.ends.empty()) {
-    steps.emplace_back(
-        "Make sure that the logs of every node are here. Nothing states how many ranks there were; --world-size N "
-        "would.");
-  }
-  if (analysis.job.layout_unclear) {
-    steps.emplace_back(
-        "Some lines give only a local rank. If the logs' names are in the order of the nodes, add --ranks-per-node N.");
-  }
-  const bool may_be_hardware =
-      diagnosis.failure == Failure::comm_error || (analysis.graph.ends.empty() && !analysis.graph.stalls.empty());
-  const bool has_kernel_logs =
-      !analysis.job.hosts.empty() && std::ranges::all_of(analysis.job.hosts, [](const Host& host) {
-        return std::ranges::any_of(host.files, [](const HostFile& file) { return file.facts->has_kernel_log; });
-      });
-  if (may_be_hardware && diagnosis.cause == Cause::unknown && has_kernel_logs) {
-    steps.emplace_back(
-        diagnosis.host_events.empty()
-            ? "The hosts' kernel logs hold nothing from that time, so suspect a kernel of the job that never returns."
-            : "Save the kernel logs again with dated lines (dmesg --time-format iso), and add nvidia-smi -q.");
-  } else if (may_be_hardware && diagnosis.cause == Cause::unknown) {
-    steps.push_back(
-        fmt::format("Before they reboot, read the kernel logs of {} (dmesg -T) for Xid errors and link events.",
-                    name_hosts(diagnosis.suspects, "the job's hosts")));
-  }
-  return steps;
 }
 
 std::vector<std::string> advise_on_stragglers(const Diagnosis& diagnosis) {
@@ -211,7 +153,7 @@ std::vector<std::string> advise_in_words(const Analysis& analysis, const Diagnos
     }
     return {"Ask the scheduler who stopped the job: a time limit, a preemption or a person."};
   }
-  std::vector<std::string> steps = advise_on_cause(diagnosis, ground);
+  std::vector<std::string> steps = advise_on_cause(analysis, diagnosis, ground);
   if (diagnosis.cause == Cause::unknown && !diagnosis.culprits.empty()) {
     steps.push_back(fmt::format("Read the last lines of {}, and the kernel log of {} (dmesg -T).",
                                 name_ranks(ranks_in(diagnosis.culprits)), name_hosts(diagnosis.culprits, "that host")));
@@ -234,8 +176,8 @@ std::vector<std::string> advise_in_words(const Analysis& analysis, const Diagnos
     }
   }
   if (steps.empty()) {
-    steps.emplace_back(
-        "If it hangs again, save the Python stack of every rank while it does (py-spy dump --pid PID), and add them.");
+    steps.emplace_back(fmt::format("{}, save the Python stack of every rank{} (py-spy dump --pid PID), and add them.",
+                                   while_it_hangs(analysis), analysis.motion.seen_standing ? "" : " while it does"));
   }
   return steps;
 }
@@ -244,8 +186,7 @@ std::vector<std::string> advise_in_words(const Analysis& analysis, const Diagnos
 std::vector<Step> advise_on_hosts(const Situation& situation, const Diagnosis& diagnosis) {
   const Plan& plan = diagnosis.plan;
   if (!plan.drain.empty()) {
-    return drain_steps(plan, diagnosis.scheduler,
-                       diagnosis.cause == Cause::fabric && !contains(plan.drain.front().reason, "NVSwitch"));
+    return drain_steps(plan, diagnosis.scheduler, situation.is_of_network);
   }
   const bool is_held_back = plan.action == Action::collect_more || plan.action == Action::check_fabric;
   if (is_held_back && are_many(situation.blamed, situation.host_count)) {

@@ -1,17 +1,10 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "culprit/diagnosis.hpp"
 #include "model/job.hpp"
 
 namespace culprit {
 
 Diagnosis diagnose(const Job& job);
-
-/// The diagnosis of the last attempt that got past start-up and failed. Later ones that die in start-up are its
-/// after-effects. `attempts` must not be empty. Throws InputError if there is no attempt `wanted`.
-Diagnosis diagnose_attempts(const std::vector<Job>& attempts, std::optional<int> wanted = std::nullopt);
 
 }  // namespace culprit

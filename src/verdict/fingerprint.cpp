@@ -1,13 +1,12 @@
 #include "verdict/fingerprint.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include "rules/wording.hpp"
+#include "util/format.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
-#include "verdict/publish.hpp"
 
 namespace culprit {
 namespace {
@@ -45,7 +44,7 @@ const Raised* find_error(const Analysis& analysis, const std::vector<Rank>& culp
 
 /// Where several could be meant, the first by name: which rank came first is chance.
 const Call* find_call(const Analysis& analysis, const std::vector<Rank>& culprits) {
-  const Stall* awaiting = culprits.empty() ? nullptr : stall_awaiting(analysis, culprits.front());
+  const Stall* awaiting = stall_awaiting(analysis, culprits);
   const Call* first = nullptr;
   std::tuple<bool, bool, std::string_view, std::string> first_key;
   for (const Stall& stall : analysis.graph.stalls) {

@@ -1,13 +1,12 @@
 #include "verdict/host_evidence.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
 
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 #include "verdict/publish.hpp"
@@ -61,7 +60,7 @@ void explain_by_host(const Analysis& analysis, Finding& finding) {
         !explains(sign, finding.cause.value_or(Cause::unknown))) {
       continue;
     }
-    if (sign.kind <= Kind::switch_error && finding.cause != Cause::fabric) {
+    if (sign.is_grave() && finding.cause != Cause::fabric) {
       finding.indirect = finding.indirect || (finding.cause != Cause::gpu_fault && (!sign.rank || sign.zone_guessed));
       finding.cause = Cause::gpu_fault;
     }
@@ -94,7 +93,7 @@ void add_leads(const Analysis& analysis, Failure failure, Finding& finding) {
     told.insert(sign->host);
   }
   for (const HostSign& sign : analysis.host_signs) {
-    if (told.contains(sign.host) || (!is_lead(sign) && (!is_open || sign.kind < Kind::nvlink_noise))) {
+    if (told.contains(sign.host) || (!sign.is_lead() && (!is_open || sign.kind < Kind::nvlink_noise))) {
       continue;
     }
     if (lacks_suspects && sign.rank) {
@@ -112,8 +111,6 @@ void add_leads(const Analysis& analysis, Failure failure, Finding& finding) {
 }
 
 }  // namespace
-
-bool is_lead(const HostSign& sign) { return sign.kind <= Kind::link_down; }
 
 void add_host_evidence(const Analysis& analysis, Failure failure, Finding& finding) {
   constexpr std::size_t most_cited = 2;

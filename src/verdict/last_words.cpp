@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/wording.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
 #include "verdict/publish.hpp"
 
@@ -46,10 +47,10 @@ Clues gather_clues(const Analysis& analysis, const Diagnosis& diagnosis, Rank ra
   return clues;
 }
 
-bool took_another_branch(const Diagnosis& diagnosis) {
+bool took_another_branch(const Job& job, const Diagnosis& diagnosis) {
   const std::vector<CallVariant>& calls = diagnosis.calls;
   return diagnosis.cause == Cause::collective_mismatch &&
-         (calls.size() < 2 ? diagnosis.rule != "reported-mismatch"
+         (calls.size() < 2 ? job.find<Disagreement>() == nullptr
                            : calls[0].operation != calls[1].operation || calls[0].call_site != calls[1].call_site);
 }
 
@@ -96,13 +97,14 @@ std::vector<Circumstance> find_circumstances(const Analysis& analysis, const Dia
     }
   };
   add_if(cause == Cause::early_exit || ends_early, Circumstance::uneven_data);
-  add_if(culprits == std::vector{0} && (was_busy ? is_side_work : took_another_branch(diagnosis) && !ends_early),
+  add_if(culprits == std::vector{0} &&
+             (was_busy ? is_side_work : took_another_branch(analysis.job, diagnosis) && !ends_early),
          Circumstance::rank_0_work);
   add_if((was_busy || cause == Cause::exception) && is_saving(clues.own + clues.peers), Circumstance::checkpoint);
   add_if(contains_any(clues.own, {"no space left", "disk quota", "failed writing file", "unexpected pos"}),
          Circumstance::full_disk);
   add_if(is_late_start, Circumstance::late_start);
-  add_if(took_another_branch(diagnosis), Circumstance::branch);
+  add_if(took_another_branch(analysis.job, diagnosis), Circumstance::branch);
   return fits;
 }
 

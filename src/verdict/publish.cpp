@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "model/node_name.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -62,22 +63,7 @@ Party to_party(const Job& job, const std::string& host) {
 }
 
 std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks) {
-  std::vector<Party> parties;
-  parties.reserve(ranks.size());
-  for (const Rank rank : ranks) {
-    parties.push_back(to_party(job, rank));
-  }
-  return parties;
-}
-
-std::vector<Rank> ranks_in(const std::vector<Party>& parties) {
-  std::vector<Rank> ranks;
-  for (const Party& party : parties) {
-    if (party.rank) {
-      ranks.push_back(*party.rank);
-    }
-  }
-  return ranks;
+  return transformed(ranks, [&](Rank rank) { return to_party(job, rank); });
 }
 
 std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources) {

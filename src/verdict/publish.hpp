@@ -11,7 +11,6 @@ namespace culprit {
 Party to_party(const Job& job, Rank rank);
 Party to_party(const Job& job, const std::string& host);
 std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks);
-std::vector<Rank> ranks_in(const std::vector<Party>& parties);
 
 /// Each source once.
 std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources);

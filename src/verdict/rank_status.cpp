@@ -1,12 +1,11 @@
 #include "verdict/rank_status.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include "analysis/depth.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 #include "verdict/publish.hpp"
 

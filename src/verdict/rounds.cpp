@@ -1,16 +1,14 @@
 #include "verdict/rounds.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
-#include "verdict/publish.hpp"
 
 namespace culprit {
 namespace {
@@ -37,12 +35,14 @@ void check_query(const Job& job, const EntriesQuery& query) {
   for (const std::string& name : query.groups) {
     if (std::ranges::none_of(job.groups, [&](const Group& group) { return is_named(group, name); })) {
       std::set<std::string> known;
-      std::string list;
+      std::vector<std::string> labels;
       for (const Group& group : job.groups) {
-        const std::optional<std::string> label = label_group(group);
-        list += label && known.insert(*label).second ? (list.empty() ? "" : ", ") + *label : "";
+        if (const std::optional<std::string> label = label_group(group); label && known.insert(*label).second) {
+          labels.push_back(*label);
+        }
       }
-      throw InputError(printable(fmt::format("this job has no group {}; it has: {}", name, clip(list, 200))));
+      throw InputError(
+          printable(fmt::format("this job has no group {}; it has: {}", name, clip(join(labels, ", "), 200))));
     }
   }
   if (!query.ranks.empty() && std::ranges::min(query.ranks) >= job.size()) {

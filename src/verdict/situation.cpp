@@ -1,10 +1,9 @@
 #include "verdict/situation.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
+#include "util/format.hpp"
 #include "util/text.hpp"
 #include "verdict/host_evidence.hpp"
 
@@ -14,7 +13,7 @@ namespace {
 using Kind = HostSign::Kind;
 
 bool is_hardware(const HostSign* sign) {
-  return sign->kind <= Kind::switch_error || (sign->kind == Kind::link_down && !sign->recovered);
+  return sign->is_grave() || (sign->kind == Kind::link_down && !sign->recovered);
 }
 
 /// The errors that the verdict cites.
@@ -40,21 +39,13 @@ Ground find_ground(const Analysis& analysis, const Finding& finding, const Diagn
     });
     return has_reason ? Ground::passing : Ground::any;
   }
-  const std::string errors = cited_errors(finding);
-  if (diagnosis.cause == Cause::gpu_fault) {
-    if (contains_any(errors, {"uncorrectable ECC", "uncorrectable NVLink"})) {
-      return Ground::hardware;
-    }
-    // Hardware does not fail on every rank at once.
-    const bool is_everywhere = diagnosis.rule == "shared-failure" && diagnosis.confidence != Confidence::low;
-    return contains(errors, "device-side assert") || has(Kind::program_error) || is_everywhere ? Ground::code
-                                                                                               : Ground::any;
+  if (const Ground ground = ground_of_error(diagnosis.cause, cited_errors(finding), diagnosis.culprits.size() == 1);
+      ground != Ground::any) {
+    return ground;
   }
-  const bool is_one_nan =
-      diagnosis.culprits.size() == 1 && contains_any(errors, {"found NaN", "found Inf", "Unexpected result"});
-  if (is_one_nan || contains_any(errors, {"Input/output error", "Stale file handle", "Transport endpoint",
-                                          "ConnectionError", "ConnectionResetError", "TimeoutError", "ReadTimeout"})) {
-    return Ground::passing;
+  if (diagnosis.cause == Cause::gpu_fault) {
+    // Hardware does not fail on every rank at once.
+    return has(Kind::program_error) || finding.failed_alike ? Ground::code : Ground::any;
   }
   return has(Kind::blocked) ? Ground::host : Ground::any;
 }
@@ -77,14 +68,15 @@ Situation describe_situation(const Analysis& analysis, const Finding& finding, c
   }
   situation.host_count = machines.size();
   // Only the hosts that the hardware evidence is of may be drained for it.
-  const bool is_by_signs = std::ranges::any_of(finding.signs, is_hardware);
+  const auto first_fault = std::ranges::find_if(finding.signs, is_hardware);
+  const bool is_by_signs = first_fault != finding.signs.end();
   for (const HostSign* sign : finding.signs) {
     if (!is_by_signs || is_hardware(sign)) {
       situation.blamed.push_back(order_for(*sign));
     }
   }
-  std::string cause(to_string(diagnosis.cause));
-  std::ranges::replace(cause, '_', ' ');
+  situation.is_of_network = diagnosis.cause == Cause::fabric && !(is_by_signs && (*first_fault)->is_grave());
+  const std::string cause = spaced(to_string(diagnosis.cause));
   for (const Party& culprit : diagnosis.culprits) {
     if (culprit.host && !is_by_signs) {
       situation.blamed.push_back({*culprit.host, culprit.node.value_or(""),
@@ -95,7 +87,7 @@ Situation describe_situation(const Analysis& analysis, const Finding& finding, c
   const std::set<const HostSign*> told(finding.signs.begin(), finding.signs.end());
   for (const HostSign& sign : analysis.host_signs) {
     const bool is_beside_the_point = sign.when == HostSign::When::unplaced && !diagnosis.culprits.empty();
-    if (is_lead(sign) && !is_beside_the_point && !sign.recovered && !sign.host->ranks.empty() &&
+    if (sign.is_lead() && !is_beside_the_point && !sign.recovered && !sign.host->ranks.empty() &&
         !told.contains(&sign)) {
       situation.leads.push_back(order_for(sign));
     }

@@ -1,7 +1,5 @@
 #include "verdict/stragglers.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -9,7 +7,9 @@
 #include "analysis/host_health.hpp"
 #include "analysis/slow_ranks.hpp"
 #include "rules/wording.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
+#include "util/text.hpp"
 #include "verdict/publish.hpp"
 
 namespace culprit {
@@ -46,19 +46,18 @@ void add_health(const Analysis& analysis, Rank rank, const Signals& signals, Str
         fmt::format("Tasks on its host waited for {} {}% of the time.", pressure.resource, pressure.percent));
     sources.push_back(pressure.source);
   }
-  std::string clean;
-  std::string missing;
+  std::vector<std::string> clean;
+  std::vector<std::string> missing;
   for (const auto& [was_collected, name] : {std::pair(health.has_clock_reasons, "thermal slowdown"),
                                             std::pair(health.has_nvlink_counters, "NVLink error counts"),
                                             std::pair(health.has_pressure, "CPU and memory pressure")}) {
-    std::string& list = was_collected ? clean : missing;
-    list += fmt::format("{}{}", list.empty() ? "" : ", ", name);
+    (was_collected ? clean : missing).emplace_back(name);
   }
   if (sources.empty() && !clean.empty()) {
-    straggler.notes.push_back("Its host's files show nothing in: " + clean + ".");
+    straggler.notes.push_back("Its host's files show nothing in: " + join(clean, ", ") + ".");
   }
   if (!missing.empty()) {
-    straggler.notes.push_back("Not collected: " + missing + ".");
+    straggler.notes.push_back("Not collected: " + join(missing, ", ") + ".");
   }
   if (const std::optional<DumpRecord>& dump = analysis.job.ranks[rank].dump; dump && signals.late != nullptr) {
     sources.push_back(
@@ -118,11 +117,7 @@ void add_stragglers(const Analysis& analysis, Diagnosis& diagnosis) {
   }
   std::ranges::stable_sort(stragglers, std::greater(), &Straggler::cost);
   if (diagnosis.failure == Failure::none && !stragglers.empty()) {
-    std::vector<Rank> ranks;
-    ranks.reserve(stragglers.size());
-    for (const Straggler& straggler : stragglers) {
-      ranks.push_back(straggler.party.rank.value_or(0));
-    }
+    const std::vector<Rank> ranks = ranks_in(transformed(stragglers, &Straggler::party));
     diagnosis.summary = fmt::format("No sign of failure in these files, but {} {} slow.", who(analysis.job, ranks),
                                     agree(ranks, "is", "are"));
   }

@@ -1,10 +1,9 @@
 #include "verdict/why.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "rules/failures.hpp"
+#include "util/format.hpp"
 
 namespace culprit {
 namespace {

@@ -11,7 +11,7 @@
 #include "logs/read_log.hpp"
 #include "pipeline/read_file.hpp"
 #include "util/text.hpp"
-#include "verdict/diagnose.hpp"
+#include "verdict/attempts.hpp"
 
 namespace culprit::test {
 namespace {

@@ -1,5 +1,4 @@
 // The same job, saved another way, gives the same verdict.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
@@ -10,6 +9,7 @@
 #include "hosts/tool_output.hpp"
 #include "support/packing.hpp"
 #include "support/recorded.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit::test {

@@ -1,5 +1,4 @@
 // What the fuzzers found, and seeded damage of the same sort. tools/fuzz looks for more.
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -8,6 +7,7 @@
 #include "fuzz/targets.hpp"
 #include "pipeline/read_file.hpp"
 #include "support/recorded.hpp"
+#include "util/format.hpp"
 
 namespace culprit::test {
 namespace {

@@ -15,7 +15,7 @@
 #include "pipeline/read_file.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
-#include "verdict/diagnose.hpp"
+#include "verdict/attempts.hpp"
 
 namespace culprit::test {
 namespace {

@@ -1,13 +1,12 @@
 #include "support/files.hpp"
 
-#include <fmt/core.h>
-
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
 
 #include "culprit/report.hpp"
 #include "input/file_kind.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit::test {
@@ -60,16 +59,6 @@ Diagnosis analyze_log(const std::string& text, const Options& options) {
 bool is_dump(const std::string& bytes) {
   const FileKind kind = classify("", std::string_view(bytes).substr(0, head_size));
   return kind == FileKind::pickle || kind == FileKind::json_dump;
-}
-
-std::vector<int> ranks_in(const std::vector<Party>& parties) {
-  std::vector<int> ranks;
-  for (const Party& party : parties) {
-    if (party.rank) {
-      ranks.push_back(*party.rank);
-    }
-  }
-  return ranks;
 }
 
 std::string verdict_of(const Diagnosis& diagnosis) {

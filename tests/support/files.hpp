@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "culprit/analyze.hpp"
+#include "util/ranges.hpp"
 
 namespace culprit::test {
 
@@ -35,10 +36,12 @@ Diagnosis analyze_files(const Files& files, const Options& options = {});
 Diagnosis analyze_log(const std::string& text, const Options& options = {});
 
 bool is_dump(const std::string& bytes);
-std::vector<int> ranks_in(const std::vector<Party>& parties);
 
 /// "watchdog_timeout/host_stall 5", which reads well when a test fails.
 std::string verdict_of(const Diagnosis& diagnosis);
+inline std::string verdict(const std::string& log, const Options& options = {}) {
+  return verdict_of(analyze_log(log, options));
+}
 std::string text_of(const Diagnosis& diagnosis);
 std::string json_of(const Diagnosis& diagnosis);
 

@@ -1,8 +1,7 @@
 #include "support/host_job.hpp"
 
-#include <fmt/core.h>
-
 #include "support/lines.hpp"
+#include "util/format.hpp"
 
 namespace culprit::test {
 

@@ -1,8 +1,8 @@
 #include "support/lines.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "util/format.hpp"
 
 namespace culprit::test {
 namespace {

@@ -1,5 +1,4 @@
 // The action, the fingerprint and what recurs across incidents.
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <array>
@@ -10,6 +9,7 @@
 #include "support/host_job.hpp"
 #include "support/lines.hpp"
 #include "support/recorded.hpp"
+#include "util/format.hpp"
 
 namespace culprit::test {
 namespace {

@@ -1,11 +1,11 @@
 // Whose a line is, and which run it belongs to.
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <sstream>
 
 #include "support/lines.hpp"
 #include "support/recorded.hpp"
+#include "util/format.hpp"
 
 namespace culprit::test {
 namespace {
@@ -23,10 +23,6 @@ std::string labelled(const std::string& label, const std::string& text) {
     result += label + line + "\n";
   }
   return result;
-}
-
-std::string verdict(const std::string& log, const Options& options = {}) {
-  return verdict_of(analyze_log(log, options));
 }
 
 const std::string bare_traceback =

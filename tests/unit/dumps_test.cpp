@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "dumps/read_dump.hpp"
 #include "support/recorded.hpp"
+#include "util/format.hpp"
 
 namespace culprit::test {
 namespace {

@@ -1,5 +1,4 @@
 // Kernel logs and the output of a host's tools, from their lines to the verdict.
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "hosts/kernel_log.hpp"
@@ -7,6 +6,7 @@
 #include "model/node_name.hpp"
 #include "support/host_job.hpp"
 #include "support/lines.hpp"
+#include "util/format.hpp"
 
 namespace culprit::test {
 namespace {

@@ -1,5 +1,4 @@
 // Inputs that seem to convict a rank that did nothing wrong: cut logs, local numbers, handled errors, old dumps.
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include "support/lines.hpp"
 #include "support/recorded.hpp"
 #include "support/simulation.hpp"
+#include "util/format.hpp"
 #include "verdict/diagnose.hpp"
 
 namespace culprit::test {
@@ -14,8 +14,6 @@ namespace {
 
 using testing::EndsWith;
 using testing::HasSubstr;
-
-std::string verdict(const std::string& log) { return verdict_of(analyze_log(log)); }
 
 /// A traceback that PyTorch's hook did not label, with `prefix` before each line.
 std::string raised(const std::string& prefix, const std::string& exception, const std::string& file = "train.py") {
@@ -51,6 +49,46 @@ TEST(LocalNumbers, ATaskThatRunsALauncherIsNoRank) {
   EXPECT_THAT(verdict("+ srun torchrun --nnodes 2 --nproc_per_node 4 train.py\n" + kill), EndsWith(" nobody"));
   EXPECT_THAT(verdict(kill + "W0105 10:00:02.3 9 torch/api.py:7] Received 15 death signal, shutting down workers\n"),
               EndsWith(" nobody"));
+}
+
+TEST(LocalNumbers, AnEarlyPositionDoesNotShowALaterOneToBeGlobal) {
+  const auto barrier = [](const char* absentees, int reached) {
+    return banners(0, 7, 8) +
+           traceback(0, fmt::format("RuntimeError: [Rank 0]: Ranks {} failed to pass monitoredBarrier in 6000 ms",
+                                    absentees)) +
+           traceback(reached, fmt::format("RuntimeError: Rank {} successfully reached monitoredBarrier", reached));
+  };
+  // Group [0, 1, 4, 5] prints the same.
+  EXPECT_THAT(verdict(barrier("2, 3", 1)), EndsWith(" nobody"));
+  EXPECT_THAT(verdict(barrier("2, 3", 4)), EndsWith(" 2-3"));
+  EXPECT_THAT(verdict(barrier("7", 1)), EndsWith(" 7"));
+
+  const auto mismatch = [](int rank) {
+    return traceback(rank,
+                     fmt::format("RuntimeError: Detected mismatch between collectives on ranks. Rank {} is running "
+                                 "collective: CollectiveFingerPrint(OpType=BARRIER), but Rank 2 is running",
+                                 rank));
+  };
+  EXPECT_THAT(verdict(banners(0, 7, 8) + mismatch(0) + mismatch(1)), EndsWith(" nobody"));
+  EXPECT_THAT(verdict(banners(0, 7, 8) + mismatch(0) + mismatch(3)), EndsWith(" 2"));
+}
+
+TEST(ExitCodes, AShellsCodeForSigtermIsNoFailureOfTheRanksOwn) {
+  EXPECT_EQ(
+      verdict(banners(0, 3, 4) +
+              "srun: error: node1: task 2: Killed\n"
+              "srun: error: node1: task 0: Exited with exit code 143\nsrun: error: node1: tasks 1,3: Terminated\n"),
+      "rank_crash/killed 2");
+}
+
+TEST(Hosts, APortIsARanksOnlyIfNoOtherRankRanThere) {
+  const std::string port_down =
+      "[rank2]: node2:102:150 [0] transport/net_ib.cc:100 NCCL WARN NET/IB : Got async event : port error\n" +
+      traceback(2, "DistBackendError: NCCL error in: ProcessGroupNCCL.cpp:1, remote process exited");
+  EXPECT_THAT(analyze_log(banners(2, 2, 8, "node2") + port_down).culprits,
+              testing::ElementsAre(Party{.host = "node2"}));
+  EXPECT_THAT(analyze_log(banners(0, 1, 3) + banners(2, 2, 3, "node2") + port_down).culprits,
+              testing::ElementsAre(Party{2, "node2"}));
 }
 
 TEST(LocalNumbers, MegatronsRankOutweighsALabel) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "logs/group_prefix.hpp"
 #include "logs/read_log.hpp"
 #include "support/files.hpp"
 #include "support/lines.hpp"

@@ -50,14 +50,38 @@ TEST(Text, FoldsALargeJobIntoOneScreenAndUnfoldsOnRequest) {
   EXPECT_GE(std::ranges::count(all.str(), '\n'), 3 * 1024);
 }
 
-TEST(Text, NothingFromALogSteersTheTerminal) {
+/// What any form of the report must do. A new one is held to it by its line in formats.def.
+class Format : public testing::TestWithParam<ReportFormat> {
+ protected:
+  static std::string write(const Diagnosis& diagnosis) {
+    std::ostringstream out;
+    GetParam().write(out, diagnosis, {});
+    return out.str();
+  }
+};
+
+TEST_P(Format, NamesTheCulpritAndIsNotTakenForALog) {
+  Files files = load_case("nccl-2.10-host-stall-tp-pp-dp");
+  const Diagnosis diagnosis = analyze_files(files, {.keep_context = GetParam().shows_context});
+  files["saved"] = write(diagnosis);
+  EXPECT_THAT(files["saved"], HasSubstr("gpu-node-02"));
+  EXPECT_EQ(json_of(analyze_files(files)), json_of(diagnosis));
+}
+
+TEST_P(Format, LetsNothingFromALogSteerTheTerminal) {
   // The last three bytes are a right-to-left override, put together here so that this file does not hold one.
   const std::string hostile = std::string("\x1b]0;title\x07\xc2\x9b\xff\xe2\x80") + '\xae';
-  const Diagnosis diagnosis = analyze_files({{"job" + hostile + ".log", traceback(0, "ValueError: " + hostile)}});
-  for (const std::string& report : {text_of(diagnosis), json_of(diagnosis)}) {
-    EXPECT_THAT(report, HasSubstr("]0;title"));
-    EXPECT_FALSE(contains_any(report, {"\x1b", "\x07", "\xc2\x9b", "\xff", "\xe2\x80", "\\u001b"}));
-  }
+  const std::string report = write(analyze_files({{"job" + hostile + ".log", traceback(0, "ValueError: " + hostile)}}));
+  EXPECT_THAT(report, HasSubstr("0;title"));
+  EXPECT_FALSE(contains_any(report, {"\x1b", "\x07", "\xc2\x9b", "\xff", "\xe2\x80", "\\u001b"}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Every, Format, testing::ValuesIn(report_formats().begin(), report_formats().end()),
+                         [](const auto& format) { return std::string(format.param.name); });
+
+TEST(Reports, AreKnownByAMarkInTheirFirstLine) {
+  EXPECT_THROW(analyze_log("# written by culprit\n" + timeouts({0})), InputError);
+  EXPECT_NO_THROW(analyze_log(timeouts({0}) + "# written by culprit\n"));
 }
 
 TEST(Text, FoldsNumbersIntoRanges) {
@@ -103,6 +127,24 @@ TEST(Advice, FitsThePyTorchVersion) {
   EXPECT_THAT(old, HasSubstr("NCCL_DESYNC_DEBUG=1"));
   EXPECT_THAT(old, Not(HasSubstr("TRACE_BUFFER_SIZE")));
   EXPECT_THAT(text_of(analyze_log(timeouts({0, 1}))), HasSubstr("TORCH_NCCL_TRACE_BUFFER_SIZE=2000"));
+}
+
+TEST(Advice, GoesByHowTheCulpritDied) {
+  const auto first_step = [](const std::string& ending) {
+    return analyze_log(banners(0, 3, 4) + ending).next_steps.at(0);
+  };
+  EXPECT_THAT(first_step("srun: error: node1: task 2: Out Of Memory\n"), HasSubstr("host memory"));
+  EXPECT_THAT(first_step(traceback(2, "torch.OutOfMemoryError: CUDA out of memory")), HasSubstr("smaller batch"));
+  EXPECT_THAT(first_step("srun: error: node1: task 2: Segmentation fault\n"), HasSubstr("library that crashed"));
+  EXPECT_THAT(first_step("srun: error: node1: task 2: Killed\n"), HasSubstr("OOM killer"));
+}
+
+TEST(Advice, BlamesTheCodeForAGpuErrorOnlyIfMostRanksHadIt) {
+  const std::string error = "RuntimeError: CUDA error: unspecified launch failure";
+  EXPECT_EQ(analyze_log(traceback(0, error) + traceback(1, error) + torchrun_ending({1, 1})).plan.action,
+            Action::fix_job);
+  EXPECT_EQ(analyze_log(banners(0, 3, 4) + "  what():  CUDA error: unspecified launch failure\n").plan.action,
+            Action::restart);
 }
 
 TEST(Advice, SaysThatNcclTimeoutIsIgnored) {

@@ -1,7 +1,6 @@
 // For each rule, a case where it fires and a near miss that it must spare.
 #include "rules/rules.hpp"
 
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "support/lines.hpp"
 #include "support/recorded.hpp"
 #include "support/simulation.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 #include "verdict/diagnose.hpp"
 
@@ -228,6 +228,12 @@ TEST(LostNode, SparesANodeThatWasNotCollected) {
 TEST(NodeFailure, FiresOnSlurmsWord) {
   EXPECT_EQ(ruling(banners(0, 1, 4) + banners(2, 3, 4, "node2") + "srun: error: Node failure on node2\n"),
             "node-failure: rank_crash/killed 2-3");
+}
+
+TEST(NodeFailure, FiresAlsoOnANodeWhoseRanksNeverSpoke) {
+  EXPECT_THAT(analyze_log(banners(0, 0, 4) + "srun: error: Node failure on node1\nsrun: error: Node failure on node7\n")
+                  .culprits,
+              testing::ElementsAre(Party{0, "node1"}, Party{.host = "node7"}));
 }
 
 TEST(NodeFailure, SparesANodeThatWentDownAfterItHadWaited) {

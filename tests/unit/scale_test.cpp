@@ -1,5 +1,4 @@
 // The fast paths, each held against the plain way of doing the same.
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <atomic>
@@ -8,6 +7,7 @@
 
 #include "logs/windows.hpp"
 #include "support/files.hpp"
+#include "util/format.hpp"
 #include "util/parallel.hpp"
 #include "util/text.hpp"
 

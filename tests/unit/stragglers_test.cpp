@@ -1,10 +1,10 @@
 // Healthy jobs, simulated with jitter, clocks that disagree and a watchdog that polls.
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <random>
 
+#include "util/format.hpp"
 #include "verdict/diagnose.hpp"
 
 namespace culprit::test {

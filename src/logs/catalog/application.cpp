@@ -9,7 +9,7 @@ std::optional<Event> yield_progress(const Match& match) {
   if (!step) {
     return std::nullopt;
   }
-  return Progress{.step = *step, .first_step = *step, .total = match.number(2)};
+  return Progress{.step = *step, .first_step = *step};
 }
 
 /// "step 7" alone is as likely to be "step 7 failed", so a total or a loss must come with it.

@@ -14,7 +14,7 @@ std::optional<Event> yield_communicator(const Match& match) {
     return std::nullopt;
   }
   Communicator communicator{*rank, *size, parse_bus_id(match[4])};
-  communicator.gpu_index = as_rank(match.number(3));
+  communicator.gpu_index = as_index(match.number(3));
   return communicator;
 }
 

@@ -1,10 +1,10 @@
 // The culprit at the top, and under each box those that wait for it.
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "report/escape.hpp"
 #include "report/html/figures.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -47,13 +47,7 @@ std::string draw_chain(const Diagnosis& diagnosis) {
     const int depth = awaited == boxes.end() ? 1 : awaited->depth + 1;
     boxes.insert(awaited == boxes.end() ? awaited : awaited + 1, {&link, depth});
   }
-  std::vector<int> culprits;
-  for (const Party& culprit : diagnosis.culprits) {
-    if (culprit.rank) {
-      culprits.push_back(*culprit.rank);
-    }
-  }
-  std::string body = draw_box(0, 0, name_ranks(culprits), "everyone waits for this", true);
+  std::string body = draw_box(0, 0, name_ranks(ranks_in(diagnosis.culprits)), "everyone waits for this", true);
   std::vector<int> row_at_depth(most_links + 1);
   int row = 0;
   for (const Box& box : boxes) {

@@ -1,5 +1,4 @@
 // A block for each host and a cell for each rank. Fates differ in pattern as well as colour, and a culprit is ringed.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -7,6 +6,7 @@
 
 #include "report/escape.hpp"
 #include "report/html/figures.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

@@ -1,11 +1,11 @@
 // The last collectives of one group. They take milliseconds and the wait takes minutes, so the axis is broken.
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "report/escape.hpp"
 #include "report/html/figures.hpp"
 #include "report/phrases.hpp"
+#include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

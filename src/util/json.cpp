@@ -1,4 +1,4 @@
-#include "util/json_depth.hpp"
+#include "util/json.hpp"
 
 namespace culprit {
 

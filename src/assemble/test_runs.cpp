@@ -1,4 +1,4 @@
-#include "assemble/tests.hpp"
+#include "assemble/test_runs.hpp"
 
 #include <utility>
 

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <ostream>
@@ -8,6 +7,7 @@
 #include "report/html/figures.hpp"
 #include "report/phrases.hpp"
 #include "report/rank_table.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

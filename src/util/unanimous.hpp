@@ -1,9 +1,6 @@
-// Shared by the steps that tie lines to ranks.
 #pragma once
 
 #include <optional>
-
-#include "assemble/attribution.hpp"
 
 namespace culprit {
 
@@ -23,18 +20,5 @@ class Unanimous {
   std::optional<T> value_;
   bool disputed_ = false;
 };
-
-inline bool is_workers(const Sighting& sighting) { return !is_from_launcher(sighting.event()); }
-
-template <typename Visitor>
-void for_each_worker_line(AttemptLogs& logs, Visitor visit) {
-  for (LogView& log : logs) {
-    for (Sighting& sighting : log.sightings) {
-      if (is_workers(sighting)) {
-        visit(log, sighting);
-      }
-    }
-  }
-}
 
 }  // namespace culprit

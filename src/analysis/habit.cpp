@@ -1,4 +1,4 @@
-#include "analysis/history.hpp"
+#include "analysis/habit.hpp"
 
 #include <algorithm>
 #include <span>

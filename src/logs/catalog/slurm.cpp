@@ -1,6 +1,4 @@
-// Slurm, mpirun, Kubernetes, and the kernel's OOM killer.
-#include <csignal>
-
+// srun and slurmstepd.
 #include "logs/pattern.hpp"
 
 namespace culprit {
@@ -33,11 +31,21 @@ std::optional<Event> yield_task_exit(const Match& match) {
                   contains_any(match[1], {"[", ","}) ? "" : clip(match[1], 100)};
 }
 
-std::optional<Event> yield_node_failure(const Match& match) { return NodeFailure{clip(match[1], 100)}; }
-
 }  // namespace
 
-std::vector<Pattern> scheduler_patterns() {
+/// " 3: " from srun --label.
+bool read_task_label(Cursor& at, Line& line) {
+  at.skip_spaces();
+  const auto task = as_rank(at.number());
+  if (!task || line.origin.task || line.origin.rank || line.origin.local || !at.skip(":") ||
+      !(at.done() || at.skip(" "))) {
+    return false;
+  }
+  line.origin.task = task;
+  return true;
+}
+
+std::vector<Pattern> slurm_patterns() {
   return {
       {.id = "slurm-cancelled",
        .needle = " CANCELLED AT ",
@@ -51,7 +59,7 @@ std::vector<Pattern> scheduler_patterns() {
       {.id = "slurm-node-failure",
        .needle = "Node failure on ",
        .regex = R"(error: Node failure on (\S+))",
-       .yield = yield_node_failure,
+       .yield = yield_lost_node,
        .samples = {"srun: error: Node failure on gpu-17"}},
       {.id = "slurm-task-exit",
        .needle = "srun: error: ",
@@ -79,32 +87,6 @@ std::vector<Pattern> scheduler_patterns() {
        .yield = [](const Match& match) -> std::optional<Event> { return JobId{clip(match[1], 40), true}; },
        .samples = {"SLURM_JOB_ID=4471902"},
        .near_misses = {"+ echo $SLURM_JOB_ID"}},
-      {.id = "mpirun-signal",
-       .needle = "noticed that process rank ",
-       .regex = R"(process rank (\d+) with PID \d+ on node (\S+) exited on(?: signal (\d{1,2}))?)",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         return TaskExit{.tasks = parse_tasks(match[1]),
-                         .code = -static_cast<int>(match.number(3).value_or(SIGABRT)),
-                         .host = clip(match[2], 100)};
-       },
-       .samples = {"mpirun noticed that process rank 2 with PID 0 on node gpu-02 exited on signal 9 (Killed)."}},
-      {.id = "mpirun-lost-daemon",
-       .needle = "Remote daemon: ",
-       .regex = R"(Remote daemon: \S+ on node (\S+))",
-       .yield = yield_node_failure,
-       .samples = {"  Remote daemon: [[25409,0],1] on node gpu-02"}},
-      {.id = "pod-out-of-memory",
-       .needle = " OOMKilled",
-       .regex = R"(Reason: +OOMKilled)",
-       .yield = [](const Match&) -> std::optional<Event> { return ProcessExit{.out_of_memory = true}; },
-       .frequency = Frequency::routine,
-       .samples = {"      Reason:       OOMKilled"}},
-      {.id = "pod-evicted",
-       .needle = " Evicted",
-       .regex = R"(Reason: +Evicted)",
-       .yield = [](const Match&) -> std::optional<Event> { return Cancelled{.reason = "eviction"}; },
-       .frequency = Frequency::routine,
-       .samples = {"Reason:           Evicted"}},
   };
 }
 

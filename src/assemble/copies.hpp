@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "model/facts.hpp"
+
+namespace culprit {
+
+/// Keeps one copy of a log that is present twice, in two files or in one.
+void drop_copies(std::vector<FileFacts>& files);
+
+}  // namespace culprit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "culprit/analyze.hpp"
+#include "model/facts.hpp"
+
+namespace culprit {
+
+/// The files hold no job. The message says what was looked for, and why they did not serve.
+class NoJobError : public InputError {
+ public:
+  NoJobError(const std::vector<std::filesystem::path>& paths, const std::vector<FileFacts>& files);
+
+  /// Any error on one line, for a list of jobs.
+  static std::string briefly(const std::exception& error);
+
+ private:
+  std::runtime_error brief_;  ///< A string that copies without throwing.
+};
+
+}  // namespace culprit

@@ -1,0 +1,8 @@
+// fmt::format, from the lightest header that has it. Later releases keep it out of core.h.
+#pragma once
+
+#include <fmt/core.h>
+
+#if FMT_VERSION >= 110000
+#include <fmt/format.h>
+#endif
