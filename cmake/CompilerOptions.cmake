@@ -24,3 +24,8 @@ endif()
 if(CULPRIT_FUZZ)
   target_compile_options(culprit_options INTERFACE -fsanitize=fuzzer-no-link)
 endif()
+
+if(CULPRIT_COVERAGE)
+  target_compile_options(culprit_options INTERFACE --coverage)
+  target_link_options(culprit_options INTERFACE --coverage)
+endif()

@@ -1,3 +1,12 @@
+# A compiler from a conda environment takes its libraries and its Python from there, whether or not that is activated.
+get_filename_component(compiler_prefix ${CMAKE_CXX_COMPILER}/../.. ABSOLUTE)
+if(EXISTS ${compiler_prefix}/conda-meta)
+  list(APPEND CMAKE_PREFIX_PATH ${compiler_prefix})
+  set(usual_python ${compiler_prefix}/bin/python3)
+else()
+  set(usual_python /usr/bin/python3)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
@@ -6,8 +15,8 @@ find_package(spdlog CONFIG REQUIRED)
 
 # Debian's RE2 has no CMake config, and its .pc file states no real version.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(CULPRIT_RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(CULPRIT_ZSTD REQUIRED IMPORTED_TARGET libzstd)
 find_package(LibArchive REQUIRED)
 
 # What both the library and the command link, and what only the command does.
@@ -32,24 +41,24 @@ template void vformat_to(buffer<char>&, string_view, format_args, locale_ref);
     add_library(culprit_fmt STATIC ${PROJECT_BINARY_DIR}/fmt.cpp)
     target_include_directories(culprit_fmt PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
     target_compile_definitions(culprit_fmt PUBLIC FMT_SHARED)
-    target_compile_options(culprit_fmt INTERFACE ${RE2_CFLAGS_OTHER})
+    target_compile_options(culprit_fmt INTERFACE ${CULPRIT_RE2_CFLAGS_OTHER})
     set(static_fmt culprit_fmt)
   else()
     set(static_fmt fmt::fmt-header-only)
   endif()
   # libarchive.pc lists libraries for formats that we never enable; these are the ones for tar, zip and the filters.
-  set(CULPRIT_LIBRARIES ${static_fmt} ${RE2_STATIC_LDFLAGS} archive nettle lzma bz2 z zstd)
+  set(CULPRIT_LIBRARIES ${static_fmt} ${CULPRIT_RE2_STATIC_LDFLAGS} archive nettle lzma bz2 z zstd)
   set(CULPRIT_COMMAND_LIBRARIES -static)
   add_compile_definitions(SPDLOG_FMT_EXTERNAL)
 else()
-  set(CULPRIT_LIBRARIES fmt::fmt PkgConfig::RE2 PkgConfig::ZSTD LibArchive::LibArchive)
+  set(CULPRIT_LIBRARIES fmt::fmt PkgConfig::CULPRIT_RE2 PkgConfig::CULPRIT_ZSTD LibArchive::LibArchive)
   set(CULPRIT_COMMAND_LIBRARIES spdlog::spdlog)
 endif()
 
 if(CULPRIT_WITH_PYTHON)
   # Unguided, CMake picks a pyenv or conda Python from PATH, which ties the binary to the builder's home folder.
-  if(NOT Python_EXECUTABLE AND NOT Python_ROOT_DIR AND EXISTS /usr/bin/python3)
-    set(Python_EXECUTABLE /usr/bin/python3)
+  if(NOT Python_EXECUTABLE AND NOT Python_ROOT_DIR AND EXISTS ${usual_python})
+    set(Python_EXECUTABLE ${usual_python})
   endif()
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Embed)
   find_package(pybind11 CONFIG REQUIRED)

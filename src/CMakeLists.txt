@@ -8,12 +8,17 @@ endif()
 add_library(culprit STATIC ${sources})
 add_library(culprit::culprit ALIAS culprit)
 target_compile_features(culprit PUBLIC cxx_std_20)
-target_include_directories(culprit PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(culprit PRIVATE culprit_options Threads::Threads nlohmann_json::nlohmann_json ${CULPRIT_LIBRARIES})
+target_include_directories(culprit
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+# Whoever links the installed library needs nothing that was only headers or flags.
+target_link_libraries(culprit PRIVATE
+  $<BUILD_INTERFACE:culprit_options> Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CULPRIT_LIBRARIES})
 
 set_source_files_properties(pipeline/version.cpp PROPERTIES COMPILE_DEFINITIONS CULPRIT_VERSION="${PROJECT_VERSION}")
 if(CULPRIT_WITH_PYTHON)
-  target_link_libraries(culprit PRIVATE pybind11::embed)
+  # The installed library names its Python by path: no other would do.
+  target_link_libraries(culprit PRIVATE $<BUILD_INTERFACE:pybind11::embed> "$<INSTALL_INTERFACE:${Python_LIBRARIES}>")
   set_source_files_properties(dumps/python_pickle.cpp PROPERTIES
     COMPILE_DEFINITIONS CULPRIT_PYTHON_EXECUTABLE="${Python_EXECUTABLE}")
 endif()

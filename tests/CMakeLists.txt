@@ -2,6 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp properties/*.cpp)
 
 add_executable(culprit_tests ${sources} fuzz/targets.cpp)
 target_include_directories(culprit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+# Optimising the tests takes far longer than it saves.
+target_compile_options(culprit_tests PRIVATE -O0)
 target_compile_definitions(culprit_tests PRIVATE CULPRIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(culprit_tests PRIVATE
   culprit culprit_options GTest::gmock_main fmt::fmt nlohmann_json::nlohmann_json LibArchive::LibArchive)
@@ -15,8 +17,20 @@ foreach(shard RANGE 3)
     ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
 endforeach()
 
-add_test(NAME command COMMAND ${Python_EXECUTABLE} -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/command)
-set_tests_properties(command PROPERTIES ENVIRONMENT "${environment};CULPRIT=$<TARGET_FILE:culprit_command>")
+file(GLOB modules CONFIGURE_DEPENDS command/test_*.py)
+foreach(module IN LISTS modules)
+  cmake_path(GET module STEM name)
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -B -m unittest ${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};CULPRIT=$<TARGET_FILE:culprit_command>")
+endforeach()
+
+# Here as a project that adds this one as a subdirectory would have it; the test builds it from an installed copy.
+add_executable(example install/example/main.cpp)
+target_link_libraries(example PRIVATE culprit::culprit culprit_options)
+if(CULPRIT_INSTALL AND NOT CULPRIT_SANITIZE AND NOT CULPRIT_COVERAGE)
+  add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run --build ${PROJECT_BINARY_DIR} prefix library)
+endif()
 
 if(CULPRIT_FUZZ)
   foreach(target pickle log report digest)

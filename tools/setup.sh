@@ -1,14 +1,26 @@
 # shellcheck shell=bash
-# Sourced by tools/run, tools/test and .ci/run. Everything that it prints goes to standard error.
+# Sourced by the scripts that build. Everything that it prints goes to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# A second checkout then shares the first one's objects.
+export CCACHE_BASEDIR=$root
+
 build_packages=(g++ cmake ninja-build pkg-config libcli11-dev nlohmann-json3-dev libfmt-dev libspdlog-dev libre2-dev
   pybind11-dev python3-dev libarchive-dev libzstd-dev)
-test_packages=(libgtest-dev libgmock-dev python3-jsonschema)
+test_packages=(libgtest-dev libgmock-dev python3-jsonschema groff-base)
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+point_to_conda() {
+  cat <<END
+Without root, conda-forge has all that is needed (docs/install.md):
+  micromamba create -f $root/cmake/environment.yml    # or: conda env create -f ...
+  micromamba activate culprit
+Then run this again.
+END
 }
 
 # Installs those of the Debian packages that are missing. Elsewhere it does nothing, and a failed build lists them.
@@ -19,14 +31,25 @@ install_packages() {
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
-  if [ "$(id -u)" -ne 0 ] && ! command -v sudo >/dev/null; then
-    echo "These packages are missing, and there is no sudo to install them with: ${missing[*]}"
+  if ! as_root true 2>/dev/null; then
+    echo "These packages are missing, and only root can install them: ${missing[*]}"
     return 2
   fi
   echo "Installing ${missing[*]}"
   as_root apt-get update -qq || true
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 } >&2 </dev/null
+
+# The same for what an ordinary build needs, which an active conda environment may hold instead.
+provide() {
+  if [ -n "${CONDA_PREFIX:-}" ] && [ -d "$CONDA_PREFIX/include/re2" ] && [ -x "$CONDA_PREFIX/bin/c++" ]; then
+    return
+  fi
+  install_packages "$@" || {
+    point_to_conda >&2
+    return 2
+  }
+}
 
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
@@ -41,6 +64,7 @@ build() {
     echo "$log"
     echo "culprit needs a C++20 compiler and these, by their Debian names: ${build_packages[*]}"
     echo "The tests also need: ${test_packages[*]}"
+    point_to_conda
     rm -f "$folder/CMakeCache.txt"
     return 2
   fi

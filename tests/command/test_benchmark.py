@@ -1,6 +1,5 @@
 """The benchmark at a tiny scale, on the binary that CULPRIT names. Nothing here depends on time."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -8,8 +7,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-BENCHMARK = Path(__file__).resolve().parents[2] / "tools" / "benchmark" / "benchmark.py"
-CULPRIT = os.environ["CULPRIT"]
+from support import CULPRIT, ROOT
+
+BENCHMARK = ROOT / "tools" / "benchmark" / "benchmark.py"
 
 # Not slow-storage, since AddressSanitizer refuses LD_PRELOAD, and not torchfrtrace, which takes seconds to start.
 TITLES = {

@@ -1,7 +1,6 @@
-"""The real binary, run as a user would. CULPRIT names it."""
+"""The real binary, run as a user would."""
 
 import contextlib
-import json
 import os
 import pickle
 import pty
@@ -13,32 +12,7 @@ import unittest
 from pathlib import Path
 
 import jsonschema
-
-ROOT = Path(__file__).resolve().parents[2]
-CASES = ROOT / "testdata" / "cases"
-JOB = CASES / "nccl-2.10-host-stall-tp-pp-dp" / "job"
-LOG = CASES / "nccl-2.5-host-stall-logs-only" / "job" / "train.log"
-CULPRIT = os.environ["CULPRIT"]
-
-
-def run(*arguments, **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.run([CULPRIT, *map(str, arguments)], text=True, check=False, **options)
-
-
-def report(*arguments, **options):
-    return json.loads(run(*arguments, "--format", "json", **options).stdout)
-
-
-def closed_schema(definition=None):
-    def closed(node):
-        if isinstance(node, dict):
-            extra = {"additionalProperties": False} if node.get("type") == "object" else {}
-            return {**{key: closed(value) for key, value in node.items()}, **extra}
-        return node
-
-    schema = closed(json.loads((ROOT / "docs" / "report.schema.json").read_text()))
-    return {**schema["definitions"][definition], "definitions": schema["definitions"]} if definition else schema
+from support import CASES, JOB, LOG, ROOT, closed_schema, report, run
 
 
 def on_terminal(**environment):
@@ -58,7 +32,7 @@ def copy_of_job():
 
 class Contract(unittest.TestCase):
     def test_version(self):
-        self.assertRegex(run("--version").stdout, r"^culprit \d+\.\d+\.\d+\n$")
+        self.assertRegex(run("--version").stdout, r"^culprit \d+\.\d+\.\d+\npickle decoders: native, python 3\.\d+\n$")
 
     def test_the_report_goes_to_standard_output_and_nothing_else_does(self):
         done = run(JOB)

@@ -1,7 +1,6 @@
-"""`culprit digest`, and digests as input, with the real binary. CULPRIT names it."""
+"""`culprit digest`, and digests as input, with the real binary."""
 
 import json
-import os
 import resource
 import shutil
 import subprocess
@@ -9,9 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-JOB = ROOT / "testdata" / "cases" / "nccl-2.10-host-stall-tp-pp-dp" / "job"
-CULPRIT = os.path.abspath(os.environ["CULPRIT"])
+from support import CULPRIT, JOB
+
 NODES = {
     "one": ["gpu-node-01.out", *(f"nccl_trace_rank_{rank}" for rank in range(4))],
     "two": ["gpu-node-02.out", *(f"nccl_trace_rank_{rank}" for rank in range(4, 8))],

@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from test_command import CULPRIT, run
+from support import CULPRIT, run
 
 BASH = shutil.which("bash")
 BUFFER = "TORCH_NCCL_TRACE_BUFFER_SIZE"

@@ -6,19 +6,24 @@ import json
 import os
 import pickle
 import shutil
-import tempfile
 import unittest
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-from test_command import CASES, JOB, ROOT, report, run
-
-HEALTHY = CASES / "nccl-2.10-healthy-live-dump" / "job"
-MISMATCH = CASES / "nccl-2.10-dtype-mismatch" / "job"
-CRASH = CASES / "nccl-2.10-clocks-disagree" / "job"
-SEGFAULT = CASES / "nccl-2.10-sigsegv-two-nodes" / "job"
-STORED_BASELINE = ROOT / "testdata" / "stored" / "baseline-format-1.json"
+from support import (
+    CASES,
+    CRASH,
+    HEALTHY,
+    JOB,
+    MISMATCH,
+    SEGFAULT,
+    STORED_BASELINE,
+    WithScratch,
+    replace_in_logs,
+    report,
+    run,
+)
 
 
 def gate(*arguments, cwd=None, **environment):
@@ -30,26 +35,6 @@ def gate(*arguments, cwd=None, **environment):
 def outcomes(done):
     words = [line.split(" ")[0] for line in done.stdout.splitlines()]
     return done.returncode, [word for word in words if word in ("pass", "known", "FAIL", "BROKEN")]
-
-
-def replace_in_logs(job, old, new):
-    logs = [log for log in job.glob("*.log") if old in log.read_bytes()]
-    assert logs, old
-    for log in logs:
-        log.write_bytes(log.read_bytes().replace(old, new))
-
-
-class WithScratch(unittest.TestCase):
-    def setUp(self):
-        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
-    def copy(self, job, name="job"):
-        return Path(shutil.copytree(job, self.scratch / name))
-
-    def crash_that_says(self, message, name="job"):
-        job = self.copy(CRASH, name)
-        replace_in_logs(job, b"Expecting ',' delimiter: line 1 column 13 (char 12)", message)
-        return job
 
 
 class ExitCodes(WithScratch):

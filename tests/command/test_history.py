@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 import jsonschema
-from test_command import CASES, JOB, ROOT, closed_schema, report, run
+from support import CASES, JOB, ROOT, closed_schema, report, run
 
 STORED = ROOT / "testdata" / "stored"
 SERIES = [CASES / f"nccl-series-slow-host-run{number}" / "job" for number in range(1, 6)]

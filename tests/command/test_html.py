@@ -10,8 +10,7 @@ import sys
 import unittest
 from html.parser import HTMLParser
 
-from test_command import CASES, JOB, ROOT, report, run
-from test_gate import WithScratch, replace_in_logs
+from support import CASES, JOB, ROOT, WithScratch, replace_in_logs, report, run
 
 CHROMIUM = shutil.which("chromium")
 CHROMIUM_FLAGS = [

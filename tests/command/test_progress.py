@@ -1,4 +1,4 @@
-"""The progress bar and Ctrl-C, with the real binary. CULPRIT names it.
+"""The progress bar and Ctrl-C, with the real binary.
 
 The work lasts for as long as a test keeps standard input open, so nothing here depends on the machine's speed.
 """
@@ -13,10 +13,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
-CASES = Path(__file__).resolve().parents[2] / "testdata" / "cases"
-LOG = (CASES / "nccl-2.5-host-stall-logs-only" / "job" / "train.log").read_bytes()
-DUMP = CASES / "nccl-2.10-host-stall-tp-pp-dp" / "job" / "nccl_trace_rank_0"
-CULPRIT = os.environ["CULPRIT"]
+from support import CULPRIT, JOB
+from support import LOG as LOG_FILE
+
+LOG = LOG_FILE.read_bytes()
+DUMP = JOB / "nccl_trace_rank_0"
 # More than a pipe holds, so that a write of it returns only when the command has begun to read.
 FILLER = b"loading the next shard of the data set\n" * 30_000
 WIPE = b"\r\x1b[K"

@@ -6,8 +6,7 @@ import re
 import shutil
 import unittest
 
-from test_command import CASES, JOB, LOG, ROOT, report, run
-from test_gate import HEALTHY, MISMATCH, STORED_BASELINE, WithScratch
+from support import CASES, HEALTHY, JOB, LOG, MISMATCH, ROOT, STORED_BASELINE, WithScratch, report, run
 
 FORMATS = ["text", "json", "markdown", "html"]
 

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import jsonschema
-from test_command import CASES, JOB, closed_schema, report, run
+from support import CASES, JOB, closed_schema, report, run
 
 
 def recorded(job, ranks):

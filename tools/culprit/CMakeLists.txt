@@ -4,3 +4,6 @@ add_executable(culprit_command ${sources})
 set_target_properties(culprit_command PROPERTIES OUTPUT_NAME culprit RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(culprit_command PRIVATE
   culprit culprit_options CLI11::CLI11 ${CULPRIT_LIBRARIES} ${CULPRIT_COMMAND_LIBRARIES})
+
+# Libraries outside the system's folders, such as conda's, are then found with an empty environment.
+set_target_properties(culprit_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

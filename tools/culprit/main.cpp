@@ -1,195 +1,23 @@
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <unistd.h>
-#ifdef __GLIBC__
 #include <malloc.h>
-#endif
 
-#include <array>
-#include <cerrno>
 #include <csignal>
-#include <cstdlib>
-#include <fstream>
 #include <iostream>
-#include <memory>
-#include <sstream>
-#include <system_error>
 
 #include "command_line.hpp"
-#include "culprit/digest.hpp"
-#include "culprit/explain.hpp"
-#include "culprit/history.hpp"
-#include "culprit/report.hpp"
-#include "progress_bar.hpp"
-
-namespace culprit::command {
-namespace {
-
-std::string_view setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-bool wants_color() { return isatty(STDOUT_FILENO) != 0 && setting("NO_COLOR").empty() && setting("TERM") != "dumb"; }
-
-/// Calls `work(paths, options)` under a progress bar, which is gone before anything else is printed.
-template <typename Work>
-auto read_input(const Input& input, spdlog::logger& log, Work work) {
-  Options options = input.options;
-  if (input.verbose) {
-    options.log = [&](std::string_view message) { log.info("{}", message); };
-  }
-  ProgressBar bar;
-  return work(input.paths, bar.attach(options));
-}
-
-using Paths = std::vector<std::filesystem::path>;
-
-Paths files_of(const Input& input) {
-  Paths files = input.paths;
-  files.insert(files.end(), input.options.pattern_files.begin(), input.options.pattern_files.end());
-  files.push_back(input.options.host_map.value_or(""));
-  return files;
-}
-
-/// Standard output is written as the report is made, since that of a large job is tens of megabytes.
-template <typename Writer>
-void write_to(const std::string& file, const Paths& inputs, Writer write) {
-  if (file != "-") {
-    std::ostringstream text;
-    write(text);
-    save_report(file, text.view(), inputs);
-    return;
-  }
-  write(std::cout);
-  if (!std::cout.flush()) {
-    throw std::runtime_error("the report could not be written: " + std::generic_category().message(errno));
-  }
-}
-
-template <typename Report>
-ExitStatus write_report(const Report& report, const Output& output, const Paths& inputs) {
-  write_to(output.file, inputs, [&](std::ostream& out) {
-    if constexpr (std::is_same_v<Report, Diagnosis>) {
-      if (output.format == Format::markdown || output.format == Format::html) {
-        output.format == Format::html ? write_html(out, report) : write_markdown(out, report);
-        return;
-      }
-    }
-    if (output.format == Format::json) {
-      write_json(out, report);
-    } else if constexpr (std::is_same_v<Report, Checkup>) {
-      write_text(out, report);
-    } else {
-      write_text(out, report, {.color = output.file == "-" && wants_color(), .all_ranks = output.unfolded});
-    }
-  });
-  return ExitStatus::report_written;
-}
-
-ExitStatus run(ExitStatus status, spdlog::logger& /*log*/) { return status; }
-
-ExitStatus run(const AnalyzeRequest& request, spdlog::logger& log) {
-  return write_report(read_input(request.input, log, analyze), request.output, files_of(request.input));
-}
-
-ExitStatus run(const HistoryRequest& request, spdlog::logger& log) {
-  return write_report(read_input(request.input, log, read_history), request.output, files_of(request.input));
-}
-
-ExitStatus run(const EntriesRequest& request, spdlog::logger& log) {
-  const auto read = [&](const Paths& paths, const Options& options) { return line_up(paths, request.query, options); };
-  return write_report(read_input(request.input, log, read), request.output, files_of(request.input));
-}
-
-ExitStatus run(const DoctorRequest& request, spdlog::logger& /*log*/) {
-  const Environment environment = request.env_file ? read_environment(*request.env_file) : own_environment();
-  return write_report(check_environment(environment, request.torch), request.output, {request.env_file.value_or("")});
-}
-
-ExitStatus run(const SnapshotRequest& request, spdlog::logger& /*log*/) {
-  SnapshotOptions snapshot = request.snapshot;
-  snapshot.environment = request.env_file ? read_environment(*request.env_file) : own_environment();
-  if (std::array<char, 256> name{}; snapshot.host.empty() && gethostname(name.data(), name.size() - 1) == 0) {
-    snapshot.host = name.data();
-  }
-  return write_report(take_snapshot(snapshot), request.output, {request.env_file.value_or("")});
-}
-
-ExitStatus run(const ExplainRequest& request, spdlog::logger& /*log*/) {
-  write_to("-", {}, [&](std::ostream& out) { out << explain_word(request.word); });
-  return ExitStatus::report_written;
-}
-
-void tell_github(const GateResult& result, spdlog::logger& log) {
-  write_to("-", {}, [&](std::ostream& out) { write_github_annotations(out, result); });
-  if (const std::string file(setting("GITHUB_STEP_SUMMARY")); !file.empty()) {
-    std::ofstream summary(file, std::ios::app);
-    write_markdown(summary, result);
-    if (!summary.flush()) {
-      log.warn("the step summary could not be written");
-    }
-  }
-}
-
-ExitStatus run(const GateRequest& request, spdlog::logger& log) {
-  Paths jobs = files_of(request.input);
-  jobs.push_back(request.gate.baseline.value_or(""));
-  const auto judge = [&](const Paths& paths, const Options& options) { return run_gate(paths, request.gate, options); };
-  GateResult result = read_input(request.input, log, judge);
-  if (request.new_baseline && result.exit_status() == 2) {
-    log.error("no baseline was written, since a job is broken");
-  } else if (request.new_baseline) {
-    write_to(*request.new_baseline, jobs, [&](std::ostream& out) { write_baseline(out, result); });
-    result.excuse_all();
-  }
-  write_to("-", {}, [&](std::ostream& out) { write_text(out, result); });
-  if (request.junit) {
-    write_to(*request.junit, jobs, [&](std::ostream& out) { write_junit(out, result); });
-  }
-  if (setting("GITHUB_ACTIONS") == "true") {
-    tell_github(result, log);
-  }
-  return static_cast<ExitStatus>(result.exit_status());
-}
-
-ExitStatus run(const DigestRequest& request, spdlog::logger& log) {
-  if (request.output == "-" && isatty(STDOUT_FILENO) != 0) {
-    throw InputError("a digest is not text; send it to a file or a pipe");
-  }
-  const auto write = [&](const auto& paths, const Options& options) {
-    return write_digest(paths, request.output, request.host, options);
-  };
-  for (const Skipped& skipped : read_input(request.input, log, write)) {
-    log.warn("skipped: {} {}", skipped.file, skipped.reason);
-  }
-  return ExitStatus::report_written;
-}
-
-ExitStatus run(int argc, const char* const* argv) {
-  spdlog::logger log("culprit", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-  log.set_pattern("%n: %v");
-  try {
-    return std::visit([&](const auto& request) { return run(request, log); }, parse_command_line(argc, argv));
-  } catch (const std::exception& error) {
-    log.error("{}", error.what());
-    return ExitStatus::unusable;
-  }
-}
-
-}  // namespace
-}  // namespace culprit::command
+#include "run.hpp"
 
 int main(int argc, char** argv) {
+  using namespace culprit::command;
 #ifdef __GLIBC__
-  // Each dump needs a megabyte for a moment. Handing that back and faulting it in again costs a fifth of a run.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  // Each dump needs some megabytes for a moment. Handing them back and faulting them in again costs a fifth of a run.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   mallopt(M_TOP_PAD, 2 << 20);
 #endif
   std::ios::sync_with_stdio(false);
   // A closed pipe or a size limit then fails the write, which is reported, and does not end the process without a word.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  return static_cast<int>(culprit::command::run(argc, argv));
+  const std::optional<Request> request = parse_command_line(argc, argv);
+  return static_cast<int>(request ? run_request(*request) : ExitStatus::unusable);
 }

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(example LANGUAGES CXX)
+find_package(culprit 0.1 REQUIRED)
+add_executable(example main.cpp)
+target_link_libraries(example PRIVATE culprit::culprit)

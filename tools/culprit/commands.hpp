@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "requests.hpp"
+
+namespace culprit::command {
+
+struct Subcommand {
+  std::string_view name;
+  std::string_view arguments;
+  std::string_view gist;  ///< For the list of other commands.
+  std::string_view description;
+  std::string_view examples;  ///< Each line begins with its line end.
+  std::string_view exit_status;
+  Request blank;  ///< Its type picks the flags, and what is run.
+};
+
+/// The first is meant where none is named.
+std::vector<Subcommand> all_commands();
+
+}  // namespace culprit::command

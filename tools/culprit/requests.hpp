@@ -1,0 +1,91 @@
+// What each command is asked to do, as plain data.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "culprit/analyze.hpp"
+#include "culprit/entries.hpp"
+#include "culprit/gate.hpp"
+#include "culprit/live.hpp"
+#include "period.hpp"
+
+namespace culprit::command {
+
+/// `gate` alone has a third, 1, which is its result's to give.
+enum class ExitStatus : std::uint8_t {
+  report_written = 0,
+  unusable = 2,  ///< Wrong usage, nothing readable, or the report could not be written.
+};
+
+struct Output {
+  std::string format = "text";
+  std::string file = "-";
+  bool unfolded = false;  ///< Every rank or group.
+};
+
+/// What every command that reads files is given.
+struct Input {
+  std::vector<std::filesystem::path> paths;
+  Options options;
+  bool verbose = false;
+};
+
+struct AnalyzeRequest {
+  Input input;
+  PeriodFlags period;
+  Output output;
+};
+
+struct DigestRequest {
+  Input input;
+  std::string output;
+  std::string host;
+};
+
+struct HistoryRequest {
+  Input input;
+  Output output;
+};
+
+struct EntriesRequest {
+  Input input;
+  Output output;
+  EntriesQuery query;
+};
+
+struct GateRequest {
+  Input input;
+  GateOptions gate;
+  std::optional<std::string> new_baseline;
+  std::optional<std::string> junit;
+};
+
+struct DoctorRequest {
+  Output output;
+  std::optional<std::string> env_file;
+  std::optional<std::string> torch;
+};
+
+struct SnapshotRequest {
+  Output output;
+  std::optional<std::string> env_file;
+  SnapshotOptions snapshot;
+};
+
+struct ExplainRequest {
+  std::string word;
+};
+
+/// Help, the version, the man page or the completion script.
+struct TextRequest {
+  std::string text;
+};
+
+using Request = std::variant<TextRequest, AnalyzeRequest, DigestRequest, HistoryRequest, EntriesRequest, GateRequest,
+                             DoctorRequest, SnapshotRequest, ExplainRequest>;
+
+}  // namespace culprit::command
