@@ -18,6 +18,10 @@ foreach(shard RANGE 3)
 endforeach()
 
 file(GLOB modules CONFIGURE_DEPENDS command/test_*.py)
+if(CULPRIT_SANITIZE)
+  # Slow there, and what it tests is written in Python.
+  list(FILTER modules EXCLUDE REGEX "/test_benchmark")
+endif()
 foreach(module IN LISTS modules)
   cmake_path(GET module STEM name)
   add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -B -m unittest ${name}

@@ -37,6 +37,7 @@ void fill_code(const Groups& groups, KernelEvent& event) {
 void fill_pid(const Groups& groups, KernelEvent& event) { event.pid = parse_integer(groups[1]); }
 void fill_device(const Groups& groups, KernelEvent& event) { event.device = groups[1]; }
 
+/// A line gets here only past may_tell_of_an_event().
 const std::vector<Message>& messages() {
   static const std::vector<Message> all = {
       {Kind::xid, "NVRM: Xid (",
