@@ -7,6 +7,7 @@
 #include "culprit/analyze.hpp"
 #include "util/format.hpp"
 #include "util/nearest.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -65,15 +66,15 @@ std::string list_topics(const std::vector<Topic>& topics) {
 
 }  // namespace
 
+std::vector<std::string_view> explained_words() { return transformed(find_topics(), &Topic::word); }
+
 std::string explain_word(std::string_view word) {
   const std::vector<Topic> topics = find_topics();
   if (word.empty()) {
     return list_topics(topics);
   }
   std::string text;
-  std::vector<std::string_view> words;
   for (const Topic& topic : topics) {
-    words.push_back(topic.word);
     if (with_underscores(topic.word) == with_underscores(word)) {
       text += fmt::format("{}# {}, a {}{}", text.empty() ? "" : "\n", topic.word, topic.kind, topic.text);
     }
@@ -81,7 +82,7 @@ std::string explain_word(std::string_view word) {
   if (text.empty()) {
     throw InputError(
         printable(fmt::format("\"{}\" is no rule, failure or cause; did you mean {}? culprit explain lists them", word,
-                              nearest_word(lower_case(word), words).word)));
+                              nearest_word(lower_case(word), explained_words()).word)));
   }
   return text;
 }

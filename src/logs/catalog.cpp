@@ -8,6 +8,11 @@
 #include "util/ranges.hpp"
 
 namespace culprit {
+
+#define MESSAGES(list) std::vector<Pattern> list();
+#define LABEL(reader)
+#include "logs/catalog/emitters.def"
+
 namespace {
 
 std::vector<Pattern> all_patterns() {

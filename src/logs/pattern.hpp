@@ -33,7 +33,7 @@ enum class Frequency : std::uint8_t {
   routine,   ///< Healthy jobs print it all the time, so it is read only near rare lines and at a file's ends.
 };
 
-/// One message that an emitter prints. docs/messages.md says how to add one.
+/// One message that an emitter prints. docs/contributing.md says how to add one.
 struct Pattern {
   std::string_view id;
   std::string_view needle;  ///< A line without this literal never reaches the regex.
@@ -98,9 +98,5 @@ inline std::optional<int> exit_code_of(std::string_view signal) {
   }
   return std::nullopt;
 }
-
-#define MESSAGES(list) std::vector<Pattern> list();
-#define LABEL(reader) bool reader(Cursor& at, Line& line);
-#include "logs/catalog/emitters.def"
 
 }  // namespace culprit

@@ -2,10 +2,14 @@
 
 #include <array>
 
-#include "logs/pattern.hpp"
 #include "util/cursor.hpp"
 
 namespace culprit {
+
+#define MESSAGES(list)
+#define LABEL(reader) bool reader(Cursor& at, Line& line);
+#include "logs/catalog/emitters.def"
+
 namespace {
 
 constexpr std::size_t longest_unknown_prefix = 96;

@@ -6,6 +6,9 @@
 
 namespace culprit {
 
+#define RULE(name, check) std::optional<Finding> check(const Analysis& analysis);
+#include "rules/rules.def"
+
 std::span<const Rule> all_rules() {
   static constexpr std::array rules = {
 #define RULE(name, check) Rule{name, check},

@@ -19,7 +19,4 @@ std::span<const Rule> all_rules();
 
 std::vector<Finding> run_rules(const Analysis& analysis);
 
-#define RULE(name, check) std::optional<Finding> check(const Analysis& analysis);
-#include "rules/rules.def"
-
 }  // namespace culprit

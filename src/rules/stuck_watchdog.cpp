@@ -15,12 +15,7 @@ std::optional<Finding> check_stuck_watchdog(const Analysis& analysis) {
     return std::nullopt;
   }
   const std::vector<Alarm>& alarms = analysis.alarms.stuck_watchdogs;
-  std::vector<Rank> stuck;
-  for (const Alarm& alarm : alarms) {
-    if (alarm.rank) {
-      stuck.push_back(*alarm.rank);
-    }
-  }
+  const std::vector<Rank> stuck = ranks_in(alarms);
   Finding finding{.basis = Basis::witness, .evidence = {alarms.front().report->source}};
   const bool peers_are_covered =
       job.size() > 1 && std::ranges::all_of(job.ranks, [](const RankRecord& rank) { return rank.heard || rank.exit; });

@@ -140,11 +140,7 @@ Diagnosis diagnose(const Job& job) {
         std::ranges::any_of(job.ranks, [&](const RankRecord& rank) { return job.log_count == 0 && !rank.dump; });
     diagnosis.confidence = job.skipped.empty() && !has_gaps ? Confidence::medium : Confidence::low;
   }
-  for (const Alarm& alarm : alarms_of(analysis, failure)) {
-    if (alarm.rank) {
-      diagnosis.reporters.push_back(*alarm.rank);
-    }
-  }
+  diagnosis.reporters = ranks_in(alarms_of(analysis, failure));
   for (Rank rank = 0; rank < job.size(); ++rank) {
     if (job.ranks[rank].exit && job.ranks[rank].exit->root_cause) {
       diagnosis.launcher_blamed.push_back(rank);

@@ -52,6 +52,7 @@ class Contract(unittest.TestCase):
                 ([JOB, "--tz", "Mars/Olympus"], "no such zone"),
                 ([JOB, "--patterns", Path(empty) / "site.json"], "site.json"),
                 ([Path(empty) / "nowhere"], "nowhere"),
+                (["histroy", JOB], "culprit --help lists them"),
                 ([empty], "Looked for"),
             ]:
                 done = run(*arguments)
@@ -69,6 +70,13 @@ class Contract(unittest.TestCase):
 
     def test_a_dash_is_standard_input(self):
         self.assertEqual(report("-", input=LOG.read_text())["culprits"][0]["rank"], 1)
+
+    def test_flags_reach_the_analysis(self):
+        self.assertEqual(report(JOB, "--include", "*.out")["coverage"]["dumps"], 0)
+        self.assertEqual(report(JOB, "--exclude", "*_3", "--exclude", "*_4")["coverage"]["dumps"], 6)
+        self.assertIn("more than 4 ranks", report(JOB, "--limit", "world-size=4")["skipped"][0]["reason"])
+        self.assertEqual(run(LOG, "--until", "2026-12-24", "--tz", "UTC").returncode, 2)
+        self.assertEqual(run(LOG, "--until", "2026-12-26", "--tz", "UTC").returncode, 0)
 
     def test_since_is_read_in_the_zone_of_the_logs(self):
         self.assertEqual(run(LOG, "--since", "2026-12-25 05:00", "--tz", "+09:00").returncode, 0)

@@ -140,6 +140,51 @@ TEST(Attempts, EachHasItsOwnVerdictAndOneCanBePicked) {
   EXPECT_THAT([] { verdict(stall + crash, {.attempt = 2}); }, ThrowsMessage<InputError>(HasSubstr("2 attempts")));
 }
 
+TEST(Attempts, AWorkersOwnFileIsCutAtTheTimesOfTheLaunchersRestarts) {
+  const std::string restart =
+      "I0105 10:11:05.0 9000 torch/api.py:1] Worker group FAILED. 2/3 attempts left; will restart worker group\n";
+  const Diagnosis diagnosis = analyze_files(
+      {{"agent.log", torchrun_ending({-6, -6, -15, -6}) + restart + torchrun_ending({-6, -15, -6, -6}, 2700)},
+       {"workers.log", timeouts({0, 1, 3}) + timeouts({0, 2, 3}, {.second = 2600})}});
+  ASSERT_EQ(diagnosis.attempts.size(), 2);
+  EXPECT_EQ(ranks_in(diagnosis.attempts[0].culprits), std::vector{2});
+  EXPECT_EQ(ranks_in(diagnosis.attempts[1].culprits), std::vector{1});
+}
+
+TEST(Attempts, AnEarlierRunsLogOfTheSameRanksIsSkipped) {
+  const Diagnosis diagnosis =
+      analyze_files({{"run1.log", stall},
+                     {"run2.log", timeouts({0, 2, 3}, {.second = 9000}) + torchrun_ending({-6, -15, -6, -6}, 9060)}});
+  EXPECT_EQ(verdict_of(diagnosis), "watchdog_timeout/host_stall 1");
+  ASSERT_EQ(diagnosis.skipped.size(), 1);
+  EXPECT_THAT(diagnosis.skipped[0].reason, HasSubstr("earlier run than run2.log"));
+}
+
+TEST(Attempts, AFailedTestThatPytestPrintsTwiceIsOne) {
+  const std::string output = traceback(1, "KeyError: 'x'") + torchrun_ending({-15, 1});
+  const Diagnosis diagnosis =
+      analyze_log("tests/a.py::TestDdp::test_x \n" + output + "FAILED\n=== FAILURES ===\n____ TestDdp.test_x ____\n" +
+                  output + step_line(3, 1) + traceback(0, "SystemExit: 1"));
+  ASSERT_EQ(diagnosis.attempts.size(), 1);
+  EXPECT_EQ(diagnosis.attempts[0].test, "tests/a.py::TestDdp::test_x");
+}
+
+TEST(Jobs, APeriodLeavesOutTheDumpsOfAnotherTime) {
+  Files files = load_case("nccl-2.10-host-stall-tp-pp-dp");
+  std::erase_if(files, [](const auto& file) { return !is_dump(file.second); });
+  const auto day = [](int number) { return std::chrono::sys_days(std::chrono::year(2026) / 12 / number); };
+  EXPECT_EQ(analyze_files(files, {.period = {.since = day(24), .until = day(26)}}).coverage.dumps, 8);
+  EXPECT_THROW(analyze_files(files, {.period = {.since = day(26)}}), InputError);
+  EXPECT_THROW(analyze_files(files, {.period = {.until = day(24)}}), InputError);
+}
+
+TEST(Launchers, ASchedulersWordOnMemoryExplainsTheLaunchersSigkill) {
+  const std::string killed = banners(0, 3, 4) + torchrun_ending({-15, -15, -9, -15});
+  EXPECT_EQ(verdict(killed), "rank_crash/killed 2");
+  EXPECT_EQ(verdict(killed + "slurmstepd: error: Detected 1 oom_kill event in StepId=44.0.\n"),
+            "rank_crash/out_of_memory 2");
+}
+
 TEST(Attempts, ThoseThatDieInStartUpAreAfterEffects) {
   const Diagnosis diagnosis = analyze_files(load_case("gloo-restarts-stale-store"));
   EXPECT_EQ(diagnosis.attempt, 0);

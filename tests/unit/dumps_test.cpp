@@ -38,6 +38,19 @@ FileFacts read_pickle(const std::string& bytes, PickleDecoder decoder) {
   return facts;
 }
 
+TEST(Dump, JsonThatIsCutKeepsItsCountersAndJsonThatIsWrongDoesNot) {
+  const std::string start =
+      R"({"pg_config": {"0": {"ranks": "[0, 1]"}}, "pg_status": {"0": {"last_enqueued_collective": 9, "last_completed_collective": 7}}, "entries": [)";
+  FileFacts cut;
+  read_json_dump(start + R"({"record_id": 0, "dur)", cut);
+  EXPECT_THAT(cut.problems, ElementsAre("is cut short; only its counters were used"));
+  EXPECT_EQ(cut.dump.value().groups.at(0).counters, (Counters{9, 7}));
+  FileFacts wrong;
+  read_json_dump(start + "oops]}", wrong);
+  EXPECT_THAT(wrong.problems, ElementsAre(HasSubstr("not valid JSON at byte")));
+  EXPECT_FALSE(wrong.dump);
+}
+
 TEST(Dump, ReadsAPeerAsAPositionInTheGroup) {
   const Dump dump = dump_of({entry(0, "send 0->1", 0, 1, "scheduled")});
   EXPECT_EQ(dump.operations.at(0).peer, 5);

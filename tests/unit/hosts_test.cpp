@@ -6,6 +6,7 @@
 #include "model/node_name.hpp"
 #include "support/host_job.hpp"
 #include "support/lines.hpp"
+#include "support/recorded.hpp"
 #include "util/format.hpp"
 
 namespace culprit::test {
@@ -232,6 +233,79 @@ TEST(GpuError, FiresOnTheHostThatWroteALogWhateverItsName) {
   files["node1.log"] = files["console1.log"] + dmesg("10:00:01", xid(79));
   files.erase("console1.log");
   EXPECT_EQ(blame_of(analyze_files(files)), "gpu_fault 3");
+}
+
+TEST(GpuError, FiresOnAnNvlink5ErrorOnlyIfFatalAndOnASwitch) {
+  EXPECT_EQ(blame_of(with_kernel_log(dmesg("10:00:01", xid(149, "0f", "NETIR Fatal XC0 i0 Link 02")))), "gpu_fault 3");
+  const Diagnosis diagnosis =
+      with_kernel_log(dmesg("10:00:01", "nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 20034, Fatal, Link 30"));
+  EXPECT_EQ(blame_of(diagnosis), "fabric node2");
+  EXPECT_THAT(diagnosis.commands.back().text, HasSubstr("dcgmi"));
+}
+
+TEST(GpuError, FiresWithinTheTimeThatAHeartbeatOrATransportErrorLeaves) {
+  const auto blame = [](const std::string& alarm, const std::string& clock) {
+    Files files = stuck_job();
+    for (auto& [name, log] : files) {
+      log.erase(log.find("[rank", log.rfind("loss")));
+    }
+    files["console1.log"] += alarm;
+    files["node2/dmesg.txt"] = dmesg(clock, xid(79));
+    return blame_of(analyze_files(files));
+  };
+  const std::string stuck = watchdog_stuck(2, 3600) + watchdog_stuck(3, 3600);
+  EXPECT_EQ(blame(stuck, "10:46:00"), "gpu_fault 3");
+  EXPECT_EQ(blame(stuck, "10:20:00"), "unknown");
+  const std::string error = error_line(2, 3600, "[Rank 2] found async exception: NCCL error: remote process exited");
+  EXPECT_EQ(blame(error, "10:59:40"), "gpu_fault 3");
+  EXPECT_EQ(blame(error, "10:20:00"), "unknown");
+}
+
+TEST(GpuError, FiresWithConfidenceWhereADumpShowsTheZoneOfTheLogs) {
+  Files files = load_case("nccl-2.10-host-stall-tp-pp-dp");
+  const auto with_fault_at = [&](const std::string& stamp) {
+    files["gpu-node-02/kernel.log"] = stamp + " " + xid(79) + "\n";
+    return analyze_files(files).host_events;
+  };
+  EXPECT_TRUE(with_fault_at("2026-12-25T14:52:27,000000+09:00").at(0).is_cause);
+  EXPECT_THAT(with_fault_at("2026-12-25T05:52:27,000000+09:00"), IsEmpty());
+}
+
+TEST(KernelLog, AHungTaskOrSilentStorageTakesAStalledRanksHostOutOfTheNextRun) {
+  Files files = stuck_job();
+  std::string& log = files["console0.log"];
+  log = log.substr(0, log.find("[rank0]:")) + timeouts({0}) + dump_signal(1, 9, 9);
+  EXPECT_EQ(plan_of(analyze_files(files).plan), "restart unknown");
+  for (const char* line :
+       {"INFO: task python:101 blocked for more than 120 seconds.", "nfs: server store not responding, still trying",
+        "watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [python:101]"}) {
+    files["node1/dmesg.txt"] = dmesg("10:02:00", line);
+    const Diagnosis diagnosis = analyze_files(files);
+    EXPECT_EQ(blame_of(diagnosis), "host_stall 1") << line;
+    EXPECT_EQ(plan_of(diagnosis.plan), "restart yes, exclude node1") << line;
+  }
+}
+
+TEST(SmiQuery, ALostGpuConvictsAndOneThatNeedsAResetIsALead) {
+  const auto with_gpu = [](const std::string& lines) {
+    return analyze_stuck_job({{"node2/smi.txt", smi_query("10:12:00", "GPU 00000000:0F:00.0\n" + lines)}});
+  };
+  EXPECT_EQ(blame_of(with_gpu("    Product Name : GPU is lost\n")), "gpu_fault 3");
+  const Diagnosis reset = with_gpu("    GPU Reset Status\n        Reset Required : Yes\n");
+  EXPECT_EQ(blame_of(reset), "unknown");
+  EXPECT_THAT(reset.host_events.at(0).what, HasSubstr("needs a reset"));
+}
+
+TEST(SmiQuery, ShowsAGpuThatHeatSlowsUnlessItIsIdle) {
+  const auto stragglers = [](const char* idle) {
+    const std::string gpu = fmt::format(
+        "GPU 00000000:0F:00.0\n    Clocks Event Reasons\n        Idle : {}\n        HW Slowdown : Active\n"
+        "        SW Thermal Slowdown : Not Active\n    Clocks\n        SM : 600 MHz\n",
+        idle);
+    return analyze_stuck_job({{"node2/smi.txt", smi_query("09:55:00", gpu) + smi_query("09:56:00", gpu)}}).stragglers;
+  };
+  EXPECT_EQ(stragglers("Not Active").at(0).party.rank, 3);
+  EXPECT_THAT(stragglers("Active"), IsEmpty());
 }
 
 TEST(LinkDown, FiresOnTheHostAndNoRank) {

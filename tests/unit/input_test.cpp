@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include "culprit/digest.hpp"
 #include "input/archive.hpp"
 #include "input/encoding.hpp"
 #include "support/lines.hpp"
@@ -54,6 +55,24 @@ TEST(Input, CitesARotatedLogByThePieceThatHoldsTheLine) {
   EXPECT_EQ(verdict_of(diagnosis), "watchdog_timeout/host_stall 2");
   EXPECT_EQ(diagnosis.evidence.at(0).file, "job.log.1");
   EXPECT_EQ(diagnosis.evidence.at(0).line, 1);
+}
+
+TEST(Input, ADamagedPieceOfARotatedLogIsNamedAndIsNoEvidenceOfSilence) {
+  Files files = {{"train.log.1.gz", "\x1f\x8b\x08 cut"}, {"train.log", banners(0, 3, 4) + timeouts({0, 1, 3})}};
+  const Diagnosis diagnosis = analyze_files(files);
+  EXPECT_EQ(verdict_of(diagnosis), "watchdog_timeout/unknown nobody");
+  EXPECT_EQ(diagnosis.skipped.at(0).file, "train.log.1.gz");
+  files.erase("train.log.1.gz");
+  EXPECT_EQ(verdict_of(analyze_files(files)), "watchdog_timeout/host_stall 2");
+}
+
+TEST(Input, BytesThatAreNoTextSurviveADigest) {
+  const ScratchFolder job({{"train.log", traceback(1, "ValueError: \xff\x1b bad")}});
+  const ScratchFolder out({});
+  write_digest({job.path()}, out.path() / "job.digest");
+  const Diagnosis diagnosis = analyze({out.path()});
+  EXPECT_EQ(diagnosis.evidence.at(0).text, "ValueError: \xff\x1b bad");
+  EXPECT_EQ(json_of(diagnosis), json_of(analyze({job.path()})));
 }
 
 TEST(Input, ACutLogIsNoEvidenceOfSilence) {

@@ -184,6 +184,29 @@ TEST(SitePatterns, ConvictOnlyIfFatal) {
 TEST(SitePatterns, SayWhatIsWrongWithTheFile) {
   EXPECT_THAT([] { with_patterns(R"({"patterns": [{"name": "a", "contains": "x", "cause": "gremlins"}]})", ""); },
               testing::ThrowsMessage<InputError>(HasSubstr("site.json, pattern 1: its cause \"gremlins\" is none of")));
+  for (const auto& [json, message] : std::vector<std::pair<std::string, std::string>>{
+           {"{", "is not JSON"},
+           {"[]", "must hold"},
+           {R"({"patterns": [{"name": "a", "cause": "killed"}]})", "needs a \"contains\""},
+           {R"({"patterns": [{"name": "a", "contains": "x", "cause": "none"}]})", "is none of"},
+           {R"({"patterns": [{"name": "a", "contains": "x", "cause": "killed", "regex": "("}]})",
+            "does not compile: missing )"},
+           {R"({"patterns": [{"name": "a", "contains": "x", "cause": "killed", "fatl": true}]})", "\"fatl\" is not"}}) {
+    EXPECT_THAT([&text = json] { with_patterns(text, ""); }, testing::ThrowsMessage<InputError>(HasSubstr(message)));
+  }
+}
+
+TEST(SitePatterns, NeedTheirRegexToMatchAndMayHaveManyGroups) {
+  const std::string patterns =
+      R"re({"patterns": [{"name": "a", "contains": "ACME", "regex": "(A)(C)(M)(E)(-)(1)(7)( )(on) (?P<rank>\\d+)", "cause": "killed", "fatal": true}]})re";
+  EXPECT_EQ(verdict_of(with_patterns(patterns, banners(0, 3, 4) + "ACME-17 on 2\n")), "rank_crash/killed 2");
+  EXPECT_EQ(verdict_of(with_patterns(patterns, banners(0, 3, 4) + "ACME-18 on 2\n")), "none/none nobody");
+}
+
+TEST(SitePatterns, GiveAnExceptionItsCause) {
+  EXPECT_EQ(verdict_of(with_patterns(R"({"patterns": [{"name": "a", "contains": "ACME-17", "cause": "gpu_fault"}]})",
+                                     banners(0, 3, 4) + traceback(1, "RuntimeError: ACME-17"))),
+            "rank_crash/gpu_fault 1");
 }
 
 }  // namespace

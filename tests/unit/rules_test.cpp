@@ -257,6 +257,59 @@ TEST(NamedByPeer, SparesTheGlobalRankOfASubgroupsNumber) {
 
 TEST(OddStack, FiresOnPySpy) { EXPECT_EQ(ruling(load_case("gloo-live-hang-py-spy")), "odd-stack: hang/host_stall 1"); }
 
+TEST(OddStack, SparesRanksThatMovedOrThatAreMostOfTheJob) {
+  const auto stack = [](int rank, const std::string& frames) {
+    return fmt::format("Process {0}: python train.py\nThread {0} (idle): \"MainThread\"\n{1}", 100 + rank, frames);
+  };
+  const std::string waits = "    all_reduce (torch/distributed/distributed_c10d.py:9)\n    step (train.py:5)\n";
+  const std::string three = banners(0, 3, 4) + stack(0, waits) + stack(1, waits) + stack(2, "    load (data.py:7)\n");
+  EXPECT_EQ(ruling(three + stack(3, waits)), "odd-stack: hang/host_stall 2");
+  EXPECT_EQ(ruling(three + stack(2, "    decode (data.py:30)\n")), "none: none/none nobody");
+  EXPECT_EQ(ruling(banners(0, 3, 4) + stack(0, waits) + stack(1, "    load (data.py:7)\n") +
+                   stack(2, "    save (io.py:3)\n")),
+            "odd-stack: hang/unknown nobody");
+}
+
+TEST(StuckWatchdog, SparesARankWhosePeersLogsAreMissing) {
+  const Diagnosis diagnosis = analyze_log(banners(1, 1, 4) + watchdog_stuck(1, 480));
+  EXPECT_EQ(ruling(diagnosis), "stuck-watchdog: heartbeat_stall/unknown nobody");
+  EXPECT_EQ(ranks_in(diagnosis.suspects), std::vector{1});
+}
+
+TEST(LostNode, SparesNodesThatAreMostOfTheJob) {
+  Files files = {
+      {"node0.out", banners(0, 1, 6, "node0") + timeouts({0, 1}) + torchrun_ending({-6, -15}, 660, 0, "node0")},
+      {"node1.out", banners(2, 3, 6, "node1")},
+      {"node2.out", banners(4, 5, 6, "node2")}};
+  const Diagnosis diagnosis = analyze_files(files);
+  EXPECT_THAT(diagnosis.culprits, testing::IsEmpty());
+  EXPECT_EQ(ranks_in(diagnosis.suspects), (std::vector{2, 3, 4, 5}));
+  files["node1.out"] += timeouts({2, 3}) + torchrun_ending({-6, -15}, 660, 2, "node1");
+  EXPECT_EQ(ruling(files), "lost-node: watchdog_timeout/killed 4-5");
+}
+
+TEST(TransportError, SparesTheNetworkWhereNothingPointsToIt) {
+  const Diagnosis diagnosis =
+      analyze_log(traceback(1, "DistBackendError: NCCL error in: NCCLUtils.hpp:275, internal error"));
+  EXPECT_EQ(ruling(diagnosis), "transport-error: comm_error/unknown nobody");
+  EXPECT_EQ(ranks_in(diagnosis.suspects), std::vector{1});
+}
+
+TEST(CollectiveMismatch, FiresOnAnOddRankInEachOfTwoGroups) {
+  Simulation job(4, 2, 6);
+  job.program(1)[fifth_step].elements = 7;
+  job.program(6)[fifth_step].elements = 9;
+  EXPECT_EQ(ruling(job), "collective-mismatch: watchdog_timeout/collective_mismatch 1,6");
+}
+
+TEST(WaitCycle, FiresOnEachOfTwoCycles) {
+  Simulation job(3, 3, 6);
+  for (const Rank rank : {0, 4}) {
+    std::swap(job.program(rank)[fifth_step], job.program(rank)[fifth_step + 1]);
+  }
+  EXPECT_EQ(ruling(job), "wait-cycle: watchdog_timeout/deadlock 0,4");
+}
+
 TEST(OddStack, SparesAJobThatWasStoppedWhileBusy) {
   Files files = load_case("gloo-live-hang-py-spy");
   files["train.log"] += step_line(0, 11) + step_line(1, 12) +
@@ -355,10 +408,13 @@ TEST(Rules, EachHasAFileAPageACaseAndANearMiss) {
     const std::string name(rule.name);
     std::string file = name;
     std::ranges::replace(file, '-', '_');
-    EXPECT_TRUE(exists(source_path(fmt::format("src/rules/{}.cpp", file)))) << name;
-    EXPECT_THAT(read_text(source_path(fmt::format("docs/rules/{}.md", name))), testing::StartsWith("# " + name));
-    EXPECT_TRUE(contains(index, fmt::format("(rules/{}.md)", name))) << name;
-    EXPECT_TRUE(has_test(name, "Fires") && has_test(name, "Spares")) << name;
+    EXPECT_TRUE(exists(source_path(fmt::format("src/rules/{}.cpp", file)))) << "put it in src/rules/" << file << ".cpp";
+    EXPECT_TRUE(read_text(source_path(fmt::format("docs/rules/{}.md", name))).starts_with("# " + name))
+        << "write docs/rules/" << name << ".md, which begins '# " << name << "'";
+    EXPECT_TRUE(contains(index, fmt::format("(rules/{}.md)", name)))
+        << "add a row for " << name << " to docs/verdict.md";
+    EXPECT_TRUE(has_test(name, "Fires") && has_test(name, "Spares"))
+        << name << " needs a test named Fires... and one named Spares..., in a suite of its name in CamelCase";
   }
 }
 

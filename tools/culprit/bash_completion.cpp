@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "culprit/explain.hpp"
 #include "manual.hpp"
 
 namespace culprit::command {
@@ -34,7 +35,10 @@ _culprit() {{
         mapfile -t COMPREPLY < <(compgen -f -- "$word")
         choices='{names}'
       elif [[ $command == explain ]]; then
-        files=no choices=$("${{COMP_WORDS[0]}}" explain 2>/dev/null | cut -c 10-)
+        files=no
+        [[ $COMP_CWORD -gt 2 ]] || choices='{explained}'
+      elif [[ " {without_files} " == *" $command "* ]]; then
+        files=no
       fi
       ;;
   esac
@@ -62,10 +66,14 @@ std::string complete_value(std::string_view command, const Flag& flag) {
 
 std::string make_bash_completion(const std::vector<CommandManual>& commands) {
   std::vector<std::string_view> names;
+  std::vector<std::string_view> without_files;
   std::string values;
   std::string flags;
   for (const auto& [command, own_flags] : commands) {
     names.push_back(command.name);
+    if (command.arguments.empty()) {
+      without_files.push_back(command.name);
+    }
     std::vector<std::string> long_names;
     for (const Flag& flag : own_flags) {
       std::ranges::copy_if(flag.names, std::back_inserter(long_names),
@@ -74,9 +82,10 @@ std::string make_bash_completion(const std::vector<CommandManual>& commands) {
     }
     flags += fmt::format("          {}) choices='{}' ;;\n", command.name, fmt::join(long_names, " "));
   }
-  return fmt::format(script, fmt::arg("first", names.front()),
-                     fmt::arg("names", fmt::format("{}", fmt::join(names, " "))), fmt::arg("values", values),
-                     fmt::arg("flags", flags));
+  const auto words = [](const std::vector<std::string_view>& list) { return fmt::format("{}", fmt::join(list, " ")); };
+  return fmt::format(script, fmt::arg("first", names.front()), fmt::arg("names", words(names)),
+                     fmt::arg("values", values), fmt::arg("flags", flags),
+                     fmt::arg("explained", words(explained_words())), fmt::arg("without_files", words(without_files)));
 }
 
 }  // namespace culprit::command

@@ -50,11 +50,11 @@ CLI::Option* add_list(CLI::App& app, const std::string& flag, Setter set, const 
 }
 
 /// The flags about reading files, which is all that a digest does.
-void add_input(CLI::App& app, Input& input, const std::string& paths_help) {
+void add_input(CLI::App& app, Input& input, const std::string& paths_help, const std::string& paths_name = "PATH") {
   using Words = std::vector<std::string>;
   Options& options = input.options;
   app.add_option_function<Words>(
-         "PATH", [&input](const Words& paths) { input.paths.assign(paths.begin(), paths.end()); }, paths_help)
+         paths_name, [&input](const Words& paths) { input.paths.assign(paths.begin(), paths.end()); }, paths_help)
       ->type_name("")
       ->required();
   const auto set_decoder = [&options](const std::string& name) {
@@ -185,7 +185,8 @@ void add_flags(CLI::App& app, DigestRequest& request) {
 
 void add_flags(CLI::App& app, HistoryRequest& request) {
   add_output(app, request.output);
-  add_input(app, request.input, "One for each job: a folder, an archive, a digest, a log or a saved JSON report");
+  add_input(app, request.input, "One for each job: a folder, an archive, a digest, a log or a saved JSON report",
+            "JOB");
 }
 
 void add_flags(CLI::App& app, EntriesRequest& request) {
@@ -214,7 +215,8 @@ void add_flags(CLI::App& app, GateRequest& request) {
       ->type_name("A,B")
       ->allow_extra_args(false)
       ->delimiter(',');
-  app.add_option("--exit-code", request.gate.exit_code, "The job's own; if not 0, no failure reads as unknown")
+  app.add_option("--exit-code", request.gate.exit_code,
+                 "The job's own; if not 0, a job that shows no failure counts as failure 'unknown'")
       ->type_name("N")
       ->check([](const std::string& code) { return code.empty() ? "is empty" : ""; });
   CLI::Option* baseline = app.add_option_function<std::string>(
@@ -224,7 +226,7 @@ void add_flags(CLI::App& app, GateRequest& request) {
       ->type_name("FILE")
       ->excludes(baseline->type_name("FILE"));
   app.add_option("--junit", request.junit, "Also write JUnit XML")->type_name("FILE");
-  add_input(app, request.input, "One for each job: a folder, an archive or a file");
+  add_input(app, request.input, "One for each job: a folder, an archive or a file", "JOB");
 }
 
 void add_flags(CLI::App& app, DoctorRequest& request) {

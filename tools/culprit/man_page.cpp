@@ -81,7 +81,9 @@ std::string describe(const CommandManual& manual, const CommandManual& first) {
   const Subcommand& command = manual.command;
   std::string text = fmt::format(".SS culprit {}\n{}\n", command.name, roff(command.description));
   std::vector<std::string> shared;
-  for (const Flag& flag : manual.flags) {
+  std::vector<Flag> flags = manual.flags;
+  std::ranges::stable_partition(flags, [](const Flag& flag) { return !flag.positional.empty(); });
+  for (const Flag& flag : flags) {
     if (&manual != &first && has_flag(first, flag)) {
       shared.push_back(fmt::format("\\fB\\%{}\\fR", roff(flag.names.back())));
     } else {
@@ -91,8 +93,8 @@ std::string describe(const CommandManual& manual, const CommandManual& first) {
   if (!shared.empty()) {
     text += fmt::format(".PP\nAs for \\fB{}\\fR: {}.\n", first.command.name, fmt::join(shared, ", "));
   }
-  return text +
-         fmt::format(".PP\n.EX{}\n.EE\n.PP\nExit status: {}\n", roff(command.examples), roff(command.exit_status));
+  return text + fmt::format(".PP\nExamples:\n.EX{}\n.EE\n.PP\nExit status: {}\n", roff(command.examples),
+                            roff(command.exit_status));
 }
 
 }  // namespace

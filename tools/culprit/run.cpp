@@ -97,8 +97,18 @@ ExitStatus print(std::string_view text) {
 
 ExitStatus run(const TextRequest& request, spdlog::logger& /*log*/) { return print(request.text); }
 
+/// A command that is mistyped, or does not come first, would be reported as a missing file.
+void check_for_stray_command(const Paths& paths) {
+  const std::string word = paths.empty() ? "" : paths.front().string();
+  const bool is_word = !word.empty() && std::ranges::all_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+  if (std::error_code ignored; is_word && !std::filesystem::exists(word, ignored)) {
+    throw InputError(word + ": No such file or directory. A command must come first; culprit --help lists them");
+  }
+}
+
 ExitStatus run(const AnalyzeRequest& request, spdlog::logger& log) {
   Input input = request.input;
+  check_for_stray_command(input.paths);
   input.options.period = parse_period(request.period);
   input.options.keep_context = format_of(request.output).shows_context;
   return write_report(read_input(input, log, analyze), request.output, files_of(input));
