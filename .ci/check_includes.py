@@ -44,6 +44,9 @@ def violations(root: Path) -> Iterator[str]:
                 include = INCLUDE.match(line)
                 if include and include[1] not in MAY_INCLUDE[folder]:
                     yield f"{name}:{number}: {folder} must not include {include[1]}"
+                # That builds with Debian's fmt, and not with the current one.
+                if line == "#include <fmt/core.h>" and file.name != "format.hpp":
+                    yield f"{name}:{number}: include util/format.hpp in place of fmt/core.h"
 
 
 def main() -> int:

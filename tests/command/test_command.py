@@ -135,8 +135,9 @@ class Includes(unittest.TestCase):
     def test_the_check_finds_an_include_that_runs_the_wrong_way(self):
         with tempfile.TemporaryDirectory() as root:
             (Path(root) / "src" / "logs").mkdir(parents=True)
-            (Path(root) / "src" / "logs" / "a.cpp").write_text('#include "rules/rules.hpp"\n')
+            (Path(root) / "src" / "logs" / "a.cpp").write_text('#include "rules/rules.hpp"\n#include <fmt/core.h>\n')
             done = subprocess.run(
                 [sys.executable, ROOT / ".ci" / "check_includes.py", root], capture_output=True, check=False
             )
-        self.assertEqual((done.returncode, done.stdout), (1, b"src/logs/a.cpp:1: src/logs must not include rules\n"))
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stdout, b"^src/logs/a.cpp:1: src/logs must not include rules\n.*:2: .* fmt/core.h\n$")
