@@ -158,12 +158,12 @@ class SignFinder {
   }
 
   /// What the event's host, process or link takes away from its place in time.
-  When weaken(When when, const KernelEvent& event, const HostSign& sign) const {
+  When weaken(When when, const KernelEvent& event, LogTime logged, const HostSign& sign) const {
     if ((view_.host.ranks.empty() && !sign.rank) ||
         (is_contained_xid(event.code.value_or(0)) && is_of_another_process(event))) {
       return When::unplaced;
     }
-    const LogTime time = *clock_.time_of(event) + clock_.shift() - sign.zone_shift;
+    const LogTime time = logged + clock_.shift() - sign.zone_shift;
     return event.kind == Logged::link_down && is_beside_the_point(event, time) ? std::max(when, When::nearby) : when;
   }
 
@@ -177,7 +177,7 @@ class SignFinder {
     sign.zone_shift = clock_.shift();
     std::optional<When> when = place_in_job(view_, *time);
     when = when ? when : place_in_other_zone(event, *time, sign);
-    when = when ? std::optional(weaken(*when, event, sign)) : std::nullopt;
+    when = when ? std::optional(weaken(*when, event, *time, sign)) : std::nullopt;
     return when <= When::span || sign.is_lead() ? when : std::nullopt;
   }
 

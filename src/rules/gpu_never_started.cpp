@@ -12,20 +12,20 @@ namespace culprit {
 
 std::optional<Finding> check_gpu_never_started(const Analysis& analysis) {
   const Job& job = analysis.job;
-  const auto has_started = [](const Member& member) { return member.has_started(); };
   // Without timing a kernel that runs and waits reads `scheduled` too.
-  const bool any_started = std::ranges::any_of(
-      analysis.graph.stalls, [&](const Stall& stall) { return std::ranges::any_of(stall.joined, has_started); });
+  const bool any_started = std::ranges::any_of(analysis.graph.stalls, [&](const Stall& stall) {
+    return std::ranges::any_of(stall.joined, &Member::has_started);
+  });
   if (!analysis.stuck || !any_started) {
     return std::nullopt;
   }
   Finding finding{.basis = Basis::own_record, .cause = Cause::gpu_stall};
   for (const Stall& stall : analysis.graph.stalls) {
-    const auto started = std::ranges::find_if(stall.joined, has_started);
+    const auto started = std::ranges::find_if(stall.joined, &Member::has_started);
     const std::vector<Member> idle = filtered(stall.joined, [&](const Member& member) {
       const std::vector<const Operation*>& heads = analysis.waits[member.rank].operations;
       const bool is_oldest = !heads.empty() && heads.front() == member.operation && member.operation->ordered;
-      return is_oldest && !has_started(member) &&
+      return is_oldest && !member.has_started() &&
              (started != stall.joined.end() || job.ranks[member.rank].dump->traits.timing);
     });
     if (idle.empty()) {

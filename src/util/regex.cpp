@@ -34,7 +34,10 @@ Regex::Regex(std::string_view pattern) : regex_(std::make_shared<RE2>(std::strin
 
 std::optional<Regex::Groups> Regex::find(std::string_view text) const {
   std::array<re2::StringPiece, std::tuple_size_v<Groups>> pieces;
-  const std::size_t count = std::min<std::size_t>(pieces.size(), regex_->NumberOfCapturingGroups() + 1);
+  const std::size_t count = regex_->NumberOfCapturingGroups() + 1;
+  if (count > pieces.size()) {
+    throw std::logic_error("too many groups in " + regex_->pattern());
+  }
   if (!capture(*regex_, text, std::span(pieces).first(count))) {
     return std::nullopt;
   }

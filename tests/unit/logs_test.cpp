@@ -6,6 +6,7 @@
 #include "logs/read_log.hpp"
 #include "support/files.hpp"
 #include "support/lines.hpp"
+#include "util/regex.hpp"
 
 namespace culprit::test {
 namespace {
@@ -77,6 +78,11 @@ TEST(Catalog, ReadsMinusOneAsNoneYetAndGarbageAsUnknown) {
   };
   EXPECT_EQ(counters("-1"), (Counters{1, 0}));
   EXPECT_EQ(counters("18446744073709551615"), std::nullopt);
+}
+
+TEST(Regex, RefusesToDropAGroup) {
+  EXPECT_EQ(Regex("(a)(b)(c)(d)(e)(f)(g)").find("abcdefg").value().back(), "g");
+  EXPECT_THROW(Regex("(a)(b)(c)(d)(e)(f)(g)(h)").find("abcdefgh"), std::logic_error);
 }
 
 TEST(Needles, AreFoundAtEveryAlignmentAndAtBothEnds) {
