@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp properties/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
 
 add_executable(culprit_tests ${sources} fuzz/targets.cpp)
 target_include_directories(culprit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})

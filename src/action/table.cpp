@@ -11,30 +11,30 @@ namespace culprit {
 namespace {
 
 constexpr auto rows = std::to_array<ActionRow>({
-    {Cause::gpu_fault, Ground::hardware, Action::drain_host, Retry::yes, HostFate::drain},
-    {Cause::gpu_fault, Ground::code, Action::fix_job, Retry::no, HostFate::keep},
-    {Cause::gpu_fault, Ground::any, Action::restart, Retry::unknown, HostFate::exclude},
-    {Cause::fabric, Ground::hardware, Action::drain_host, Retry::yes, HostFate::drain},
-    {Cause::fabric, Ground::any, Action::check_fabric, Retry::unknown, HostFate::exclude},
-    {Cause::gpu_stall, Ground::any, Action::restart, Retry::yes, HostFate::exclude},
-    {Cause::process_stall, Ground::any, Action::restart, Retry::yes, HostFate::exclude},
-    {Cause::killed, Ground::any, Action::restart, Retry::yes, HostFate::exclude},
-    {Cause::straggler, Ground::any, Action::restart, Retry::unknown, HostFate::exclude},
-    {Cause::host_stall, Ground::host, Action::restart, Retry::yes, HostFate::exclude},
-    {Cause::host_stall, Ground::any, Action::restart, Retry::unknown, HostFate::keep},
-    {Cause::exception, Ground::passing, Action::restart, Retry::unknown, HostFate::exclude},
-    {Cause::exception, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
-    {Cause::out_of_memory, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
-    {Cause::early_exit, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
-    {Cause::collective_mismatch, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
-    {Cause::deadlock, Ground::any, Action::fix_job, Retry::no, HostFate::keep},
-    {Cause::unknown, Ground::any, Action::collect_more, Retry::unknown, HostFate::exclude},
+    {Cause::gpu_fault, FaultSource::hardware, Action::drain_host, Retry::yes, HostFate::drain},
+    {Cause::gpu_fault, FaultSource::code, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::gpu_fault, FaultSource::any, Action::restart, Retry::unknown, HostFate::exclude},
+    {Cause::fabric, FaultSource::hardware, Action::drain_host, Retry::yes, HostFate::drain},
+    {Cause::fabric, FaultSource::any, Action::check_fabric, Retry::unknown, HostFate::exclude},
+    {Cause::gpu_stall, FaultSource::any, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::process_stall, FaultSource::any, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::killed, FaultSource::any, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::straggler, FaultSource::any, Action::restart, Retry::unknown, HostFate::exclude},
+    {Cause::host_stall, FaultSource::host, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::host_stall, FaultSource::any, Action::restart, Retry::unknown, HostFate::keep},
+    {Cause::exception, FaultSource::transient, Action::restart, Retry::unknown, HostFate::exclude},
+    {Cause::exception, FaultSource::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::out_of_memory, FaultSource::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::early_exit, FaultSource::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::collective_mismatch, FaultSource::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::deadlock, FaultSource::any, Action::fix_job, Retry::no, HostFate::keep},
+    {Cause::unknown, FaultSource::any, Action::collect_more, Retry::unknown, HostFate::exclude},
 });
 
 const ActionRow& row_for(const Situation& situation) {
   const auto* const row = std::ranges::find_if(rows, [&](const ActionRow& candidate) {
     return candidate.cause == situation.cause &&
-           (candidate.ground == Ground::any || candidate.ground == situation.ground);
+           (candidate.fault_source == FaultSource::any || candidate.fault_source == situation.fault_source);
   });
   // A mistake in the code stays one, though nobody can say which rank made it.
   const bool is_sure = row != rows.end() && (situation.confidence != Confidence::low ||
@@ -54,17 +54,17 @@ std::size_t count_machines(const std::vector<HostOrder>& hosts) {
 
 std::span<const ActionRow> action_table() { return rows; }
 
-Ground ground_of_error(Cause cause, std::string_view text, bool is_of_one_rank) {
+FaultSource source_of_error(Cause cause, std::string_view text, bool is_of_one_rank) {
   if (cause == Cause::gpu_fault) {
     if (contains_any(text, {"uncorrectable ECC", "uncorrectable NVLink"})) {
-      return Ground::hardware;
+      return FaultSource::hardware;
     }
-    return contains(text, "device-side assert") ? Ground::code : Ground::any;
+    return contains(text, "device-side assert") ? FaultSource::code : FaultSource::any;
   }
   const bool is_of_storage_or_network =
       contains_any(text, {"Input/output error", "Stale file handle", "Transport endpoint", "ConnectionError",
                           "ConnectionResetError", "TimeoutError", "ReadTimeout"});
-  return is_of_storage_or_network || (is_of_one_rank && tells_of_nan(text)) ? Ground::passing : Ground::any;
+  return is_of_storage_or_network || (is_of_one_rank && tells_of_nan(text)) ? FaultSource::transient : FaultSource::any;
 }
 
 bool are_many(const std::vector<HostOrder>& bad_hosts, std::size_t host_count) {
@@ -82,7 +82,8 @@ Plan decide(const Situation& situation) {
   if (situation.failure == Failure::none) {
     plan = {Action::none, Retry::no};
   } else if (situation.failure == Failure::cancelled) {
-    plan = situation.ground == Ground::passing ? Plan{Action::restart, Retry::yes} : Plan{Action::none, Retry::unknown};
+    plan = situation.fault_source == FaultSource::transient ? Plan{Action::restart, Retry::yes}
+                                                            : Plan{Action::none, Retry::unknown};
   } else {
     const ActionRow& row = row_for(situation);
     plan = {row.action, row.retry};

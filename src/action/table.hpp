@@ -12,19 +12,19 @@
 namespace culprit {
 
 /// What the evidence adds to the cause.
-enum class Ground : std::uint8_t {
+enum class FaultSource : std::uint8_t {
   any,
-  hardware,  ///< A fatal Xid or SXid, an ECC or NVLink error, or a link that stayed down.
-  code,      ///< A device-side assert, or a GPU's complaint of what the job asked of it.
-  passing,   ///< A NaN on one rank, or an error of storage or the network.
-  host,      ///< The host's kernel logged a hung task or storage that did not answer.
+  hardware,   ///< A fatal Xid or SXid, an ECC or NVLink error, or a link that stayed down.
+  code,       ///< A device-side assert, or a GPU's complaint of what the job asked of it.
+  transient,  ///< A NaN on one rank, or an error of storage or the network.
+  host,       ///< The host's kernel logged a hung task or storage that did not answer.
 };
 
 enum class HostFate : std::uint8_t { keep, exclude, drain };
 
 struct ActionRow {
   Cause cause = Cause::unknown;
-  Ground ground = Ground::any;
+  FaultSource fault_source = FaultSource::any;
   Action action = Action::none;
   Retry retry = Retry::unknown;
   HostFate hosts = HostFate::keep;
@@ -37,7 +37,7 @@ struct Situation {
   Failure failure = Failure::none;
   Cause cause = Cause::none;
   Confidence confidence = Confidence::low;
-  Ground ground = Ground::any;
+  FaultSource fault_source = FaultSource::any;
   std::vector<HostOrder> blamed;  ///< One that is a pod or a container has no node.
   std::vector<HostOrder> leads;   ///< Hosts that look bad, and that nothing convicts.
   std::size_t host_count = 0;
@@ -45,7 +45,7 @@ struct Situation {
 };
 
 /// What an error's own words add to a cause. `is_of_one_rank` tells a bad batch or GPU from a model that diverged.
-Ground ground_of_error(Cause cause, std::string_view text, bool is_of_one_rank);
+FaultSource source_of_error(Cause cause, std::string_view text, bool is_of_one_rank);
 
 /// Hosts seldom fail together by themselves: three or more, or two in a job of under four, share a switch, a power
 /// feed or a driver.

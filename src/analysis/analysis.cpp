@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/fates.hpp"
+#include "analysis/waits/fates.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {

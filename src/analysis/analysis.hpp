@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "analysis/host_signs.hpp"
-#include "analysis/motion.hpp"
-#include "analysis/own_failures.hpp"
-#include "analysis/wait_graph.hpp"
+#include "analysis/hardware/host_signs.hpp"
+#include "analysis/pace/motion.hpp"
+#include "analysis/waits/own_failures.hpp"
+#include "analysis/waits/wait_graph.hpp"
 
 namespace culprit {
 

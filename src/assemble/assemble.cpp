@@ -3,42 +3,42 @@
 #include <algorithm>
 #include <map>
 
-#include "assemble/attempts.hpp"
-#include "assemble/copies.hpp"
-#include "assemble/coverage.hpp"
-#include "assemble/direct_exits.hpp"
-#include "assemble/given_hosts.hpp"
-#include "assemble/gloo_states.hpp"
-#include "assemble/hosts.hpp"
-#include "assemble/kernel_kills.hpp"
-#include "assemble/last_words.hpp"
-#include "assemble/operations.hpp"
-#include "assemble/processes.hpp"
-#include "assemble/selection.hpp"
-#include "assemble/test_runs.hpp"
-#include "assemble/world.hpp"
+#include "assemble/identify/processes.hpp"
+#include "assemble/identify/world.hpp"
+#include "assemble/merge/coverage.hpp"
+#include "assemble/merge/direct_exits.hpp"
+#include "assemble/merge/given_hosts.hpp"
+#include "assemble/merge/gloo_states.hpp"
+#include "assemble/merge/hosts.hpp"
+#include "assemble/merge/kernel_kills.hpp"
+#include "assemble/merge/last_words.hpp"
+#include "assemble/merge/operations.hpp"
+#include "assemble/select/attempts.hpp"
+#include "assemble/select/copies.hpp"
+#include "assemble/select/selection.hpp"
+#include "assemble/select/test_runs.hpp"
 
 namespace culprit {
 namespace {
 
-AttemptLogs view_logs(const std::vector<FileFacts>& files) {
+AttemptLogs list_lines(const std::vector<FileFacts>& files) {
   AttemptLogs logs;
   for (FileId id = 0; id < files.size(); ++id) {
     const FileFacts& facts = files[id];
     if (!facts.log) {
       continue;
     }
-    LogView& view = logs.emplace_back(LogView{.file = id,
-                                              .name = facts.name,
-                                              .content = &*facts.log,
-                                              .given_host = facts.host,
-                                              .hints = read_path_hints(facts.name),
-                                              .is_whole = !facts.log->has_gaps});
-    view.sightings.reserve(facts.log->observations.size());
+    AttributedLog& view = logs.emplace_back(AttributedLog{.file = id,
+                                                          .name = facts.name,
+                                                          .content = &*facts.log,
+                                                          .given_host = facts.host,
+                                                          .hints = read_path_hints(facts.name),
+                                                          .is_whole = !facts.log->has_gaps});
+    view.lines.reserve(facts.log->observations.size());
     for (const Observation& observation : facts.log->observations) {
-      view.sightings.push_back({.observation = &observation,
-                                .origin = &facts.log->origins[observation.origin],
-                                .group = observation.group ? &facts.log->groups[*observation.group] : nullptr});
+      view.lines.push_back({.observation = &observation,
+                            .origin = &facts.log->origins[observation.origin],
+                            .group = observation.group ? &facts.log->groups[*observation.group] : nullptr});
     }
   }
   return logs;
@@ -50,10 +50,10 @@ std::vector<std::vector<DumpFile>> share_out(const std::vector<DumpFile>& dumps,
   std::map<Rank, std::size_t> last_alarm;
   std::optional<std::size_t> last_of_any;
   for (std::size_t attempt = 0; attempts.size() > 1 && attempt < attempts.size(); ++attempt) {
-    for (const LogView& log : attempts[attempt]) {
-      for (const Sighting& sighting : log.sightings) {
-        if (sighting.rank && is_any<Timeout, DumpSignal>(sighting.event())) {
-          last_alarm[*sighting.rank] = attempt;
+    for (const AttributedLog& log : attempts[attempt]) {
+      for (const AttributedLine& line : log.lines) {
+        if (line.rank && is_any<Timeout, DumpSignal>(line.event())) {
+          last_alarm[*line.rank] = attempt;
           last_of_any = attempt;
         }
       }
@@ -69,13 +69,13 @@ std::vector<std::vector<DumpFile>> share_out(const std::vector<DumpFile>& dumps,
 
 /// Lines that say nothing else still show who is in which group.
 void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
-  for (const LogView& log : logs) {
-    for (const Sighting& sighting : log.sightings) {
-      if (!sighting.rank || sighting.group == nullptr || !sighting.group->names_a_group()) {
+  for (const AttributedLog& log : logs) {
+    for (const AttributedLine& line : log.lines) {
+      if (!line.rank || line.group == nullptr || !line.group->names_a_group()) {
         continue;
       }
-      const GroupId id = groups.add_reference(*sighting.rank, *sighting.group);
-      if (const auto* created = sighting.get<GroupCreated>()) {
+      const GroupId id = groups.add_reference(*line.rank, *line.group);
+      if (const auto* created = line.get<GroupCreated>()) {
         job.groups[id].size = std::max(job.groups[id].size, created->size);
       }
     }
@@ -92,10 +92,10 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
   job.world_size_stated = world.stated;
   job.ranks_assumed = attribution.ranks_assumed;
   job.log_count =
-      static_cast<int>(std::ranges::count_if(logs, [](const LogView& log) { return !log.sightings.empty(); }));
+      static_cast<int>(std::ranges::count_if(logs, [](const AttributedLog& log) { return !log.lines.empty(); }));
 
   const ReportGroups prefixes = collect_reports(logs, job);
-  mark_heard(logs, build_nodes(logs, attribution, job), job);
+  mark_error_logs(logs, build_nodes(logs, attribution, job), job);
   record_direct_exits(logs, attribution, job);
   apply_given_hosts(logs, dumps, job);
   record_processes(logs, job);
@@ -148,7 +148,7 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   drop_copies(files);
   Job common = describe_files(files);
   const HostInput hosts = take_host_input(files);
-  AttemptLogs logs = view_logs(files);
+  AttemptLogs logs = list_lines(files);
   std::vector<TestRun> tests = take_tests(logs);
   drop_earlier_runs(logs, common.skipped);
   std::vector<AttemptLogs> attempts = tests.empty() ? split_attempts(std::move(logs)) : std::vector<AttemptLogs>();

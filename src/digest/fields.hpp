@@ -149,10 +149,10 @@ template <> inline constexpr std::string_view kind_name<CommError> = "comm_error
 template <> inline constexpr std::tuple fields<CommError>{
     field("work", &CommError::work), field("remote", &CommError::remote),
     field("peer_closed", &CommError::peer_closed), field("reached_barrier_as", &CommError::reached_barrier_as)};
-template <> inline constexpr std::string_view kind_name<Disagreement> = "disagreement";
-template <> inline constexpr std::tuple fields<Disagreement>{
-    field("own_call", &Disagreement::own_call), field("self", &Disagreement::self),
-    field("other", &Disagreement::other)};
+template <> inline constexpr std::string_view kind_name<CallMismatch> = "disagreement";
+template <> inline constexpr std::tuple fields<CallMismatch>{
+    field("own_call", &CallMismatch::own_call), field("self", &CallMismatch::self),
+    field("other", &CallMismatch::other)};
 template <> inline constexpr std::string_view kind_name<Stack> = "stack";
 template <> inline constexpr std::tuple fields<Stack>{
     field("site", &Stack::site), field("in_collective", &Stack::in_collective)};

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "assemble/assemble.hpp"
+#include "diagnosis/attempts.hpp"
 #include "digest/digest_file.hpp"
 #include "live/environment.hpp"
 #include "live/pipes.hpp"
@@ -14,7 +15,6 @@
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
-#include "verdict/attempts.hpp"
 
 namespace culprit {
 namespace {

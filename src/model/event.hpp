@@ -67,7 +67,7 @@ struct CommError {
 };
 
 /// The library itself found that the members' calls differ.
-struct Disagreement {
+struct CallMismatch {
   std::string own_call;  ///< Empty where it only received more data than it expected.
   std::optional<GroupRank> self;
   std::optional<GroupRank> other;  ///< The first member that differs from the printer.
@@ -251,7 +251,7 @@ struct IgnoredTimeoutSetting {};
 using Event = std::variant<Seen, Timeout, FailedWork, DumpSignal, FailedCallSite, WatchdogStuck, CommError, PeerError,
                            PortDown, SetupTimeout, StoreLost, Raised, Finished, Progress, Identity, GroupCreated,
                            Communicator, HostAddress, DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart,
-                           Cancelled, IgnoredTimeoutSetting, Disagreement, Stack, RasLine, WorkerStarted, TaskExit,
+                           Cancelled, IgnoredTimeoutSetting, CallMismatch, Stack, RasLine, WorkerStarted, TaskExit,
                            ProcessExit, NodeFailure, JobId, TestMark, Launched>;
 
 template <typename... Kinds>
@@ -261,7 +261,7 @@ bool is_any(const Event& event) {
 
 /// Whether a rank that prints this knows that the job is failing around it.
 inline bool is_alarm(const Event& event) {
-  return is_any<Timeout, FailedWork, DumpSignal, CommError, Disagreement, SetupTimeout>(event);
+  return is_any<Timeout, FailedWork, DumpSignal, CommError, CallMismatch, SetupTimeout>(event);
 }
 
 inline bool is_from_launcher(const Event& event) {

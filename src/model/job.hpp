@@ -103,7 +103,7 @@ struct RankRecord {
   std::optional<int> gpu_index;
   std::optional<Source> last_line;  ///< The last that its application wrote.
   std::vector<Source> last_words;   ///< The last few, dated or not.
-  bool heard = false;               ///< The file that would hold its errors is here, so its silence is evidence.
+  bool has_error_log = false;       ///< The file that would hold its errors is here, so its silence is evidence.
   bool has_own_log = false;
   std::optional<DumpRecord> dump;
   std::optional<Exit> exit;

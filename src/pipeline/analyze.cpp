@@ -4,11 +4,11 @@
 
 #include "assemble/assemble.hpp"
 #include "culprit/entries.hpp"
+#include "diagnosis/attempts.hpp"
+#include "diagnosis/rounds.hpp"
 #include "pipeline/activity.hpp"
 #include "pipeline/gather.hpp"
 #include "pipeline/no_job.hpp"
-#include "verdict/attempts.hpp"
-#include "verdict/rounds.hpp"
 
 namespace culprit {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rules/finding.hpp"
+#include "rules/common/finding.hpp"
 
 namespace culprit {
 

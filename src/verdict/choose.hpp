@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "rules/finding.hpp"
+#include "rules/common/finding.hpp"
 
 namespace culprit {
 

@@ -5,11 +5,11 @@
 #include <set>
 #include <utility>
 
-#include "rules/wording.hpp"
+#include "diagnosis/publish.hpp"
+#include "rules/common/wording.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
-#include "verdict/publish.hpp"
 
 namespace culprit {
 namespace {

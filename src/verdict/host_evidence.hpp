@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "rules/finding.hpp"
+#include "rules/common/finding.hpp"
 
 namespace culprit {
 

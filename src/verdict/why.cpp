@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rules/failures.hpp"
+#include "rules/common/failures.hpp"
 #include "util/format.hpp"
 
 namespace culprit {

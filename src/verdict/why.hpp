@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rules/finding.hpp"
+#include "rules/common/finding.hpp"
 
 namespace culprit {
 

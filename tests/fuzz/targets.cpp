@@ -6,12 +6,12 @@
 
 #include "assemble/assemble.hpp"
 #include "culprit/report.hpp"
+#include "diagnosis/attempts.hpp"
 #include "digest/records.hpp"
 #include "dumps/read_dump.hpp"
 #include "logs/read_log.hpp"
 #include "pipeline/read_file.hpp"
 #include "util/text.hpp"
-#include "verdict/attempts.hpp"
 
 namespace culprit::test {
 namespace {

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <random>
 
+#include "diagnosis/diagnose.hpp"
 #include "support/files.hpp"
 #include "support/simulation.hpp"
-#include "verdict/diagnose.hpp"
 
 namespace culprit::test {
 namespace {

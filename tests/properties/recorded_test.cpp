@@ -9,13 +9,13 @@
 #include <sstream>
 
 #include "assemble/assemble.hpp"
+#include "diagnosis/attempts.hpp"
 #include "digest/digest_file.hpp"
 #include "dumps/read_dump.hpp"
 #include "fuzz/targets.hpp"
 #include "pipeline/read_file.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
-#include "verdict/attempts.hpp"
 
 namespace culprit::test {
 namespace {

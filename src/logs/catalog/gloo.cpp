@@ -10,7 +10,7 @@ std::optional<Event> yield_closed(const Match& /*match*/) { return CommError{.re
 std::optional<Event> yield_fingerprint(const Match& match) {
   std::string_view call = match[2];
   call = call.substr(0, std::min(call.find(", TensorDeviceTypes"), call.find("), but")));
-  return Disagreement{clip(call, 160), as_rank<GroupRank>(match.number(1)), as_rank<GroupRank>(match.number(3))};
+  return CallMismatch{clip(call, 160), as_rank<GroupRank>(match.number(1)), as_rank<GroupRank>(match.number(3))};
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ std::vector<Pattern> gloo_patterns() {
            {"RuntimeError: [gloo/transport/tcp/pair.cc:545] Read error [127.0.1.1]:7561: Connection reset by peer."}},
       {.id = "gloo-size-mismatch",
        .needle = "op.preamble.length <= op.nbytes",
-       .yield = yield_plain<Disagreement>,
+       .yield = yield_plain<CallMismatch>,
        .samples =
            {"  what():  [enforce fail at gloo/transport/tcp/pair.cc:464] op.preamble.length <= op.nbytes. 16 vs 12."}},
       {.id = "fingerprint-mismatch",

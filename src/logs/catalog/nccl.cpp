@@ -93,7 +93,7 @@ std::vector<Pattern> nccl_patterns() {
        .near_misses = {"upload completed with errors"}},
       {.id = "nccl-size-mismatch",
        .needle = "collective mismatch error, local size",
-       .yield = yield_plain<Disagreement>,
+       .yield = yield_plain<CallMismatch>,
        .frequency = Frequency::repeated,
        .samples = {"NET/IB : req 0/1 tag 7 peer 10.1.0.7<4187> collective mismatch error, local size 1048576 remote "
                    "size 524288"}},

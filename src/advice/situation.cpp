@@ -1,0 +1,106 @@
+#include "advice/situation.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "util/format.hpp"
+#include "util/text.hpp"
+#include "verdict/host_evidence.hpp"
+
+namespace culprit {
+namespace {
+
+using Kind = HostSign::Kind;
+
+bool is_hardware(const HostSign* sign) {
+  return sign->is_grave() || (sign->kind == Kind::link_down && !sign->recovered);
+}
+
+/// The errors that the verdict cites.
+std::string cited_errors(const Finding& finding) {
+  std::string text;
+  for (const Source& source : finding.evidence) {
+    text += source.text.view();
+  }
+  return text;
+}
+
+FaultSource find_fault_source(const Analysis& analysis, const Finding& finding, const Diagnosis& diagnosis) {
+  const auto has = [&](Kind kind) {
+    return std::ranges::any_of(finding.signs, [&](const HostSign* sign) { return sign->kind == kind; });
+  };
+  if (std::ranges::any_of(finding.signs, is_hardware)) {
+    return FaultSource::hardware;
+  }
+  if (diagnosis.failure == Failure::cancelled) {
+    bool has_reason = false;
+    analysis.job.for_each<Cancelled>([&](std::optional<Rank>, const Report& report) {
+      has_reason = has_reason || !report.as<Cancelled>().reason.empty();
+    });
+    return has_reason ? FaultSource::transient : FaultSource::any;
+  }
+  if (const FaultSource fault_source =
+          source_of_error(diagnosis.cause, cited_errors(finding), diagnosis.culprits.size() == 1);
+      fault_source != FaultSource::any) {
+    return fault_source;
+  }
+  if (diagnosis.cause == Cause::gpu_fault) {
+    // Hardware does not fail on every rank at once.
+    return has(Kind::program_error) || finding.failed_alike ? FaultSource::code : FaultSource::any;
+  }
+  return has(Kind::blocked) ? FaultSource::host : FaultSource::any;
+}
+
+HostOrder order_for(const HostSign& sign) {
+  const std::string gpu = sign.gpu ? "GPU " + name_bus(*sign.gpu) + " " : "";
+  return {sign.host->name, sign.host->node, gpu + sign.what};
+}
+
+}  // namespace
+
+Situation describe_situation(const Analysis& analysis, const Finding& finding, const Diagnosis& diagnosis) {
+  Situation situation{diagnosis.failure, diagnosis.cause, diagnosis.confidence,
+                      find_fault_source(analysis, finding, diagnosis)};
+  std::set<std::string_view> machines;
+  for (const Host& host : analysis.job.hosts) {
+    if (!host.ranks.empty()) {
+      machines.insert(host.node.empty() ? host.name : host.node);
+    }
+  }
+  situation.host_count = machines.size();
+  // Only the hosts that the hardware evidence is of may be drained for it.
+  const auto first_fault = std::ranges::find_if(finding.signs, is_hardware);
+  const bool is_by_signs = first_fault != finding.signs.end();
+  for (const HostSign* sign : finding.signs) {
+    if (!is_by_signs || is_hardware(sign)) {
+      situation.blamed.push_back(order_for(*sign));
+    }
+  }
+  situation.is_of_network = diagnosis.cause == Cause::fabric && !(is_by_signs && (*first_fault)->is_grave());
+  const std::string cause = spaced(to_string(diagnosis.cause));
+  for (const Party& culprit : diagnosis.culprits) {
+    if (culprit.host && !is_by_signs) {
+      situation.blamed.push_back({*culprit.host, culprit.node.value_or(""),
+                                  culprit.rank ? fmt::format("rank {} was the culprit ({})", *culprit.rank, cause)
+                                               : fmt::format("it was the culprit ({})", cause)});
+    }
+  }
+  const std::set<const HostSign*> told(finding.signs.begin(), finding.signs.end());
+  for (const HostSign& sign : analysis.host_signs) {
+    const bool is_beside_the_point = sign.when == HostSign::When::unplaced && !diagnosis.culprits.empty();
+    if (sign.is_lead() && !is_beside_the_point && !sign.recovered && !sign.host->ranks.empty() &&
+        !told.contains(&sign)) {
+      situation.leads.push_back(order_for(sign));
+    }
+  }
+  for (const Straggler& straggler : diagnosis.stragglers) {
+    const Party& party = straggler.party;
+    if (straggler.kind == Slowness::gpu && party.host) {
+      situation.leads.push_back(
+          {*party.host, party.node.value_or(""), fmt::format("the GPU of rank {} is slow", party.rank.value_or(0))});
+    }
+  }
+  return situation;
+}
+
+}  // namespace culprit

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/pace/lateness.hpp"
+
+namespace culprit {
+
+struct SlowRank {
+  Lateness lateness;
+  GroupId group = 0;  ///< Where it arises, or else costs most.
+};
+
+struct Pace {
+  std::vector<SlowRank> slow;
+  std::vector<bool> is_timed;  ///< By rank: the dumps would have shown a slow GPU.
+};
+
+/// The ranks that are late by themselves. A rank that waits for one in one group comes as late to the next.
+Pace find_slow_ranks(const Job& job);
+
+}  // namespace culprit

@@ -1,0 +1,225 @@
+#include "analysis/waits/own_failures.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "model/exit_code.hpp"
+
+namespace culprit {
+namespace {
+
+/// Whether this shows that the job had already been waiting for a long time.
+bool shows_long_wait(const Event& event) { return is_any<Timeout, SetupTimeout, WatchdogStuck>(event); }
+
+bool is_after_effect(const Report& report) { return is_fatal_error(report.event) && !report.as<Raised>().cause; }
+
+bool has_own_cause(const Report& report) { return is_any<Raised>(report.event) && report.as<Raised>().cause; }
+
+/// What a launcher's or scheduler's word on a process says, where it needs no other line to explain it.
+std::optional<Cause> cause_of_notice(const Event& event) {
+  std::optional<int> code;
+  if (const auto* process = std::get_if<ProcessExit>(&event)) {
+    if (process->out_of_memory || !process->code) {
+      return process->out_of_memory ? Cause::out_of_memory : Cause::killed;
+    }
+    code = process->code;
+  } else if (const auto* task = std::get_if<TaskExit>(&event)) {
+    if (task->out_of_memory) {
+      return Cause::out_of_memory;
+    }
+    code = task->code;
+  } else if (const auto* worker = std::get_if<WorkerExit>(&event)) {
+    code = worker->code;
+  }
+  const std::optional<int> signal = signal_of(code);
+  return signal == SIGKILL || signal == SIGSEGV || signal == SIGBUS ? std::optional(Cause::killed) : std::nullopt;
+}
+
+class Finder {
+ public:
+  explicit Finder(const Job& job) : job_(job), node_waited_(job.nodes.size()) {
+    const bool has_timeouts = job.find<Timeout>() != nullptr;
+    for (const RankRecord& rank : job.ranks) {
+      for (const Report& report : rank.reports) {
+        note_wait(report);
+        if (rank.node && (shows_long_wait(report.event) || (has_timeouts && is_any<DumpSignal>(report.event)))) {
+          node_waited_[*rank.node] = true;
+        }
+      }
+    }
+    for (const Report& report : job.unattributed) {
+      note_wait(report);
+      Unattributed& file = unattributed_[report.source.file];
+      file.waited = file.waited || shows_long_wait(report.event);
+      file.after_effect = file.after_effect || is_after_effect(report) || is_any<CommError, CallMismatch>(report.event);
+      if (has_own_cause(report) && (file.error == nullptr || !is_fatal_error(file.error->event))) {
+        file.error = &report;
+      }
+      cancelled_ = cancelled_ || is_any<Cancelled>(report.event);
+    }
+  }
+
+  std::vector<OwnFailure> find() const {
+    std::vector<OwnFailure> failures;
+    for (Rank rank = 0; rank < job_.size(); ++rank) {
+      const RankRecord& record = job_.ranks[rank];
+      std::optional<OwnFailure> failure = from_exception(record);
+      failure = failure ? failure : from_exit(record);
+      if (failure) {
+        failure->rank = rank;
+        failures.push_back(*failure);
+      }
+    }
+    if (failures.empty()) {
+      add_unattributed(failures);
+    }
+    return failures;
+  }
+
+ private:
+  /// What the lines without a rank in one file say.
+  struct Unattributed {
+    const Report* error = nullptr;
+    bool waited = false;
+    bool after_effect = false;
+  };
+
+  void note_wait(const Report& report) {
+    any_wait_ = any_wait_ || shows_long_wait(report.event);
+    if (shows_long_wait(report.event) || is_any<Cancelled>(report.event)) {
+      const Source*& first = first_wait_[report.source.file];
+      first = first == nullptr || report.source.precedes(*first) ? &report.source : first;
+    }
+  }
+
+  bool follows_wait_in_file(const Source& source) const {
+    const auto first = first_wait_.find(source.file);
+    return first != first_wait_.end() && first->second->precedes(source);
+  }
+
+  static const Exit* own_exit(const RankRecord& rank) {
+    return rank.exit && rank.exit->kind == Exit::Kind::by_itself && rank.exit->code != 0 ? &*rank.exit : nullptr;
+  }
+
+  static bool runs_on_after(const std::vector<Report>& reports, const Report& error) {
+    return error.as<Raised>().presumed && std::ranges::any_of(reports, [&](const Report& report) {
+             return is_any<Progress>(report.event) && error.source.precedes(report.source);
+           });
+  }
+
+  bool was_handled(const RankRecord& rank, const Report& error) const {
+    // Python flushes its buffered steps after the traceback as it exits. A signal flushes nothing.
+    if (const Exit* exit = own_exit(rank); exit != nullptr && !signal_of(exit->code)) {
+      return false;
+    }
+    return runs_on_after(rank.reports, error) || (cancelled_ && runs_on_after(job_.unattributed, error));
+  }
+
+  std::optional<OwnFailure> from_exception(const RankRecord& rank) const {
+    const auto error = std::ranges::find_if(rank.reports, [&](const Report& report) {
+      return is_fatal_error(report.event) && has_own_cause(report) && !was_handled(rank, report);
+    });
+    // A node's launcher knows the order better than a file does, which may be several nodes' logs end to end.
+    const bool launcher_knows = rank.node && own_exit(rank) != nullptr;
+    if (error == rank.reports.end() || (!launcher_knows && follows_wait_in_file(error->source))) {
+      return std::nullopt;
+    }
+    bool alarmed_later = false;
+    for (const Report& report : rank.reports) {
+      if (is_alarm(report.event) || is_after_effect(report)) {
+        if (!error->source.precedes(report.source)) {
+          return std::nullopt;
+        }
+        alarmed_later = true;
+      }
+    }
+    if (!alarmed_later && own_exit(rank) != nullptr && rank.node && node_waited_[*rank.node]) {
+      return std::nullopt;
+    }
+    return OwnFailure{.cause = error->as<Raised>().cause.value_or(Cause::exception),
+                      .error = &*error,
+                      .exit = alarmed_later ? nullptr : own_exit(rank)};
+  }
+
+  std::optional<OwnFailure> from_exit(const RankRecord& rank) const {
+    const Exit* exit = own_exit(rank);
+    const bool knew_of_trouble =
+        std::ranges::any_of(rank.reports, [](const Report& report) { return is_worker_error(report.event); });
+    if (exit == nullptr || knew_of_trouble ||
+        (rank.node ? node_waited_[*rank.node] : follows_wait_in_file(exit->source))) {
+      return std::nullopt;
+    }
+    const auto found = unattributed_.find(exit->source.file);
+    const Unattributed unlabelled = found == unattributed_.end() ? Unattributed{} : found->second;
+    const std::optional<int> signal = signal_of(exit->code);
+    if (signal == SIGINT || (signal == SIGTERM && cancelled_)) {
+      return std::nullopt;
+    }
+    OwnFailure failure{.cause = signal ? Cause::killed : Cause::exception, .exit = exit};
+    // A process reports its own abort or error code first. No other signal leaves it the time.
+    const bool would_have_spoken = exit->code && (!signal || signal == SIGABRT);
+    if (!exit->code || exit->out_of_memory) {
+      failure.cause = exit->out_of_memory ? Cause::out_of_memory : Cause::killed;
+    }
+    if (would_have_spoken) {
+      const auto own = std::ranges::find_if(rank.reports, has_own_cause);
+      failure.error = own != rank.reports.end() && !signal ? &*own : unlabelled.error;
+      if (failure.error != nullptr && signal && !is_fatal_error(failure.error->event)) {
+        failure.error = nullptr;
+      }
+      const bool error_came_first = failure.error != nullptr && !follows_wait_in_file(failure.error->source);
+      if ((unlabelled.waited || unlabelled.after_effect) && !error_came_first) {
+        return std::nullopt;
+      }
+      // Where some unlabelled errors are after-effects, any of the ranks that exited may have printed either sort.
+      failure.certain =
+          (rank.has_error_log || failure.error != nullptr) && (!unlabelled.after_effect || is_alone(*exit));
+      failure.cause =
+          failure.error != nullptr ? failure.error->as<Raised>().cause.value_or(failure.cause) : failure.cause;
+      failure.cause = failure.error == nullptr && (!signal || !failure.certain) ? Cause::unknown : failure.cause;
+    }
+    return failure;
+  }
+
+  bool is_alone(const Exit& exit) const {
+    return std::ranges::none_of(job_.ranks, [&](const RankRecord& other) {
+      return own_exit(other) != nullptr && own_exit(other) != &exit && other.exit->source.file == exit.source.file;
+    });
+  }
+
+  void add_unattributed(std::vector<OwnFailure>& failures) const {
+    for (const auto& [file, unlabelled] : unattributed_) {
+      const Report* error = unlabelled.error;
+      if (error != nullptr && is_fatal_error(error->event) && !any_wait_ && !follows_wait_in_file(error->source) &&
+          !runs_on_after(job_.unattributed, *error) && !any_rank_runs_on_after(*error)) {
+        failures.push_back({.cause = error->as<Raised>().cause.value_or(Cause::exception), .error = error});
+      }
+    }
+    // A kill for memory explains more than the exit code that follows from it.
+    for (const Cause wanted : {Cause::out_of_memory, Cause::killed}) {
+      for (const Report& report : job_.unattributed) {
+        if (failures.empty() && !any_wait_ && !follows_wait_in_file(report.source) &&
+            cause_of_notice(report.event) == wanted) {
+          failures.push_back({.cause = wanted, .notice = &report});
+        }
+      }
+    }
+  }
+
+  bool any_rank_runs_on_after(const Report& error) const {
+    return std::ranges::any_of(job_.ranks, [&](const RankRecord& rank) { return runs_on_after(rank.reports, error); });
+  }
+
+  const Job& job_;
+  std::vector<bool> node_waited_;
+  std::map<FileId, const Source*> first_wait_;  ///< Or cancellation.
+  std::map<FileId, Unattributed> unattributed_;
+  bool any_wait_ = false;
+  bool cancelled_ = false;
+};
+
+}  // namespace
+
+std::vector<OwnFailure> find_own_failures(const Job& job) { return Finder(job).find(); }
+
+}  // namespace culprit

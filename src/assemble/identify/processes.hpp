@@ -1,0 +1,20 @@
+// Ties lines to ranks by the process that they name.
+#pragma once
+
+#include <optional>
+
+#include "assemble/identify/attribution.hpp"
+
+namespace culprit {
+
+/// NCCL's lines name a host and pid. The ranks of its largest communicator are global if that has room for every rank
+/// that we know of, and gives no two processes the same number. Its size is then returned.
+std::optional<int> apply_processes(AttemptLogs& logs);
+
+/// py-spy and Ray give a pid and no host. It names a rank if no other rank had it.
+void apply_pids(AttemptLogs& logs);
+
+/// Gives each rank its pid and its GPU, where its lines agree on them.
+void record_processes(const AttemptLogs& logs, Job& job);
+
+}  // namespace culprit

@@ -1,0 +1,121 @@
+#include "assemble/identify/world.hpp"
+
+#include <map>
+#include <utility>
+
+#include "util/format.hpp"
+
+namespace culprit {
+namespace {
+
+using Votes = std::map<int, int>;
+
+std::optional<int> winner(const Votes& votes, int at_least) {
+  std::optional<int> best;
+  int most = 0;
+  for (const auto& [size, count] : votes) {
+    if (size >= at_least && count > most) {
+      best = size;
+      most = count;
+    }
+  }
+  return best;
+}
+
+struct Statements {
+  Votes by_pytorch;
+  Votes by_application;
+  int highest = -1;
+
+  int limit = 0;
+  bool tasks_are_ranks = false;
+  bool past_limit = false;
+
+  void see(std::optional<Rank> rank) {
+    past_limit = past_limit || rank >= limit;
+    highest = rank < limit ? std::max(highest, rank.value_or(-1)) : highest;
+  }
+
+  void vote(Votes& votes, int size) {
+    past_limit = past_limit || size > limit;
+    if (size <= limit) {
+      ++votes[size];
+    }
+  }
+
+  void read(const AttributedLine& line) {
+    see(line.rank);
+    if (const auto* exit = line.get<WorkerExit>()) {
+      see(exit->rank);
+    } else if (const auto* signal = line.get<DumpSignal>()) {
+      see(signal->sender);
+    } else if (const auto* desync = line.get<DesyncLine>(); desync != nullptr && !desync->ranks.empty()) {
+      see(index_of(std::ranges::max(desync->ranks)));
+    } else if (const auto* created = line.get<GroupCreated>()) {
+      see(created->size - 1);
+      if (line.group != nullptr && line.group->is_default()) {
+        vote(by_pytorch, created->size);
+      }
+    } else if (const auto* identity = line.get<Identity>(); identity != nullptr && identity->world_size) {
+      vote(by_application, *identity->world_size);
+    } else if (const auto* setup = line.get<SetupTimeout>()) {
+      see(setup->awaited);
+      // Without a rank it may be the launcher's, whose store counts nodes.
+      if (setup->world_size && line.rank) {
+        vote(by_application, *setup->world_size);
+      }
+    } else if (const auto* task = line.get<TaskExit>(); task != nullptr && tasks_are_ranks) {
+      see(task->tasks.highest());
+    } else if (const auto* timeout = line.get<Timeout>(); timeout != nullptr && !timeout->absentees.empty()) {
+      see(index_of(std::ranges::max(timeout->absentees)));
+    }
+  }
+};
+
+}  // namespace
+
+World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const Attribution& attribution,
+                 const Options& options) {
+  World world;
+  Statements statements{.limit = world_size_limit(options), .tasks_are_ranks = attribution.tasks_are_ranks};
+  for (const DumpFile& file : dumps) {
+    statements.see(highest_rank_in(file));
+    if (const std::optional<int> size = stated_world_size(*file.dump)) {
+      statements.vote(statements.by_pytorch, *size);
+    }
+  }
+  const int highest_in_dumps = statements.highest;
+  for (const AttributedLog& log : logs) {
+    for (const AttributedLine& line : log.lines) {
+      statements.read(line);
+    }
+    statements.see(log.owner);
+    if (std::exchange(statements.past_limit, false)) {
+      world.past_limit.push_back(log.file);
+    }
+  }
+  if (options.world_size && (*options.world_size <= statements.highest || *options.world_size > statements.limit)) {
+    throw InputError(*options.world_size > statements.limit
+                         ? "--world-size is past the limit; --limit world-size=N raises that"
+                         : fmt::format("--world-size {} is too small: the files tell of rank {}", *options.world_size,
+                                       statements.highest));
+  }
+  std::optional<int> size =
+      options.world_size ? options.world_size : winner(statements.by_pytorch, highest_in_dumps + 1);
+  if (!size && attribution.communicator_world > statements.highest &&
+      attribution.communicator_world <= statements.limit) {
+    size = attribution.communicator_world;
+  }
+  size = size ? size : winner(statements.by_application, statements.highest + 1);
+  world.stated = size.has_value();
+  world.size = size.value_or(statements.highest + 1);
+  for (AttributedLog& log : logs) {
+    log.owner = log.owner < world.size ? log.owner : std::nullopt;
+    for (AttributedLine& line : log.lines) {
+      line.rank = line.rank < world.size ? line.rank : std::nullopt;
+    }
+  }
+  return world;
+}
+
+}  // namespace culprit

@@ -1,0 +1,155 @@
+#include "assemble/merge/logged_work.hpp"
+
+#include <map>
+
+namespace culprit {
+namespace {
+
+class RankLogReader {
+ public:
+  RankLogReader(Rank rank, GroupRegistry& groups, Job& job) : rank_(rank), record_(job.ranks[rank]), groups_(groups) {}
+
+  std::vector<LoggedWork> read(const std::vector<const GroupRef*>& prefixes) && {
+    for (std::uint32_t index = 0; index < prefixes.size(); ++index) {
+      const Report& report = record_.reports[index];
+      const GroupRef* prefix = prefixes[index];
+      LoggedWork line{.report = index};
+      if (prefix != nullptr) {
+        line.printed_rank = prefix->rank;
+        line.group = prefix->names_a_group() ? std::optional(groups_.add_reference(rank_, *prefix)) : std::nullopt;
+      }
+      std::visit([&](const auto& event) { read(event, report.source, line); }, report.event);
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void read(const Timeout& timeout, const Source& source, LoggedWork& line) {
+    if (timeout.by_gloo) {
+      return;
+    }
+    line.work = timeout.work;
+    line.timed_out = true;
+    // The copy that ends the process comes seconds or minutes after the timeout.
+    if (source.time && timeout.ran_for && !timeout.repeated) {
+      line.issued = *source.time - *timeout.ran_for;
+    }
+    const bool is_known = timeout.repeated && std::ranges::any_of(found_, [&](const LoggedWork& known) {
+                            return known.work.seq == timeout.work.seq;
+                          });
+    if (!is_known) {
+      found_.push_back(std::move(line));
+    }
+  }
+
+  void read(const CommError& error, const Source& /*source*/, LoggedWork& line) {
+    if (error.work) {
+      line.work = *error.work;
+      found_.push_back(std::move(line));
+    }
+  }
+
+  /// The timeout's own line names no group; the counters' line with the same number does.
+  void read(const FailedWork& failed, const Source& /*source*/, LoggedWork& line) {
+    const auto with_same_number = [&](std::optional<GroupId> group) {
+      return std::ranges::find_if(found_, [&](const LoggedWork& known) {
+        return known.work.seq.value_or(failed.seq.value_or(0)) == failed.seq && known.group == group;
+      });
+    };
+    auto known = with_same_number(line.group);
+    known = known != found_.end() ? known : with_same_number(std::nullopt);
+    LoggedWork& work = known != found_.end() ? *known : found_.emplace_back(line);
+    work.work.seq = failed.seq;
+    work.group = line.group;
+    work.counters = failed.counters;
+  }
+
+  void read(const FailedCallSite& call, const Source& /*source*/, LoggedWork& /*line*/) {
+    if (!found_.empty() && found_.back().site.empty()) {
+      found_.back().site = call.site;
+    }
+  }
+
+  void read(const DumpSignal& signal, const Source& /*source*/, LoggedWork& line) {
+    if (line.group) {
+      std::optional<Counters>& counters = record_.join(*line.group).at_signal;
+      counters = counters ? counters : signal.counters;
+    }
+  }
+
+  template <typename Other>
+  void read(const Other& /*event*/, const Source& /*source*/, LoggedWork& /*line*/) {}
+
+  Rank rank_;
+  RankRecord& record_;
+  GroupRegistry& groups_;
+  std::vector<LoggedWork> found_;
+};
+
+/// The first alarm by each clock. One file, or one host, is taken to have one clock.
+class FirstAlarms {
+ public:
+  explicit FirstAlarms(const Job& job) {
+    for (const RankRecord& rank : job.ranks) {
+      for (const Report& report : rank.reports) {
+        if (is_any<Timeout, DumpSignal>(report.event) && report.source.time) {
+          LogTime& first = first_.try_emplace(clock_of(rank, report), *report.source.time).first->second;
+          first = *report.source.time - first < Duration::zero() ? *report.source.time : first;
+        }
+      }
+    }
+  }
+
+  bool came_before(const RankRecord& rank, const LoggedWork& work) const {
+    const Report& report = rank.reports[work.report];
+    const auto first = first_.find(clock_of(rank, report));
+    if (first == first_.end() || !work.issued || !report.source.time) {
+      return false;
+    }
+    // Stamps have whole seconds, and a timeout in a test can be as short.
+    constexpr Duration resolution = std::chrono::seconds(2);
+    return *work.issued - first->second >= -resolution && *report.source.time - first->second > 2 * resolution;
+  }
+
+ private:
+  using Clock = std::pair<std::optional<NodeId>, FileId>;
+
+  static Clock clock_of(const RankRecord& rank, const Report& report) {
+    return {rank.node, rank.node ? 0 : report.source.file};
+  }
+
+  std::map<Clock, LogTime> first_;
+};
+
+/// Whether the rank had not yet issued this operation when it was told to dump.
+bool follows_signal(const RankRecord& rank, const LoggedWork& work) {
+  const Membership* membership = work.group ? rank.membership(*work.group) : nullptr;
+  const Report* signal = first_report<DumpSignal>(rank.reports);
+  if (membership == nullptr || !membership->at_signal || signal == nullptr) {
+    return false;
+  }
+  const Counters& counters = *membership->at_signal;
+  return signal->source.precedes(rank.reports[work.report].source) && counters.enqueued == counters.completed &&
+         work.work.kind == OperationKind::collective && work.work.seq > counters.enqueued;
+}
+
+}  // namespace
+
+std::vector<std::vector<LoggedWork>> read_logged_work(const ReportGroups& prefixes, GroupRegistry& groups, Job& job) {
+  std::vector<std::vector<LoggedWork>> logged(job.ranks.size());
+  const FirstAlarms first_alarms(job);
+  for (Rank rank = 0; rank < std::ssize(prefixes); ++rank) {
+    RankRecord& record = job.ranks[rank];
+    logged[rank] = RankLogReader(rank, groups, job).read(prefixes[rank]);
+    std::erase_if(logged[rank], [&](const LoggedWork& work) {
+      const bool is_late = first_alarms.came_before(record, work) || follows_signal(record, work);
+      if (is_late && !record.late_report) {
+        record.late_report = work.report;
+      }
+      return is_late;
+    });
+  }
+  return logged;
+}
+
+}  // namespace culprit

@@ -1,0 +1,69 @@
+#include "assemble/merge/node_map.hpp"
+
+#include <map>
+#include <set>
+
+#include "model/node_name.hpp"
+#include "util/text.hpp"
+#include "util/unanimous.hpp"
+
+namespace culprit {
+namespace {
+
+bool is_slurms(const AttributedLog& log) {
+  return base_name(log.name).starts_with("slurm-") || std::ranges::any_of(log.lines, [](const AttributedLine& line) {
+           const std::string_view text = line.observation->text;
+           return is_any<JobId>(line.event()) ||
+                  (is_from_launcher(line.event()) && contains_any(text, {"srun: ", "slurmstepd"}));
+         });
+}
+
+/// Names that a scheduler uses are those of machines.
+std::set<std::string_view> find_machines(const HostInput& input, const AttemptLogs& logs) {
+  std::set<std::string_view> machines;
+  for (const Placement& placement : input.placements) {
+    machines.insert(without_domain(placement.node));
+  }
+  for (const AttributedLog& log : logs) {
+    for (const AttributedLine& line : log.lines) {
+      const auto* exit = line.get<TaskExit>();
+      if (exit != nullptr && contains(line.observation->text, "srun: ")) {
+        machines.insert(without_domain(exit->host));
+      }
+    }
+  }
+  return machines;
+}
+
+}  // namespace
+
+void map_nodes(const HostInput& input, const AttemptLogs& logs, Job& job) {
+  const bool has_pod_list = std::ranges::any_of(input.placements, &Placement::by_kubernetes);
+  const bool in_containers =
+      has_pod_list || std::ranges::any_of(logs, [](const AttributedLog& log) { return log.content->in_container; });
+  if (has_pod_list) {
+    job.scheduler = Scheduler::kubernetes;
+  } else if (std::ranges::any_of(logs, is_slurms)) {
+    job.scheduler = Scheduler::slurm;
+  }
+  // A pod that was made again has its old name on another node, and nothing says which of the two the job ran on.
+  std::map<std::string_view, Unanimous<std::string_view>> listed;
+  std::map<std::string_view, Unanimous<std::string_view>> given;
+  for (const Placement& placement : input.placements) {
+    Unanimous<std::string_view>& node = (placement.by_kubernetes ? listed : given)[without_domain(placement.host)];
+    node.state(placement.node);
+  }
+  const std::set<std::string_view> machines = find_machines(input, logs);
+  for (Host& host : job.hosts) {
+    const std::string_view name = without_domain(host.name);
+    const auto& map = given.contains(name) ? given : listed;
+    if (const auto placed = map.find(name); placed != map.end()) {
+      host.node = placed->second.value().value_or("");
+    } else if (machines.contains(name) || (!in_containers && !looks_like_container(host.name))) {
+      host.node = has_pod_list ? host.name : name;
+    }
+    host.node = is_plain_host_name(host.node) ? host.node : "";
+  }
+}
+
+}  // namespace culprit

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "assemble/merge/hosts.hpp"
+
+namespace culprit {
+
+/// Finds the scheduler, and the node of each host. A host that may be a pod or a container, and that nothing maps,
+/// gets none.
+void map_nodes(const HostInput& input, const AttemptLogs& logs, Job& job);
+
+}  // namespace culprit

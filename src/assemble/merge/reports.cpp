@@ -1,0 +1,106 @@
+#include "assemble/merge/reports.hpp"
+
+#include <map>
+
+#include "util/ranges.hpp"
+
+namespace culprit {
+namespace {
+
+struct Placed {
+  const AttributedLog* log = nullptr;
+  const AttributedLine* line = nullptr;
+};
+
+bool is_reported(const Event& event) {
+  return !is_any<Seen, Identity, GroupCreated, Communicator, HostAddress, WorkerSignalled, WorkerExit, LauncherPresent,
+                 Restart, WorkerStarted, JobId, TestMark>(event);
+}
+
+bool is_repeated_timeout(const AttributedLine& line) {
+  const auto* timeout = line.get<Timeout>();
+  return timeout != nullptr && timeout->repeated;
+}
+
+/// Events that are read together must come from one file.
+std::size_t family_of(const Event& event) {
+  const bool is_error = is_alarm(event) || is_any<FailedCallSite, WatchdogStuck>(event);
+  return is_error ? Event(Timeout{}).index() : event.index();
+}
+
+/// Of each family of events, keeps those of the file that has the most; the rank's own file wins a tie.
+void keep_one_file(std::vector<Placed>& lines) {
+  std::map<std::pair<std::size_t, const AttributedLog*>, int> counts;
+  bool has_first_hand_timeout = false;
+  for (const Placed& line : lines) {
+    ++counts[{family_of(line.line->event()), line.log}];
+    has_first_hand_timeout =
+        has_first_hand_timeout || (is_any<Timeout>(line.line->event()) && !is_repeated_timeout(*line.line));
+  }
+  std::map<std::size_t, std::pair<int, const AttributedLog*>> best;
+  for (const auto& [key, count] : counts) {
+    const auto [family, log] = key;
+    const int worth = (2 * count) + (log->owner && !log->name.ends_with(".json") ? 1 : 0);
+    if (auto& holder = best[family]; worth > holder.first) {
+      holder = {worth, log};
+    }
+  }
+  std::erase_if(lines, [&](const Placed& line) {
+    return best[family_of(line.line->event())].second != line.log ||
+           (has_first_hand_timeout && is_repeated_timeout(*line.line));
+  });
+}
+
+void note_host(const AttributedLine& line, Job& job) {
+  const auto* identity = line.get<Identity>();
+  const std::string& host = identity != nullptr && !identity->host.empty() ? identity->host : line.origin->host;
+  if (host.empty()) {
+    return;
+  }
+  if (line.rank && job.ranks[*line.rank].host.empty()) {
+    job.ranks[*line.rank].host = host;
+  }
+  if (const auto* address = line.get<HostAddress>()) {
+    job.host_of_address.emplace_back(address->address, host);
+  }
+}
+
+}  // namespace
+
+ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
+  std::vector<std::vector<Placed>> by_rank(job.ranks.size());
+  std::vector<Placed> unplaced;
+  for (const AttributedLog& log : logs) {
+    for (const AttributedLine& line : log.lines) {
+      note_host(line, job);
+      if (line.rank && is_any<Seen>(line.event()) && !line.observation->text.empty()) {
+        std::optional<Source>& last = job.ranks[*line.rank].last_line;
+        last = !last || is_later(line.observation->time, last->time) ? log.source(line) : last;
+      }
+      if (is_reported(line.event())) {
+        const bool is_ranks = line.rank && !is_from_launcher(line.event());
+        (is_ranks ? by_rank[*line.rank] : unplaced).push_back({&log, &line});
+      }
+    }
+  }
+  sort_unique(job.host_of_address);
+
+  ReportGroups groups(job.ranks.size());
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    keep_one_file(by_rank[rank]);
+    job.ranks[rank].reports.reserve(by_rank[rank].size());
+    for (const auto& [log, line] : by_rank[rank]) {
+      job.ranks[rank].reports.push_back({line->event(), log->source(*line)});
+      groups[rank].push_back(line->group);
+    }
+  }
+  const bool timeouts_are_placed = job.find<Timeout>() != nullptr;
+  for (const auto& [log, line] : unplaced) {
+    if (!timeouts_are_placed || !is_repeated_timeout(*line)) {
+      job.unattributed.push_back({line->event(), log->source(*line)});
+    }
+  }
+  return groups;
+}
+
+}  // namespace culprit

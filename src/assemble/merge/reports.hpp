@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "model/attributed_log.hpp"
+
+namespace culprit {
+
+/// For each rank, the group prefix of each of its reports, where it has one.
+using ReportGroups = std::vector<std::vector<const GroupRef*>>;
+
+/// Files each line under its rank, once, though --tee writes it twice; and notes hosts and their addresses.
+ReportGroups collect_reports(const AttemptLogs& logs, Job& job);
+
+}  // namespace culprit

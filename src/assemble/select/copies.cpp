@@ -1,0 +1,94 @@
+#include "assemble/select/copies.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+bool says_something(const Observation& observation) { return !is_any<Seen, Progress, Launched>(observation.event); }
+
+/// Equal for two lines only if they are copies. Two ranks can print the same text, so the origin is part of it.
+auto identity_of(const Log& log, const Observation& observation) {
+  return std::tie(observation.text, observation.time, log.origins[observation.origin]);
+}
+
+void drop_second_half(FileFacts& facts) {
+  const Log& log = *facts.log;
+  std::vector<const Observation*> lines;
+  for (const Observation& observation : log.observations) {
+    if (is_worker_error(observation.event) || is_any<WorkerSignalled, WorkerExit>(observation.event)) {
+      lines.push_back(&observation);
+    }
+  }
+  const std::size_t half = lines.size() / 2;
+  if (half < 2 || lines.size() % 2 != 0) {
+    return;
+  }
+  const std::uint64_t length = lines[half]->line - lines[0]->line;
+  for (std::size_t i = 0; i < half; ++i) {
+    if (lines[half + i]->line - lines[i]->line != length ||
+        identity_of(log, *lines[i]) != identity_of(log, *lines[half + i])) {
+      return;
+    }
+  }
+  // The copy begins somewhere between the two halves' errors; a whole file is `length` lines long.
+  const std::uint64_t end = std::max(length, lines[half - 1]->line);
+  keep_observations(facts, [&](std::size_t index) { return log.observations[index].line <= end; });
+}
+
+/// Two ranks or nodes may write logs that are alike, so one that names no rank is a copy only under the same name.
+std::size_t hash_of(const FileFacts& facts) {
+  const Log& log = *facts.log;
+  std::size_t hash = 0;
+  bool is_distinctive = false;
+  for (const Observation& observation : log.observations) {
+    if (says_something(observation)) {
+      const Origin& origin = log.origins[observation.origin];
+      const auto* exit = std::get_if<WorkerExit>(&observation.event);
+      const std::size_t rank = origin.rank.value_or(exit != nullptr ? exit->rank.value_or(-1) : -1);
+      is_distinctive = is_distinctive || origin.rank || observation.group || (exit != nullptr && exit->rank);
+      hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ (rank * 0x9E3779B97F4A7C15ULL) ^
+             (observation.time ? observation.time->seconds_into_year() + 1 : 0);
+    }
+  }
+  if (is_distinctive) {
+    return hash;
+  }
+  for (const Observation& observation : log.observations) {
+    hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ observation.line;
+  }
+  const std::string_view name = base_name(facts.name);
+  // A number in a folder's name may be all that tells two of them apart.
+  std::string numbers;
+  std::ranges::copy_if(facts.name, std::back_inserter(numbers), is_digit);
+  return hash ^ std::hash<std::string>()(std::string(name) + numbers + facts.host);
+}
+
+}  // namespace
+
+void drop_copies(std::vector<FileFacts>& files) {
+  std::set<std::size_t> seen;
+  // Of two copies, the one that was not renamed has the shorter name, and the hints in its path.
+  std::vector<FileFacts*> logs;
+  for (FileFacts& facts : files) {
+    if (facts.log) {
+      logs.push_back(&facts);
+    }
+  }
+  std::ranges::stable_sort(logs, {}, [](const FileFacts* facts) {
+    return std::pair(!contains(facts->name, "attempt_"), facts->name.size());
+  });
+  for (FileFacts* facts : logs) {
+    drop_second_half(*facts);
+    // A worker that fails alike in each attempt writes the same file again, under another attempt's folder.
+    if (!seen.insert(hash_of(*facts)).second && !contains(facts->name, "attempt_")) {
+      facts->log.reset();
+    }
+  }
+}
+
+}  // namespace culprit

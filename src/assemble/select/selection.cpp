@@ -1,0 +1,130 @@
+#include "assemble/select/selection.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "util/cursor.hpp"
+#include "util/format.hpp"
+
+namespace culprit {
+namespace {
+
+/// Each line's own time, else that of the dated line before it, else that of the first.
+std::vector<std::optional<LogTime>> fill_times(const std::vector<Observation>& observations) {
+  const auto dated = std::ranges::find_if(observations, [](const Observation& line) { return line.time.has_value(); });
+  std::optional<LogTime> time = dated == observations.end() ? std::nullopt : dated->time;
+  std::vector<std::optional<LogTime>> times;
+  times.reserve(observations.size());
+  for (const Observation& observation : observations) {
+    time = observation.time ? observation.time : time;
+    times.push_back(time);
+  }
+  return times;
+}
+
+std::string id_in_name(std::string_view name) {
+  Cursor at(base_name(name));
+  return std::string(at.skip("slurm-") ? at.digits() : "");
+}
+
+const std::string* id_in(const Event& event) {
+  if (const auto* cancelled = std::get_if<Cancelled>(&event); cancelled != nullptr && !cancelled->job_id.empty()) {
+    return &cancelled->job_id;
+  }
+  const auto* job = std::get_if<JobId>(&event);
+  return job != nullptr ? &job->id : nullptr;
+}
+
+/// The job of each line; empty where the file does not say. An id at a job's start holds for what follows, any other
+/// for what came before.
+std::vector<std::string> ids_by_line(const FileFacts& facts) {
+  const std::vector<Observation>& observations = facts.log->observations;
+  std::vector<std::string> ids(observations.size());
+  std::string current;
+  std::size_t first_unclaimed = 0;
+  for (std::size_t index = 0; index < observations.size(); ++index) {
+    if (const std::string* id = id_in(observations[index].event)) {
+      const auto* job = std::get_if<JobId>(&observations[index].event);
+      if (job == nullptr || !job->at_start || current.empty()) {
+        std::fill(ids.begin() + static_cast<std::ptrdiff_t>(first_unclaimed),
+                  ids.begin() + static_cast<std::ptrdiff_t>(index), *id);
+      }
+      current = *id;
+      first_unclaimed = index + 1;
+    }
+    ids[index] = current;
+  }
+  // An array task's file is named after another id than its lines state, so the name counts only where they state none.
+  if (current.empty()) {
+    std::ranges::fill(ids, id_in_name(facts.name));
+  }
+  return ids;
+}
+
+std::string list_jobs(const std::map<std::string, std::string>& files_by_id) {
+  constexpr std::size_t most_listed = 8;
+  std::vector<std::string> jobs;
+  for (const auto& [id, file] : files_by_id) {
+    if (jobs.size() <= most_listed) {
+      jobs.push_back(jobs.size() < most_listed ? fmt::format("{} ({})", id, file) : "...");
+    }
+  }
+  return printable(join(jobs, ", "));
+}
+
+}  // namespace
+
+void select_period(std::vector<FileFacts>& files, const Period& period) {
+  if (!period.since && !period.until) {
+    return;
+  }
+  const auto as_stamp = [&](std::optional<std::chrono::sys_seconds> time) {
+    return time ? std::optional(LogTime::from_utc(*time + period.log_zone)) : std::nullopt;
+  };
+  const std::optional<LogTime> since = as_stamp(period.since);
+  const std::optional<LogTime> until = as_stamp(period.until);
+  for (FileFacts& facts : files) {
+    if (facts.log) {
+      const std::vector<std::optional<LogTime>> times = fill_times(facts.log->observations);
+      keep_observations(
+          facts, [&](std::size_t index) { return !is_later(since, times[index]) && !is_later(times[index], until); });
+    }
+    if (facts.dump && facts.dump->traits.newest) {
+      // A stuck job's last entry is a whole timeout older than its failure.
+      const DumpTraits& traits = facts.dump->traits;
+      const EpochTime written_by = *traits.newest + traits.timeout.value_or(std::chrono::minutes(30));
+      if ((period.since && written_by < *period.since) || (period.until && *traits.newest > *period.until)) {
+        facts.dump.reset();
+      }
+    }
+  }
+}
+
+void select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job) {
+  std::map<std::string, std::string> files_by_id;
+  for (FileFacts& facts : files) {
+    const auto states_id = [](const Observation& observation) { return id_in(observation.event) != nullptr; };
+    if (!facts.log || (id_in_name(facts.name).empty() && std::ranges::none_of(facts.log->observations, states_id))) {
+      continue;
+    }
+    const std::vector<std::string> ids = ids_by_line(facts);
+    for (std::size_t index = 0; index < ids.size(); ++index) {
+      if (!is_any<Seen, JobId>(facts.log->observations[index].event)) {
+        files_by_id.try_emplace(ids[index], facts.name);
+      }
+    }
+    if (job) {
+      keep_observations(facts, [&](std::size_t index) { return ids[index] == *job; });
+    }
+  }
+  if (job && !files_by_id.contains(*job)) {
+    throw InputError(fmt::format("no log states job {}; {}", printable(*job),
+                                 files_by_id.empty() ? "none states any job" : "they state " + list_jobs(files_by_id)));
+  }
+  if (!job && files_by_id.size() > 1) {
+    throw InputError(fmt::format("these logs are of {} jobs: {}. Pick one with --job ID.", files_by_id.size(),
+                                 list_jobs(files_by_id)));
+  }
+}
+
+}  // namespace culprit

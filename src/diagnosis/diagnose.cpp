@@ -1,0 +1,168 @@
+#include "diagnosis/diagnose.hpp"
+
+#include <algorithm>
+
+#include "advice/advice.hpp"
+#include "advice/situation.hpp"
+#include "diagnosis/chain.hpp"
+#include "diagnosis/fingerprint.hpp"
+#include "diagnosis/last_words.hpp"
+#include "diagnosis/publish.hpp"
+#include "diagnosis/rank_status.hpp"
+#include "diagnosis/stragglers.hpp"
+#include "rules/common/wording.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+#include "verdict/choose.hpp"
+#include "verdict/ending.hpp"
+#include "verdict/host_evidence.hpp"
+#include "verdict/why.hpp"
+
+namespace culprit {
+namespace {
+
+/// For a failure that no rule speaks of.
+Finding describe_ending(const Analysis& analysis, Failure failure) {
+  Finding finding{.cause = failure == Failure::none ? Cause::none : Cause::unknown};
+  const Report* cancelled = analysis.job.find<Cancelled>();
+  if (failure == Failure::none) {
+    finding.summary = "no sign of failure in these files";
+    return finding;
+  }
+  if (failure == Failure::cancelled) {
+    std::string reason;
+    analysis.job.for_each<Cancelled>(
+        [&](std::optional<Rank>, const Report& report) { reason = std::max(reason, report.as<Cancelled>().reason); });
+    finding.summary = fmt::format("the job was stopped from outside{}, and nothing shows that it was stuck",
+                                  reason.empty() ? "" : " (" + reason + ")");
+  } else if (failure == Failure::hang && analysis.motion.silence) {
+    finding.summary =
+        fmt::format("the job made no progress for {} before it was stopped; cannot tell which rank held it up",
+                    describe(*analysis.motion.silence));
+  } else {
+    finding.summary = failure == Failure::unknown
+                          ? "the job failed, and these files do not say how"
+                          : "cannot tell who held the job up: the errors in these files name no rank";
+  }
+  const std::vector<Alarm>& alarms = alarms_of(analysis, failure);
+  for (const Report* report :
+       {alarms.empty() ? nullptr : alarms.front().report, analysis.motion.last_progress, cancelled,
+        analysis.job.find<WorkerExit>(), analysis.job.find<TaskExit>(), analysis.job.find<ProcessExit>()}) {
+    if (report != nullptr) {
+      finding.evidence.push_back(report->source);
+    }
+  }
+  return finding;
+}
+
+/// Says why the ranks that a reader would look at first are not the answer.
+std::optional<std::string> clear_the_obvious(const Analysis& analysis, const Diagnosis& diagnosis,
+                                             const Finding& finding) {
+  const auto is_victim = [&](Rank rank) {
+    return analysis.fates[rank] == Fate::waiting && !std::ranges::binary_search(finding.culprits, rank);
+  };
+  const std::vector<Rank> blamed = filtered(diagnosis.launcher_blamed, is_victim);
+  const bool clears_reporter = !diagnosis.reporters.empty() && is_victim(diagnosis.reporters.front());
+  if (blamed.empty() && !clears_reporter) {
+    return std::nullopt;
+  }
+  const std::string_view error = analysis.alarms.comm_error_first ? "error" : "timeout";
+  const std::string reported =
+      clears_reporter ? fmt::format("rank {} reported the {} first", diagnosis.reporters.front(), error) : "";
+  const bool are_same = clears_reporter && blamed == std::vector{diagnosis.reporters.front()};
+  std::string text = reported;
+  if (!blamed.empty()) {
+    text += fmt::format("{}torchrun blamed {}", clears_reporter ? " and " : "", are_same ? "it" : name_ranks(blamed));
+  }
+  text = clears_reporter ? capitalised(text) : text;
+  if (finding.culprits.empty()) {
+    return text + "; that is no sign of guilt.";
+  }
+  const bool is_one = are_same || blamed.size() + (clears_reporter ? 1 : 0) == 1;
+  return text + (is_one ? "; it was only waiting." : "; they were only waiting.");
+}
+
+Coverage find_coverage(const Job& job) {
+  Coverage coverage{.logs = job.log_count, .host_files = job.host_file_count};
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    const RankRecord& record = job.ranks[rank];
+    coverage.dumps += record.dump ? 1 : 0;
+    if (!record.dump) {
+      coverage.ranks_without_dump.push_back(rank);
+    }
+    if (!record.has_error_log && record.reports.empty()) {
+      coverage.ranks_without_log.push_back(rank);
+    }
+  }
+  for (const FileId file : job.begun_mid_run) {
+    coverage.logs_begun_mid_run.push_back(job.files[file]);
+  }
+  return coverage;
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Job& job) {
+  const Analysis analysis = build_analysis(job);
+  std::optional<Finding> chosen = choose_finding(run_rules(analysis));
+  const Failure failure = find_failure(analysis, chosen);
+  const bool is_explained = chosen && failure != Failure::none && failure != Failure::cancelled;
+  Finding finding = is_explained ? std::move(*chosen) : describe_ending(analysis, failure);
+  explain_culprit(analysis, finding);
+  add_host_evidence(analysis, failure, finding);
+
+  Diagnosis diagnosis{.failure = failure,
+                      .cause = finding.cause.value_or(Cause::unknown),
+                      .confidence = confidence_of(finding),
+                      .summary = capitalised(finding.summary) +
+                                 (finding.summary.ends_with('.') || finding.summary.ends_with('!') ? "" : "."),
+                      .notes = finding.notes,
+                      .rule = is_explained ? std::optional(std::string(finding.rule)) : std::nullopt,
+                      .world_size = job.world_size_stated ? std::optional(job.size()) : std::nullopt,
+                      .culprits = to_parties(job, finding.culprits),
+                      .suspects = to_parties(job, finding.suspects),
+                      .timeline = find_timeline(analysis, failure, finding.culprits),
+                      .waits = trace_waits(analysis, finding.culprits),
+                      .ranks = describe_ranks(analysis, finding.culprits),
+                      .evidence = to_evidence(job, finding.evidence),
+                      .coverage = find_coverage(job),
+                      .skipped = job.skipped};
+  if (job.test) {
+    diagnosis.notes.insert(diagnosis.notes.begin(), fmt::format("This is test {}.", *job.test));
+  }
+  for (const std::string& host : finding.hosts) {
+    diagnosis.culprits.push_back(to_party(job, host));
+  }
+  if (failure == Failure::none || failure == Failure::cancelled) {
+    const bool has_gaps =
+        std::ranges::any_of(job.ranks, [&](const RankRecord& rank) { return job.log_count == 0 && !rank.dump; });
+    diagnosis.confidence = job.skipped.empty() && !has_gaps ? Confidence::medium : Confidence::low;
+  }
+  diagnosis.reporters = ranks_in(alarms_of(analysis, failure));
+  for (Rank rank = 0; rank < job.size(); ++rank) {
+    if (job.ranks[rank].exit && job.ranks[rank].exit->root_cause) {
+      diagnosis.launcher_blamed.push_back(rank);
+    }
+  }
+  if (std::optional<std::string> note = clear_the_obvious(analysis, diagnosis, finding)) {
+    diagnosis.notes.push_back(std::move(*note));
+  }
+  if (const std::vector<Party>& culprits = diagnosis.culprits;
+      !culprits.empty() && culprits[0].node && culprits[0].host &&
+      without_domain(*culprits[0].node) != without_domain(*culprits[0].host)) {
+    diagnosis.notes.push_back(fmt::format("Host {} ran on node {}.", *culprits[0].host, *culprits[0].node));
+  }
+  diagnosis.scheduler = job.scheduler;
+  diagnosis.calls = finding.calls;
+  diagnosis.host_events = describe_host_events(analysis, finding);
+  add_stragglers(analysis, diagnosis);
+  diagnosis.last_words = find_last_words(job, finding);
+  diagnosis.fits = find_circumstances(analysis, diagnosis);
+  diagnosis.fingerprint = make_fingerprint(analysis, diagnosis);
+  advise(analysis, describe_situation(analysis, finding, diagnosis), diagnosis);
+  return diagnosis;
+}
+
+}  // namespace culprit

@@ -1,0 +1,84 @@
+#include "diagnosis/publish.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "model/node_name.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+/// A rotated log is read as one, and cited by the file that holds the line.
+void find_piece(const Job& job, const Source& source, Evidence& evidence) {
+  const auto pieces = job.pieces.find(source.file);
+  if (pieces == job.pieces.end()) {
+    return;
+  }
+  for (const FilePiece& piece : pieces->second) {
+    if (source.line > piece.lines_before) {
+      evidence.file = piece.name;
+      evidence.line = *source.line - piece.lines_before;
+    }
+  }
+}
+
+void add_context(const Job& job, const Source& source, Evidence& evidence) {
+  constexpr std::uint64_t reach = 2;
+  const auto kept = job.context.find(source.file);
+  if (kept == job.context.end() || !source.line || !evidence.line) {
+    return;
+  }
+  const std::uint64_t lines_before = *source.line - *evidence.line;
+  for (const NumberedLine& line : *kept->second) {
+    if (line.line + reach >= *source.line && line.line <= *source.line + reach && line.line > lines_before) {
+      evidence.context.push_back({line.line - lines_before, line.text});
+    }
+  }
+  if (std::ranges::find(evidence.context, evidence.line, &NumberedLine::line) == evidence.context.end()) {
+    evidence.context.clear();
+  }
+}
+
+}  // namespace
+
+Party to_party(const Job& job, Rank rank) {
+  const RankRecord& record = job.ranks[rank];
+  const Host* host = job.host_of(rank);
+  return {rank, unless_empty(record.host), host != nullptr ? unless_empty(host->node) : std::nullopt, record.pid,
+          record.gpu ? std::optional(name_bus(*record.gpu)) : std::nullopt};
+}
+
+Party to_party(const Job& job, const std::string& host) {
+  for (const Host& known : job.hosts) {
+    if (!known.ranks.empty() && without_domain(known.name) == without_domain(host)) {
+      return {.host = host, .node = unless_empty(known.node)};
+    }
+  }
+  // Slurm names the nodes that it lost, though none of their ranks spoke.
+  const bool is_node = job.scheduler == Scheduler::slurm && is_plain_host_name(host);
+  return {.host = unless_empty(host), .node = is_node ? unless_empty(without_domain(host)) : std::nullopt};
+}
+
+std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks) {
+  return transformed(ranks, [&](Rank rank) { return to_party(job, rank); });
+}
+
+std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources) {
+  std::vector<Evidence> evidence;
+  std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::string_view>> seen;
+  for (const Source& source : sources) {
+    if (seen.emplace(source.file, source.line, source.text).second) {
+      Evidence& item =
+          evidence.emplace_back(Evidence{job.files[source.file], source.line, std::string(source.text), source.rank});
+      item.pattern = source.pattern.empty() ? std::nullopt : std::optional(std::string(source.pattern));
+      find_piece(job, source, item);
+      add_context(job, source, item);
+    }
+  }
+  return evidence;
+}
+
+}  // namespace culprit

@@ -1,0 +1,79 @@
+// The working form of the logs while they are assembled. It points into FileFacts, which must outlive it.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "model/job.hpp"
+#include "model/path_hints.hpp"
+
+namespace culprit {
+
+/// An observation, and the rank that it turns out to belong to.
+struct AttributedLine {
+  const Observation* observation = nullptr;
+  const Origin* origin = nullptr;
+  const GroupRef* group = nullptr;
+  std::optional<Rank> rank;
+  std::optional<LocalRank> local;
+
+  const Event& event() const { return observation->event; }
+
+  template <typename Kind>
+  const Kind* get() const {
+    return std::get_if<Kind>(&observation->event);
+  }
+};
+
+/// The part of one log that belongs to one attempt.
+struct AttributedLog {
+  FileId file = 0;
+  std::string_view name;
+  const Log* content = nullptr;
+  std::string_view given_host;
+  PathHints hints;
+  std::vector<AttributedLine> lines;
+  bool is_whole = true;
+  std::optional<Rank> owner;  ///< The one rank that writes this file.
+
+  Source source(const AttributedLine& line) const {
+    const Observation& observation = *line.observation;
+    const auto* raised = line.get<Raised>();
+    return {file,
+            observation.line,
+            observation.time,
+            observation.text,
+            is_from_launcher(observation.event) ? std::nullopt : line.rank,
+            raised != nullptr ? raised->pattern : SharedText()};
+  }
+
+  template <typename Predicate>
+  bool any(Predicate holds) const {
+    return std::ranges::any_of(lines, [&](const AttributedLine& line) { return holds(line.event()); });
+  }
+};
+
+using AttemptLogs = std::vector<AttributedLog>;
+
+/// Whether a launcher prints this as its workers end.
+inline bool is_launcher_ending(const Event& event) {
+  return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled, ProcessExit>(event);
+}
+
+inline bool is_workers(const AttributedLine& line) { return !is_from_launcher(line.event()); }
+
+template <typename Visitor>
+void for_each_worker_line(AttemptLogs& logs, Visitor visit) {
+  for (AttributedLog& log : logs) {
+    for (AttributedLine& line : log.lines) {
+      if (is_workers(line)) {
+        visit(log, line);
+      }
+    }
+  }
+}
+
+}  // namespace culprit

@@ -1,0 +1,97 @@
+#include "rules/common/failures.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "model/exit_code.hpp"
+#include "rules/common/wording.hpp"
+#include "util/format.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+/// Equal for failures of one sort: the exception's type, or the exit code.
+std::string sort_of(const OwnFailure& failure) {
+  if (failure.error == nullptr) {
+    return failure.exit != nullptr ? std::to_string(failure.exit->code.value_or(0)) : "";
+  }
+  const std::string& text = failure.error->as<Raised>().text;
+  return failure.cause == Cause::exception ? text.substr(0, text.find(':')) : std::string(to_string(failure.cause));
+}
+
+/// A victim aborts too, and the line that says why may have been cut off.
+bool is_explained(const OwnFailure& failure) {
+  const bool is_bare_abort =
+      failure.error == nullptr && failure.exit != nullptr && signal_of(failure.exit->code) == SIGABRT;
+  return failure.cause != Cause::unknown && !is_bare_abort;
+}
+
+std::size_t count_unlabelled_errors(const Job& job) {
+  return std::ranges::count_if(job.unattributed, [](const Report& report) {
+    return is_fatal_error(report.event) && report.as<Raised>().cause && report.as<Raised>().presumed;
+  });
+}
+
+}  // namespace
+
+std::vector<OwnFailure> distinctive_failures(const Analysis& analysis) {
+  std::vector<OwnFailure> failures =
+      filtered(analysis.own_failures, [](const OwnFailure& failure) { return failure.rank && failure.certain; });
+  // A rank that printed its error and was stopped before it could exit is not in the launcher's summary.
+  const std::size_t failed = std::max(failures.size(), count_unlabelled_errors(analysis.job));
+  if (failed < 2 || 2 * failed <= analysis.job.ranks.size()) {
+    // Exits that only follow a rank's exception or signal are not explained by anything of their own.
+    return std::ranges::any_of(failures, is_explained) ? filtered(failures, is_explained) : failures;
+  }
+  std::map<std::string, std::vector<OwnFailure>> by_sort;
+  for (const OwnFailure& failure : failures) {
+    by_sort[sort_of(failure)].push_back(failure);
+  }
+  // One rank that failed in its own way, and was the first on its node to go, set off the others.
+  for (const auto& [sort, alike] : by_sort) {
+    const Exit* exit = alike.front().exit;
+    if (by_sort.size() == 2 && failures.size() > 2 && alike.size() == 1 && exit != nullptr && exit->first_on_node) {
+      return alike;
+    }
+  }
+  return {};
+}
+
+std::string describe_failure(const OwnFailure& failure) {
+  if (failure.error == nullptr) {
+    if (failure.cause == Cause::out_of_memory) {
+      return "was killed when its host ran out of memory";
+    }
+    return failure.exit != nullptr && failure.exit->code ? describe_exit(*failure.exit->code) : "was killed";
+  }
+  const auto& raised = failure.error->as<Raised>();
+  std::string_view text = raised.text;
+  if (const std::size_t colon = text.find(": "); colon != std::string_view::npos) {
+    text.remove_prefix(text.substr(0, colon).rfind('.') + 1);
+  }
+  const std::string short_text = clip(text.substr(0, text.find(". GPU ")), 110);
+  const bool is_exception = contains(short_text.substr(0, short_text.find(' ')), ":") || !contains(short_text, " ");
+  if (!raised.pattern.empty() && !is_exception) {
+    return fmt::format("logged \"{}\"", short_text);
+  }
+  return fmt::format("{} {}", is_exception ? "raised" : "died of", short_text);
+}
+
+void cite_failure(const OwnFailure& failure, Finding& finding) {
+  if (failure.error != nullptr) {
+    finding.evidence.push_back(failure.error->source);
+    if (const std::string& site = failure.error->as<Raised>().site; !site.empty() && finding.notes.empty()) {
+      finding.notes.push_back(fmt::format("It was raised at {}.", site));
+    }
+  }
+  if (failure.notice != nullptr) {
+    finding.evidence.push_back(failure.notice->source);
+  }
+  if (failure.exit != nullptr) {
+    finding.evidence.push_back(failure.exit->source);
+  }
+}
+
+}  // namespace culprit

@@ -1,0 +1,19 @@
+// What the rules about ranks' own failures share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rules/common/finding.hpp"
+
+namespace culprit {
+
+/// The failures that set their ranks apart from the rest: none, if most of the job failed alike.
+std::vector<OwnFailure> distinctive_failures(const Analysis& analysis);
+
+/// "raised KeyError: 'x'", "was killed by SIGKILL".
+std::string describe_failure(const OwnFailure& failure);
+
+void cite_failure(const OwnFailure& failure, Finding& finding);
+
+}  // namespace culprit

@@ -1,0 +1,59 @@
+// A rank's own dump or counters show that it never issued what the others wait in, and waits in nothing itself.
+
+#include <algorithm>
+
+#include "rules/common/citations.hpp"
+#include "rules/common/wording.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/ranges.hpp"
+
+namespace culprit {
+
+std::optional<Finding> check_absent_rank(const Analysis& analysis) {
+  const Job& job = analysis.job;
+  if (!analysis.stuck) {
+    return std::nullopt;
+  }
+  std::vector<bool> is_absent(job.ranks.size());
+  for (const Stall& stall : analysis.graph.stalls) {
+    for (const Rank rank : stall.absent) {
+      is_absent[rank] = true;
+    }
+  }
+  // A dump signal's counters are the default group's. In another group the rank may be waiting, and not have said so.
+  const bool has_subgroups = std::ranges::any_of(job.groups, [](const Group& group) { return !group.is_default; });
+  // Where few reported, the other groups may have longer timeouts.
+  const bool most_reported =
+      analysis.alarms.settled && std::ranges::count(analysis.fates, Fate::waiting) >= std::ssize(analysis.graph.ends);
+  const bool signals_suffice = !has_subgroups || most_reported || analysis.graph.ends.size() == 1;
+
+  Finding finding{.basis = Basis::own_record};
+  for (const Rank rank : analysis.graph.ends) {
+    const Fate fate = analysis.fates[rank];
+    const bool has_dump = job.ranks[rank].dump.has_value();
+    const bool has_record = fate == Fate::idle || (has_dump && (fate == Fate::running || fate == Fate::frozen));
+    if (is_absent[rank] && has_record && (has_dump || signals_suffice)) {
+      finding.culprits.push_back(rank);
+      finding.indirect = finding.indirect || (!has_dump && has_subgroups);
+    }
+  }
+  const Stall* stall = stall_awaiting(analysis, finding.culprits);
+  if (stall == nullptr) {
+    return std::nullopt;
+  }
+  finding.summary = describe_absence(analysis, finding.culprits, *stall);
+  const std::vector<Rank> unseen =
+      filtered(stall->unknown, [&](Rank rank) { return analysis.fates[rank] == Fate::unknown; });
+  if (!unseen.empty() && !stall->has_unknown_members) {
+    finding.notes.push_back(fmt::format("Nothing here shows whether {} joined it.", name_ranks(unseen)));
+  }
+  add_evidence(finding.evidence, cite_operation(job, stall->first));
+  append(finding.evidence, cite_last_state(job, finding.culprits.front()));
+  if (finding.culprits.size() > 1) {
+    append(finding.evidence, cite_last_state(job, finding.culprits.back()));
+  }
+  return finding;
+}
+
+}  // namespace culprit

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "model/job.hpp"
+
+namespace culprit {
+
+/// Tells whether a position in a group that no line names is also the global rank. A group's members ascend, so it is
+/// if the same holds of a later position; an earlier one shows nothing, since group [0, 1, 5] begins as the world does.
+class GroupNumbering {
+ public:
+  explicit GroupNumbering(const Job& job) : job_(job) {}
+
+  /// The group has this position; `holder` is the rank in it, if that is known.
+  void add(GroupRank position, std::optional<Rank> holder = std::nullopt) {
+    highest_ = std::max(highest_, index_of(position));
+    highest_proved_ = holder == index_of(position) ? std::max(highest_proved_, *holder) : highest_proved_;
+    is_contradicted_ = is_contradicted_ || (holder && holder != index_of(position));
+  }
+
+  bool is_proved_global(GroupRank position) const {
+    return !is_contradicted_ &&
+           (index_of(position) <= highest_proved_ || (job_.world_size_stated && spans_known_ranks()));
+  }
+
+  /// Also where the group is as large as the job seems to be, and some position is borne out.
+  bool is_likely_global(GroupRank position) const {
+    return is_proved_global(position) || (!is_contradicted_ && highest_proved_ >= 0 && spans_known_ranks());
+  }
+
+ private:
+  bool spans_known_ranks() const { return highest_ == job_.size() - 1; }
+
+  const Job& job_;
+  int highest_ = -1;
+  int highest_proved_ = -1;
+  bool is_contradicted_ = false;
+};
+
+}  // namespace culprit

@@ -1,0 +1,68 @@
+// monitored_barrier, or the store key that Gloo's set-up waited for, names a rank that never came.
+
+#include <algorithm>
+
+#include "rules/common/wording.hpp"
+#include "rules/culprit/group_numbering.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/ranges.hpp"
+
+namespace culprit {
+namespace {
+
+/// The barrier counts within its group.
+GroupNumbering find_barrier_numbering(const Job& job) {
+  GroupNumbering numbering(job);
+  job.for_each<CommError>([&](std::optional<Rank> rank, const Report& report) {
+    if (const std::optional<GroupRank> position = report.as<CommError>().reached_barrier_as) {
+      numbering.add(*position, rank);
+    }
+  });
+  job.for_each<Timeout>([&](std::optional<Rank>, const Report& report) {
+    for (const GroupRank absentee : report.as<Timeout>().absentees) {
+      numbering.add(absentee);
+    }
+  });
+  return numbering;
+}
+
+}  // namespace
+
+std::optional<Finding> check_named_by_peer(const Analysis& analysis) {
+  const Job& job = analysis.job;
+  Finding finding{.basis = Basis::witness};
+  std::string_view place;
+  const auto accuse = [&](Rank rank, const Report& report, std::string_view where) {
+    // Where the lines have no labels, a rank that exited with the others may only seem to have waited.
+    const bool waited = rank >= job.size() || std::ranges::any_of(job.ranks[rank].reports, [](const Report& own) {
+                          return is_any<Timeout, SetupTimeout>(own.event);
+                        });
+    if (!waited) {
+      finding.culprits.push_back(rank);
+      finding.evidence.assign(1, report.source);
+      place = where;
+    }
+  };
+  job.for_each<SetupTimeout>([&](std::optional<Rank>, const Report& report) {
+    if (const std::optional<Rank> awaited = report.as<SetupTimeout>().awaited) {
+      accuse(*awaited, report, "init_process_group");
+    }
+  });
+  const GroupNumbering numbering = find_barrier_numbering(job);
+  job.for_each<Timeout>([&](std::optional<Rank>, const Report& report) {
+    for (const GroupRank absentee : report.as<Timeout>().absentees) {
+      if (numbering.is_likely_global(absentee)) {
+        accuse(index_of(absentee), report, "monitored_barrier");
+        finding.indirect = finding.indirect || !numbering.is_proved_global(absentee);
+      }
+    }
+  });
+  if (finding.culprits.empty()) {
+    return std::nullopt;
+  }
+  finding.summary = fmt::format("{} never reached {}, where the others waited", who(job, finding.culprits), place);
+  return finding;
+}
+
+}  // namespace culprit

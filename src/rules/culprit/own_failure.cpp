@@ -1,0 +1,36 @@
+// A rank raised or died by itself, before anything had timed out.
+
+#include <algorithm>
+
+#include "rules/common/failures.hpp"
+#include "rules/common/wording.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/ranges.hpp"
+
+namespace culprit {
+
+std::optional<Finding> check_own_failure(const Analysis& analysis) {
+  const std::vector<OwnFailure> failures = distinctive_failures(analysis);
+  if (failures.empty()) {
+    return std::nullopt;
+  }
+  // An error with a text of its own tells the story better than an exit code.
+  const OwnFailure& first =
+      *std::ranges::max_element(failures, {}, [](const OwnFailure& failure) { return failure.error != nullptr; });
+  Finding finding{.basis = Basis::own_failure, .cause = first.cause};
+  cite_failure(first, finding);
+  for (const OwnFailure& failure : failures) {
+    finding.culprits.push_back(failure.rank.value_or(0));
+    if (&failure != &first && finding.culprits.size() <= 2) {
+      cite_failure(failure, finding);
+    }
+  }
+  finding.summary = failures.size() == 1
+                        ? fmt::format("{} {}", who(analysis.job, finding.culprits), describe_failure(first))
+                        : fmt::format("{} failed by themselves; rank {} {}", who(analysis.job, finding.culprits),
+                                      first.rank.value_or(0), describe_failure(first));
+  return finding;
+}
+
+}  // namespace culprit

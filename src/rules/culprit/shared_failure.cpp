@@ -1,0 +1,42 @@
+// Processes failed by themselves, but no rank stands out: most failed alike, or the error names no rank.
+
+#include <algorithm>
+
+#include "rules/common/failures.hpp"
+#include "rules/common/wording.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/ranges.hpp"
+
+namespace culprit {
+
+std::optional<Finding> check_shared_failure(const Analysis& analysis) {
+  const std::vector<OwnFailure>& failures = analysis.own_failures;
+  if (failures.empty() || !distinctive_failures(analysis).empty()) {
+    return std::nullopt;
+  }
+  const OwnFailure& first = failures.front();
+  Finding finding{.basis = Basis::own_failure, .cause = first.cause};
+  cite_failure(first, finding);
+  const std::vector<Rank> ranks = ranks_in(failures);
+  if (ranks.empty()) {
+    finding.conclusive = true;
+    finding.indirect = true;
+    finding.summary = fmt::format("a process that the logs do not tie to a rank {}", describe_failure(first));
+  } else if (std::ranges::all_of(failures, &OwnFailure::certain)) {
+    finding.conclusive = true;
+    finding.failed_alike = true;
+    const bool is_everyone = ranks.size() == analysis.job.ranks.size();
+    finding.summary = fmt::format("{} {}", is_everyone ? "every rank" : "most ranks", describe_failure(first));
+    finding.notes.emplace_back("They failed alike, so no rank or host is more to blame than another.");
+  } else {
+    finding.basis = Basis::none;
+    finding.suspects = ranks;
+    finding.summary =
+        fmt::format("cannot tell why {} {}: a victim ends the same way, and no log here says which it was",
+                    who(analysis.job, {ranks.front()}), describe_failure(first));
+  }
+  return finding;
+}
+
+}  // namespace culprit
