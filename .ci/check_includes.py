@@ -7,42 +7,61 @@ from collections.abc import Iterator
 from pathlib import Path
 
 BASE = {"culprit", "util", "model"}
+JUDGING = BASE | {"timeline", "analysis"}
+# Each folder, with the folders and single headers that it may include besides its own. The longest match counts.
 MAY_INCLUDE = {
     "include/culprit": {"culprit"},
-    "src/util": {"util"},
+    "src/util": set(),
     "src/model": BASE,
-    "src/input": {"culprit", "util", "input"},
-    "src/hosts": BASE | {"hosts"},
-    "src/logs": BASE | {"input", "hosts", "logs"},
-    "src/dumps": BASE | {"dumps"},
-    "src/digest": BASE | {"input", "digest"},
-    "src/assemble": BASE | {"assemble"},
-    "src/analysis": BASE | {"analysis"},
-    "src/rules": BASE | {"analysis", "rules"},
-    "src/action": BASE | {"action"},
-    "src/history": BASE | {"action", "history"},
-    "src/verdict": BASE | {"analysis", "rules", "action", "history", "verdict"},
-    "src/report": {"culprit", "util", "report"},
-    "src/pipeline": BASE | {"input", "hosts", "logs", "dumps", "digest", "assemble", "history", "verdict", "pipeline"},
-    "src/gate": BASE | {"pipeline", "gate"},
-    "src/live": BASE | {"digest", "assemble", "action", "verdict", "pipeline", "live"},
-    "src/explain": BASE,
+    "src/signatures": BASE,
+    "src/timeline": BASE,
+    "src/input": {"culprit", "util"},
+    "src/hosts": BASE | {"timeline/stamp.hpp"},
+    "src/logs": BASE | {"input", "hosts", "signatures", "timeline/stamp.hpp"},
+    "src/dumps": BASE,
+    "src/digest": BASE | {"input", "signatures"},
+    "src/assemble/select": BASE | {"timeline"},
+    "src/assemble/identify": BASE | {"assemble/select"},
+    "src/assemble/merge": BASE | {"timeline", "assemble/select", "assemble/identify"},
+    "src/assemble": BASE | {"timeline"},
+    "src/analysis": BASE | {"timeline"},
+    "src/rules/culprit": JUDGING | {"rules/common"},
+    "src/rules/failure": JUDGING | {"rules/common"},
+    "src/rules/cause": JUDGING | {"rules/common"},
+    "src/rules/common": JUDGING,
+    "src/rules": JUDGING,
+    "src/verdict": JUDGING | {"rules/common", "rules/rules.hpp"},
+    "src/action": BASE,
+    "src/history": BASE | {"action"},
+    "src/advice": JUDGING | {"signatures", "rules/common", "action"},
+    "src/diagnosis": JUDGING | {"rules/common", "verdict", "advice", "history"},
+    "src/report": {"culprit", "util"},
+    "src/pipeline": BASE
+    | {"signatures", "input", "hosts", "logs", "dumps", "digest", "assemble", "history", "diagnosis"},
+    "src/gate": BASE | {"pipeline"},
+    "src/live": BASE | {"digest", "assemble", "action", "diagnosis", "pipeline"},
+    "src/explain": BASE | {"signatures"},
     "tools/culprit": {"culprit"},
 }
-INCLUDE = re.compile(r'#include "([^"/]+)/')
+INCLUDE = re.compile(r'#include "([^"]+/[^"]+)"')
+
+
+def is_under(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder + "/")
 
 
 def violations(root: Path) -> Iterator[str]:
     for top in ("include", "src", "tools/culprit"):
         for file in sorted((root / top).rglob("*.[ch]pp")):
             name = file.relative_to(root)
-            folder = "/".join(name.parts[:2])
-            if folder not in MAY_INCLUDE:
-                yield f"{name}: {folder} has no place in the order of folders"
+            folder = max((known for known in MAY_INCLUDE if is_under(str(name), known)), key=len, default=None)
+            if folder is None:
+                yield f"{name}: {name.parent} has no place in the order of folders"
                 continue
+            allowed = MAY_INCLUDE[folder] | {folder.removeprefix("src/")}
             for number, line in enumerate(file.read_text().splitlines(), 1):
                 include = INCLUDE.match(line)
-                if include and include[1] not in MAY_INCLUDE[folder]:
+                if include and not any(is_under(include[1], place) for place in allowed):
                     yield f"{name}:{number}: {folder} must not include {include[1]}"
                 # That builds with Debian's fmt, and not with the current one.
                 if line == "#include <fmt/core.h>" and file.name != "format.hpp":

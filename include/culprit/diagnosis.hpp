@@ -206,6 +206,21 @@ struct Attempt {
   Plan plan;                       ///< For this run taken alone.
 };
 
+/// What a rule is asked: who held the job up, what ended it, or why.
+enum class Question : std::uint8_t { culprit, failure, cause };
+
+/// What one rule made of the job, and what became of that.
+struct Decision {
+  enum class Outcome : std::uint8_t { declined, outranked, chosen };
+  std::string rule;
+  Question question = Question::culprit;
+  Outcome outcome = Outcome::declined;
+  std::string reason;  ///< What it found, or why it found nothing.
+};
+
+std::string_view to_string(Question question);
+std::string_view to_string(Decision::Outcome outcome);
+
 struct Diagnosis {
   Failure failure = Failure::none;
   Cause cause = Cause::none;
@@ -238,6 +253,7 @@ struct Diagnosis {
   std::vector<Circumstance> fits;
   std::vector<Round> last_rounds;  ///< Of the group that matters most, with `Options::keep_context`.
   std::optional<Snapshot> snapshot;
+  std::vector<Decision> decisions;  ///< One for each rule.
 };
 
 }  // namespace culprit

@@ -14,6 +14,7 @@ namespace culprit {
 struct TextOptions {
   bool color = false;
   bool all_ranks = false;  ///< A row for each rank and group, where the default folds ranks to fit one screen.
+  bool why = false;        ///< A line for each rule's outcome.
 };
 
 /// The report for a person. Its wording and layout may change between releases.

@@ -5,7 +5,6 @@
 
 #include "util/format.hpp"
 #include "util/text.hpp"
-#include "verdict/host_evidence.hpp"
 
 namespace culprit {
 namespace {

@@ -10,52 +10,15 @@
 #include "diagnosis/publish.hpp"
 #include "diagnosis/rank_status.hpp"
 #include "diagnosis/stragglers.hpp"
+#include "diagnosis/times.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
-#include "verdict/choose.hpp"
-#include "verdict/ending.hpp"
-#include "verdict/host_evidence.hpp"
-#include "verdict/why.hpp"
+#include "verdict/verdict.hpp"
 
 namespace culprit {
 namespace {
-
-/// For a failure that no rule speaks of.
-Finding describe_ending(const Analysis& analysis, Failure failure) {
-  Finding finding{.cause = failure == Failure::none ? Cause::none : Cause::unknown};
-  const Report* cancelled = analysis.job.find<Cancelled>();
-  if (failure == Failure::none) {
-    finding.summary = "no sign of failure in these files";
-    return finding;
-  }
-  if (failure == Failure::cancelled) {
-    std::string reason;
-    analysis.job.for_each<Cancelled>(
-        [&](std::optional<Rank>, const Report& report) { reason = std::max(reason, report.as<Cancelled>().reason); });
-    finding.summary = fmt::format("the job was stopped from outside{}, and nothing shows that it was stuck",
-                                  reason.empty() ? "" : " (" + reason + ")");
-  } else if (failure == Failure::hang && analysis.motion.silence) {
-    finding.summary =
-        fmt::format("the job made no progress for {} before it was stopped; cannot tell which rank held it up",
-                    describe(*analysis.motion.silence));
-  } else {
-    finding.summary = failure == Failure::unknown
-                          ? "the job failed, and these files do not say how"
-                          : "cannot tell who held the job up: the errors in these files name no rank";
-  }
-  const std::vector<Alarm>& alarms = alarms_of(analysis, failure);
-  for (const Report* report :
-       {alarms.empty() ? nullptr : alarms.front().report, analysis.motion.last_progress, cancelled,
-        analysis.job.find<WorkerExit>(), analysis.job.find<TaskExit>(), analysis.job.find<ProcessExit>()}) {
-    if (report != nullptr) {
-      finding.evidence.push_back(report->source);
-    }
-  }
-  return finding;
-}
 
 /// Says why the ranks that a reader would look at first are not the answer.
 std::optional<std::string> clear_the_obvious(const Analysis& analysis, const Diagnosis& diagnosis,
@@ -106,20 +69,17 @@ Coverage find_coverage(const Job& job) {
 
 Diagnosis diagnose(const Job& job) {
   const Analysis analysis = build_analysis(job);
-  std::optional<Finding> chosen = choose_finding(run_rules(analysis));
-  const Failure failure = find_failure(analysis, chosen);
-  const bool is_explained = chosen && failure != Failure::none && failure != Failure::cancelled;
-  Finding finding = is_explained ? std::move(*chosen) : describe_ending(analysis, failure);
-  explain_culprit(analysis, finding);
-  add_host_evidence(analysis, failure, finding);
+  Verdict verdict = reach_verdict(analysis);
+  const Failure failure = verdict.failure;
+  const Finding& finding = verdict.finding;
 
   Diagnosis diagnosis{.failure = failure,
                       .cause = finding.cause.value_or(Cause::unknown),
-                      .confidence = confidence_of(finding),
+                      .confidence = verdict.confidence,
                       .summary = capitalised(finding.summary) +
                                  (finding.summary.ends_with('.') || finding.summary.ends_with('!') ? "" : "."),
                       .notes = finding.notes,
-                      .rule = is_explained ? std::optional(std::string(finding.rule)) : std::nullopt,
+                      .rule = verdict.rule,
                       .world_size = job.world_size_stated ? std::optional(job.size()) : std::nullopt,
                       .culprits = to_parties(job, finding.culprits),
                       .suspects = to_parties(job, finding.suspects),
@@ -140,7 +100,7 @@ Diagnosis diagnose(const Job& job) {
         std::ranges::any_of(job.ranks, [&](const RankRecord& rank) { return job.log_count == 0 && !rank.dump; });
     diagnosis.confidence = job.skipped.empty() && !has_gaps ? Confidence::medium : Confidence::low;
   }
-  diagnosis.reporters = ranks_in(alarms_of(analysis, failure));
+  diagnosis.reporters = ranks_in(alarms_of(analysis.alarms, failure));
   for (Rank rank = 0; rank < job.size(); ++rank) {
     if (job.ranks[rank].exit && job.ranks[rank].exit->root_cause) {
       diagnosis.launcher_blamed.push_back(rank);
@@ -156,6 +116,7 @@ Diagnosis diagnose(const Job& job) {
   }
   diagnosis.scheduler = job.scheduler;
   diagnosis.calls = finding.calls;
+  diagnosis.decisions = std::move(verdict.decisions);
   diagnosis.host_events = describe_host_events(analysis, finding);
   add_stragglers(analysis, diagnosis);
   diagnosis.last_words = find_last_words(job, finding);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "model/node_name.hpp"
+#include "rules/common/wording.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -79,6 +80,21 @@ std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sou
     }
   }
   return evidence;
+}
+
+std::vector<HostEvent> describe_host_events(const Analysis& analysis, const Finding& finding) {
+  const Job& job = analysis.job;
+  const std::set<const HostSign*> causes(finding.signs.begin(), finding.signs.end());
+  std::vector<HostEvent> events;
+  events.reserve(analysis.host_signs.size());
+  for (const HostSign& sign : analysis.host_signs) {
+    Party party = sign.rank ? to_party(job, *sign.rank)
+                            : Party{.host = unless_empty(sign.host->name), .node = unless_empty(sign.host->node)};
+    party.gpu = sign.gpu ? std::optional(name_bus(*sign.gpu)) : std::nullopt;
+    events.push_back(
+        {std::move(party), describe_sign(job, sign), causes.contains(&sign), to_evidence(job, {sign.source}).front()});
+  }
+  return events;
 }
 
 }  // namespace culprit

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/job.hpp"
+#include "rules/common/finding.hpp"
 
 namespace culprit {
 
@@ -14,5 +15,7 @@ std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks);
 
 /// Each source once.
 std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources);
+
+std::vector<HostEvent> describe_host_events(const Analysis& analysis, const Finding& finding);
 
 }  // namespace culprit

@@ -62,6 +62,16 @@ std::string_view to_string(Recurrence::Kind kind) {
   return words.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view to_string(Question question) {
+  constexpr std::array words = {"culprit", "failure", "cause"};
+  return words.at(static_cast<std::size_t>(question));
+}
+
+std::string_view to_string(Decision::Outcome outcome) {
+  constexpr std::array words = {"declined", "outranked", "chosen"};
+  return words.at(static_cast<std::size_t>(outcome));
+}
+
 std::string_view to_string(RoundPart::State state) {
   constexpr std::array words = {"completed", "started", "scheduled", "not_issued", "unknown"};
   return words.at(static_cast<std::size_t>(state));

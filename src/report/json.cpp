@@ -173,6 +173,13 @@ Json to_json(const CallVariant& call) {
           {"dtype", to_json(call.dtype)}, {"call_site", to_json(call.call_site)}, {"usual", call.usual}};
 }
 
+Json to_json(const Decision& decision) {
+  return {{"rule", to_json(decision.rule)},
+          {"question", to_string(decision.question)},
+          {"outcome", to_string(decision.outcome)},
+          {"reason", to_json(decision.reason)}};
+}
+
 Json to_json(const Incident& incident) {
   Json json = {{"job", to_json(incident.job)}};
   json.update(to_json(incident.attempt));
@@ -302,6 +309,7 @@ void write_json(std::ostream& out, const Diagnosis& diagnosis) {
   report.member("snapshot", diagnosis.snapshot);
   report.member("coverage", diagnosis.coverage);
   report.member("skipped", diagnosis.skipped);
+  report.member("decisions", diagnosis.decisions);
   report.member("ranks", diagnosis.ranks);
   report.finish();
 }

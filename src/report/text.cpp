@@ -145,6 +145,24 @@ void write_stragglers(Page& page, const Diagnosis& diagnosis, std::size_t most) 
   }
 }
 
+void write_decisions(Page& page, const std::vector<Decision>& decisions) {
+  constexpr std::array headings = {"Why: who held the job up", "Why: what ended it", "Why: the culprit's cause"};
+  for (const Question question : {Question::culprit, Question::failure, Question::cause}) {
+    std::vector<TableRow> rows;
+    for (const Decision::Outcome outcome :
+         {Decision::Outcome::chosen, Decision::Outcome::outranked, Decision::Outcome::declined}) {
+      for (const Decision& decision : decisions) {
+        if (decision.question == question && decision.outcome == outcome) {
+          rows.push_back({{decision.rule, std::string(to_string(outcome)), decision.reason},
+                          outcome == Decision::Outcome::declined ? Style::faint : Style::plain});
+        }
+      }
+    }
+    write_heading(page, headings.at(static_cast<std::size_t>(question)));
+    page.table(rows);
+  }
+}
+
 void write_report(Page& page, const Diagnosis& diagnosis, const Room& room, bool all_ranks) {
   const bool failed = diagnosis.failure != Failure::none;
   write_verdict(page, diagnosis, room.notes);
@@ -184,6 +202,10 @@ void write_text(std::ostream& out, const Diagnosis& diagnosis, const TextOptions
     }
   }
   out << text.view();
+  if (options.why) {
+    Page page(out, options.color);
+    write_decisions(page, diagnosis.decisions);
+  }
 }
 
 }  // namespace culprit

@@ -2,32 +2,41 @@
 
 #include <array>
 
-#include "util/ranges.hpp"
-
 namespace culprit {
 
-#define RULE(name, check) std::optional<Finding> check(const Analysis& analysis);
+#define CULPRIT_RULE(name, check) CulpritCheck check;
+#define FAILURE_RULE(name, check) FailureCheck check;
+#define CAUSE_RULE(name, check) CauseCheck check;
 #include "rules/rules.def"
 
-std::span<const Rule> all_rules() {
+std::span<const Rule<CulpritCheck>> culprit_rules() {
   static constexpr std::array rules = {
-#define RULE(name, check) Rule{name, check},
+#define CULPRIT_RULE(name, check) Rule<CulpritCheck>{name, check},
+#define FAILURE_RULE(name, check)
+#define CAUSE_RULE(name, check)
 #include "rules/rules.def"
   };
   return rules;
 }
 
-std::vector<Finding> run_rules(const Analysis& analysis) {
-  std::vector<Finding> findings;
-  for (const Rule& rule : all_rules()) {
-    if (std::optional<Finding> finding = rule.check(analysis)) {
-      finding->rule = rule.name;
-      sort_unique(finding->culprits);
-      sort_unique(finding->suspects);
-      findings.push_back(std::move(*finding));
-    }
-  }
-  return findings;
+std::span<const Rule<FailureCheck>> failure_rules() {
+  static constexpr std::array rules = {
+#define CULPRIT_RULE(name, check)
+#define FAILURE_RULE(name, check) Rule<FailureCheck>{name, check},
+#define CAUSE_RULE(name, check)
+#include "rules/rules.def"
+  };
+  return rules;
+}
+
+std::span<const Rule<CauseCheck>> cause_rules() {
+  static constexpr std::array rules = {
+#define CULPRIT_RULE(name, check)
+#define FAILURE_RULE(name, check)
+#define CAUSE_RULE(name, check) Rule<CauseCheck>{name, check},
+#include "rules/rules.def"
+  };
+  return rules;
 }
 
 }  // namespace culprit

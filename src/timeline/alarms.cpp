@@ -139,6 +139,19 @@ bool any_operation_timed_out(const Job& job) {
 
 }  // namespace
 
+const std::vector<Alarm>& alarms_of(const Alarms& alarms, Failure failure) {
+  if (failure == Failure::heartbeat_stall) {
+    return alarms.stuck_watchdogs;
+  }
+  if (failure == Failure::init_timeout) {
+    return alarms.setup_timeouts;
+  }
+  if (alarms.comm_error_first) {
+    return alarms.comm_errors;
+  }
+  return alarms.timeouts.empty() && failure != Failure::none ? alarms.fatal_errors : alarms.timeouts;
+}
+
 Alarms find_alarms(const Job& job) {
   Alarms alarms{
       .timeouts = collect(job, is_any<Timeout>),

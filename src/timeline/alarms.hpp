@@ -32,4 +32,7 @@ struct Alarms {
 
 Alarms find_alarms(const Job& job);
 
+/// The errors that announced this failure, the first one first.
+const std::vector<Alarm>& alarms_of(const Alarms& alarms, Failure failure);
+
 }  // namespace culprit

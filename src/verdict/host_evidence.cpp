@@ -5,7 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "diagnosis/publish.hpp"
 #include "rules/common/wording.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
@@ -126,21 +125,6 @@ void add_host_evidence(const Analysis& analysis, Failure failure, Finding& findi
         hours > 0 ? "ahead of" : "behind", sign.zone_guessed ? ", by which the two fit to the minute" : ""));
   }
   add_leads(analysis, failure, finding);
-}
-
-std::vector<HostEvent> describe_host_events(const Analysis& analysis, const Finding& finding) {
-  const Job& job = analysis.job;
-  const std::set<const HostSign*> causes(finding.signs.begin(), finding.signs.end());
-  std::vector<HostEvent> events;
-  events.reserve(analysis.host_signs.size());
-  for (const HostSign& sign : analysis.host_signs) {
-    Party party = sign.rank ? to_party(job, *sign.rank)
-                            : Party{.host = unless_empty(sign.host->name), .node = unless_empty(sign.host->node)};
-    party.gpu = sign.gpu ? std::optional(name_bus(*sign.gpu)) : std::nullopt;
-    events.push_back(
-        {std::move(party), describe_sign(job, sign), causes.contains(&sign), to_evidence(job, {sign.source}).front()});
-  }
-  return events;
 }
 
 }  // namespace culprit

@@ -9,6 +9,4 @@ namespace culprit {
 /// Adds what the hosts' files say of the culprit, which may change the cause; and, as leads, what they say of others.
 void add_host_evidence(const Analysis& analysis, Failure failure, Finding& finding);
 
-std::vector<HostEvent> describe_host_events(const Analysis& analysis, const Finding& finding);
-
 }  // namespace culprit

@@ -15,14 +15,6 @@ namespace {
 using testing::EndsWith;
 using testing::HasSubstr;
 
-/// A traceback that PyTorch's hook did not label, with `prefix` before each line.
-std::string raised(const std::string& prefix, const std::string& exception, const std::string& file = "train.py") {
-  return fmt::format(
-      "{0}Traceback (most recent call last):\n{0}  File \"train.py\", line 9, in <module>\n"
-      "{0}  File \"{2}\", line 20, in run\n{0}{1}\n",
-      prefix, exception, file);
-}
-
 std::string announcements(int first, int last) {
   std::string text;
   for (int rank = first; rank <= last; ++rank) {

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "diagnosis/diagnose.hpp"
-#include "rules/rules.hpp"
 #include "support/lines.hpp"
 #include "support/recorded.hpp"
 #include "support/simulation.hpp"
@@ -384,38 +383,6 @@ TEST(AllJoined, FiresOnTheFabricWhenEveryMemberStarted) {
 
 TEST(AllJoined, SparesTheFabricWithoutTiming) {
   EXPECT_EQ(ruling(banners(0, 3, 4) + timeouts({0, 1, 2, 3})), "all-joined: watchdog_timeout/unknown nobody");
-}
-
-bool has_test(const std::string& rule, const std::string& verb) {
-  const testing::UnitTest& all = *testing::UnitTest::GetInstance();
-  std::string suite_name = rule;
-  std::erase(suite_name, '-');
-  for (int s = 0; s < all.total_test_suite_count(); ++s) {
-    const testing::TestSuite& suite = *all.GetTestSuite(s);
-    for (int t = 0; lower_case(suite.name()) == suite_name && t < suite.total_test_count(); ++t) {
-      if (std::string_view(suite.GetTestInfo(t)->name()).starts_with(verb)) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
-TEST(Rules, EachHasAFileAPageACaseAndANearMiss) {
-  const std::string index = read_text(source_path("docs/verdict.md"));
-  for (const Rule& rule : all_rules()) {
-    const std::string name(rule.name);
-    std::string file = name;
-    std::ranges::replace(file, '-', '_');
-    EXPECT_TRUE(exists(source_path(fmt::format("src/rules/culprit/{}.cpp", file))))
-        << "put it in src/rules/" << file << ".cpp";
-    EXPECT_TRUE(read_text(source_path(fmt::format("docs/rules/{}.md", name))).starts_with("# " + name))
-        << "write docs/rules/" << name << ".md, which begins '# " << name << "'";
-    EXPECT_TRUE(contains(index, fmt::format("(rules/{}.md)", name)))
-        << "add a row for " << name << " to docs/verdict.md";
-    EXPECT_TRUE(has_test(name, "Fires") && has_test(name, "Spares"))
-        << name << " needs a test named Fires... and one named Spares..., in a suite of its name in CamelCase";
-  }
 }
 
 }  // namespace

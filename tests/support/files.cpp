@@ -67,6 +67,11 @@ std::string verdict_of(const Diagnosis& diagnosis) {
                      culprits.empty() ? "nobody" : fold_numbers(culprits, 1000));
 }
 
+std::string outcome_of(const Diagnosis& diagnosis, std::string_view rule) {
+  const auto found = std::ranges::find(diagnosis.decisions, rule, &Decision::rule);
+  return std::string(found == diagnosis.decisions.end() ? "no such rule" : to_string(found->outcome));
+}
+
 std::string text_of(const Diagnosis& diagnosis) {
   std::ostringstream out;
   write_text(out, diagnosis);

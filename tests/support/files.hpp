@@ -42,6 +42,15 @@ std::string verdict_of(const Diagnosis& diagnosis);
 inline std::string verdict(const std::string& log, const Options& options = {}) {
   return verdict_of(analyze_log(log, options));
 }
+/// "chosen", "outranked" or "declined".
+std::string outcome_of(const Diagnosis& diagnosis, std::string_view rule);
+
+/// What became of the rule on this log, and the verdict: "chosen: watchdog_timeout/host_stall 5".
+inline std::string ruling(std::string_view rule, const std::string& log) {
+  const Diagnosis diagnosis = analyze_log(log);
+  return outcome_of(diagnosis, rule) + ": " + verdict_of(diagnosis);
+}
+
 std::string text_of(const Diagnosis& diagnosis);
 std::string json_of(const Diagnosis& diagnosis);
 

@@ -8,7 +8,8 @@ namespace culprit::test {
 namespace {
 
 std::string clock(int second) {
-  return fmt::format("{}:{:02}:{:02}", 10 + second / 3600, second / 60 % 60, second % 60);
+  const int of_day = 36'000 + second;
+  return fmt::format("{:02}:{:02}:{:02}", of_day / 3600, of_day / 60 % 60, of_day % 60);
 }
 
 }  // namespace
@@ -57,6 +58,33 @@ std::string traceback(int rank, const std::string& exception) {
 
 std::string step_line(int second, int step) {
   return fmt::format("2026-01-05 {} step {}/900 loss 2.5\n", clock(second), step);
+}
+
+std::string steps(int first, int last, int second) {
+  std::string text;
+  for (int step = first; step <= last; ++step) {
+    text += step_line(second - (60 * (last - step)), step);
+  }
+  return text;
+}
+
+std::string raised(const std::string& prefix, const std::string& exception, const std::string& file) {
+  return fmt::format(
+      "{0}Traceback (most recent call last):\n{0}  File \"train.py\", line 9, in <module>\n"
+      "{0}  File \"{2}\", line 20, in run\n{0}{1}\n",
+      prefix, exception, file);
+}
+
+std::string caught(int rank, int second, const std::string& exception) {
+  return fmt::format(
+      "2026-01-05 {} WARNING [rank {}] going on without it\nTraceback (most recent call last):\n  File \"data.py\", "
+      "line 4, in load\n{}\n",
+      clock(second), rank, exception);
+}
+
+std::string time_limit(int second) {
+  return fmt::format("slurmstepd: error: *** JOB 7 ON node1 CANCELLED AT 2026-01-05T{} DUE TO TIME LIMIT ***\n",
+                     clock(second));
 }
 
 std::string banners(int first, int last, int world_size, const std::string& host) {

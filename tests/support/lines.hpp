@@ -26,6 +26,18 @@ std::string watchdog_stuck(int rank, int second);
 std::string traceback(int rank, const std::string& exception);
 std::string step_line(int second, int step);
 
+/// Step lines `first` to `last`, a minute apart, the last of them at `second`.
+std::string steps(int first, int last, int second);
+
+/// A traceback that PyTorch's hook did not label, with `prefix` before each line. `file` is the innermost frame's.
+std::string raised(const std::string& prefix, const std::string& exception, const std::string& file = "train.py");
+
+/// A logger's warning, and under it the traceback of an error that was caught.
+std::string caught(int rank, int second, const std::string& exception);
+
+/// Slurm's word that the job's time is up.
+std::string time_limit(int second);
+
 /// "rank 2 of 4 on node1 (pid 102)" for each rank from `first` to `last`.
 std::string banners(int first, int last, int world_size, const std::string& host = "node1");
 

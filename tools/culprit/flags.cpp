@@ -169,6 +169,7 @@ void add_seconds(CLI::App& app, const std::string& flag, std::chrono::seconds& s
 void add_flags(CLI::App& app, AnalyzeRequest& request) {
   add_output(app, request.output, true);
   app.add_flag("--all-ranks", request.output.unfolded, "Show a row for each rank and group");
+  app.add_flag("--why", request.output.why, "Add to the text what each rule found, or why it declined");
   add_input(app, request.input, "Files, folders, archives and digests of one job; - is standard input");
   add_selection(app, request.input.options, request.period);
   add_layout(app, request.input.options);

@@ -25,6 +25,7 @@ struct Output {
   std::string format = "text";
   std::string file = "-";
   bool unfolded = false;  ///< Every rank or group.
+  bool why = false;
 };
 
 /// What every command that reads files is given.

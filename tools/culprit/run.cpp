@@ -66,7 +66,7 @@ void write_to(const std::string& file, const Paths& inputs, Writer write) {
 }
 
 TextOptions text_options(const Output& output) {
-  return {.color = output.file == "-" && wants_color(), .all_ranks = output.unfolded};
+  return {.color = output.file == "-" && wants_color(), .all_ranks = output.unfolded, .why = output.why};
 }
 
 /// The parser has checked the name.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "analysis/analysis.hpp"
@@ -20,8 +21,8 @@ enum class Basis : std::uint8_t {
   none,          ///< The finding only describes where the job stood.
 };
 
+/// Who held the job up.
 struct Finding {
-  std::string_view rule;
   Basis basis = Basis::none;
   std::vector<Rank> culprits;
   std::vector<std::string> hosts;  ///< To blame as a whole, with no rank.
@@ -37,5 +38,26 @@ struct Finding {
   std::vector<const HostSign*> signs;  ///< What the hosts' own files add to the proof.
   std::vector<CallVariant> calls;      ///< Of a mismatch, the odd one first.
 };
+
+/// What ended the job.
+struct FailureFinding {
+  Failure failure = Failure::unknown;
+  std::string_view reason;
+};
+
+/// Why a culprit was missing.
+struct CauseFinding {
+  Cause cause = Cause::unknown;
+  std::string note;  ///< A sentence for the report, where the cause needs one.
+  std::optional<Source> source;
+  std::optional<Cause> refines;  ///< It applies only to a culprit that was found with this cause; else, with none.
+};
+
+struct Declined {
+  std::string_view reason;
+};
+
+template <typename Found>
+using Outcome = std::variant<Declined, Found>;
 
 }  // namespace culprit

@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_absent_rank(const Analysis& analysis) {
+Outcome<Finding> check_absent_rank(const Analysis& analysis) {
   const Job& job = analysis.job;
   if (!analysis.stuck) {
-    return std::nullopt;
+    return Declined{"nothing shows that the job was stuck"};
   }
   std::vector<bool> is_absent(job.ranks.size());
   for (const Stall& stall : analysis.graph.stalls) {
@@ -40,7 +40,7 @@ std::optional<Finding> check_absent_rank(const Analysis& analysis) {
   }
   const Stall* stall = stall_awaiting(analysis, finding.culprits);
   if (stall == nullptr) {
-    return std::nullopt;
+    return Declined{"no rank's dump or counters show it missing from an operation"};
   }
   finding.summary = describe_absence(analysis, finding.culprits, *stall);
   const std::vector<Rank> unseen =

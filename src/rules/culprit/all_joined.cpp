@@ -3,18 +3,18 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_all_joined(const Analysis& analysis) {
+Outcome<Finding> check_all_joined(const Analysis& analysis) {
   const Job& job = analysis.job;
   const WaitGraph& graph = analysis.graph;
   if (!analysis.stuck || graph.stalls.empty() || !graph.ends.empty()) {
-    return std::nullopt;
+    return Declined{"the waits do not end in an operation that lacks nobody"};
   }
   const auto is_full = [](const Stall& stall) { return stall.has_every_member() && stall.finished.empty(); };
   const auto found = std::ranges::find_if(graph.stalls, is_full);

@@ -5,8 +5,8 @@
 
 #include "analysis/waits/expected_call.hpp"
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
@@ -173,7 +173,7 @@ Finding describe(const Job& job, const std::vector<Variant>& variants) {
 
 }  // namespace
 
-std::optional<Finding> check_collective_mismatch(const Analysis& analysis) {
+Outcome<Finding> check_collective_mismatch(const Analysis& analysis) {
   std::optional<Finding> found;
   for (const Stall& stall : analysis.graph.stalls) {
     const std::vector<Variant> variants = find_disagreement(analysis.job, stall);
@@ -196,7 +196,10 @@ std::optional<Finding> check_collective_mismatch(const Analysis& analysis) {
       sort_unique(found->culprits);
     }
   }
-  return found;
+  if (!found) {
+    return Declined{"no members issued different calls under one sequence number"};
+  }
+  return *found;
 }
 
 }  // namespace culprit

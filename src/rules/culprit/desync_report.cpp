@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_desync_report(const Analysis& analysis) {
+Outcome<Finding> check_desync_report(const Analysis& analysis) {
   const Job& job = analysis.job;
   // The report counts within its group, and its lines do not say which. They are global only in one that spans the job.
   const std::vector<Stall>& stalls = analysis.graph.stalls;
@@ -39,7 +39,7 @@ std::optional<Finding> check_desync_report(const Analysis& analysis) {
   sort_unique(finding.culprits);
   const Stall* stall = stall_awaiting(analysis, finding.culprits);
   if (stall == nullptr || !members_are_known || has_subgroup_stall || members < job.size()) {
-    return std::nullopt;
+    return Declined{"no desync report names a rank of the whole job"};
   }
   finding.summary = describe_absence(analysis, finding.culprits, *stall);
   finding.notes.emplace_back("PyTorch's desync report names it.");

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_early_exit(const Analysis& analysis) {
+Outcome<Finding> check_early_exit(const Analysis& analysis) {
   const Job& job = analysis.job;
   Finding finding{.basis = Basis::own_record, .culprits = analysis.ends_with(Fate::left), .cause = Cause::early_exit};
   const Stall* stall = stall_awaiting(analysis, finding.culprits);
@@ -18,7 +18,7 @@ std::optional<Finding> check_early_exit(const Analysis& analysis) {
   const auto waiting = static_cast<std::size_t>(std::ranges::count(analysis.fates, Fate::waiting));
   const bool is_pair = job.world_size_stated && job.size() == 2;
   if (stall == nullptr || finding.culprits.size() > waiting || (waiting < 2 && !is_pair)) {
-    return std::nullopt;
+    return Declined{"no rank ended cleanly while most others waited for it"};
   }
   const RankRecord& record = job.ranks[finding.culprits.front()];
   finding.summary = fmt::format("{} exited without an error, and so never joined {}", who(job, finding.culprits),

@@ -6,8 +6,8 @@
 
 #include "rules/common/citations.hpp"
 #include "rules/common/failures.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -98,11 +98,11 @@ void blame(const Signs& signs, Finding& finding) {
 
 }  // namespace
 
-std::optional<Finding> check_gpu_error(const Analysis& analysis) {
+Outcome<Finding> check_gpu_error(const Analysis& analysis) {
   const Job& job = analysis.job;
   Signs signs = find_faults(analysis);
   if (signs.empty()) {
-    return std::nullopt;
+    return Declined{"no host file shows a GPU or NVSwitch failing as the job stopped"};
   }
   signs = signs.front()->kind == Kind::nvlink_error ? narrow_to_one_end(analysis, signs) : signs;
   const HostSign& first = *signs.front();
@@ -114,7 +114,7 @@ std::optional<Finding> check_gpu_error(const Analysis& analysis) {
   // Another rule then tells the story, and the sign gives it its cause. Or the job had stood long before the GPU
   // failed.
   if (!suspects.empty() && (are_all_explained || first.when != HostSign::When::onset)) {
-    return std::nullopt;
+    return Declined{"the job had stopped before the GPU failed, or the rank's own files show the fault"};
   }
   // Ranks that share an NVLink with a dead GPU raise CUDA errors of their own.
   const bool explains_crashes =

@@ -3,21 +3,21 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_gpu_never_started(const Analysis& analysis) {
+Outcome<Finding> check_gpu_never_started(const Analysis& analysis) {
   const Job& job = analysis.job;
   // Without timing a kernel that runs and waits reads `scheduled` too.
   const bool any_started = std::ranges::any_of(analysis.graph.stalls, [&](const Stall& stall) {
     return std::ranges::any_of(stall.joined, &Member::has_started);
   });
   if (!analysis.stuck || !any_started) {
-    return std::nullopt;
+    return Declined{"no dump with timing shows a stuck operation as started"};
   }
   Finding finding{.basis = Basis::own_record, .cause = Cause::gpu_stall};
   for (const Stall& stall : analysis.graph.stalls) {
@@ -47,7 +47,10 @@ std::optional<Finding> check_gpu_never_started(const Analysis& analysis) {
       add_evidence(finding.evidence, started != stall.joined.end() ? cite_entry(job, *started) : std::nullopt);
     }
   }
-  return finding.summary.empty() ? std::nullopt : std::optional(finding);
+  if (finding.summary.empty()) {
+    return Declined{"every GPU started the operation that it is stuck in"};
+  }
+  return finding;
 }
 
 }  // namespace culprit

@@ -3,19 +3,19 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_late_rank(const Analysis& analysis) {
+Outcome<Finding> check_late_rank(const Analysis& analysis) {
   const Job& job = analysis.job;
   Finding finding{.basis = Basis::own_record, .culprits = analysis.ends_with(Fate::late), .cause = Cause::straggler};
   const Stall* stall = stall_awaiting(analysis, finding.culprits);
   if (!analysis.stuck || stall == nullptr) {
-    return std::nullopt;
+    return Declined{"no rank arrived after its peers had timed out"};
   }
   const Rank first = finding.culprits.front();
   const RankRecord& record = job.ranks[first];

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -71,10 +71,10 @@ Finding describe(const Job& job, const std::vector<Laggard>& laggards, bool blam
 
 }  // namespace
 
-std::optional<Finding> check_left_behind(const Analysis& analysis) {
+Outcome<Finding> check_left_behind(const Analysis& analysis) {
   const Job& job = analysis.job;
   if (!analysis.stuck || job.ranks_assumed) {
-    return std::nullopt;
+    return Declined{"the job was not stuck, or its ranks are known only within their groups"};
   }
   const std::vector<Laggard> far =
       filtered(analysis.laggards, [&](const Laggard& laggard) { return is_far_behind(analysis, laggard); });
@@ -89,7 +89,7 @@ std::optional<Finding> check_left_behind(const Analysis& analysis) {
     return unexplained_stall(analysis, laggard) != nullptr && analysis.waits[laggard.leader].any();
   });
   if (near.empty()) {
-    return std::nullopt;
+    return Declined{"no rank is stuck in a collective that a waiting member has finished"};
   }
   const Laggard& first = near.front();
   const Stall& stall = *unexplained_stall(analysis, first);

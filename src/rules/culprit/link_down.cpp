@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_link_down(const Analysis& analysis) {
+Outcome<Finding> check_link_down(const Analysis& analysis) {
   const Job& job = analysis.job;
   Finding finding{.basis = Basis::witness, .cause = Cause::fabric, .conclusive = true};
   for (const HostSign& sign : analysis.host_signs) {
@@ -27,7 +27,7 @@ std::optional<Finding> check_link_down(const Analysis& analysis) {
         return analysis.fates[rank] != Fate::unknown && analysis.fates[rank] != Fate::stopped;
       });
   if (finding.signs.empty() || someone_was_absent) {
-    return std::nullopt;
+    return Declined{"no host file shows a link going down while every rank waited"};
   }
   const HostSign& first = *finding.signs.front();
   finding.indirect = !first.is_direct();

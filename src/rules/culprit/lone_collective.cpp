@@ -3,21 +3,21 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_lone_collective(const Analysis& analysis) {
+Outcome<Finding> check_lone_collective(const Analysis& analysis) {
   const std::vector<Rank>& ends = analysis.graph.ends;
   const bool all_idle = std::ranges::all_of(ends, [&](Rank rank) {
     const Fate fate = analysis.fates[rank];
     return fate == Fate::idle || fate == Fate::left || fate == Fate::running;
   });
   if (!analysis.stuck || ends.size() < 2 || !all_idle) {
-    return std::nullopt;
+    return Declined{"fewer than two ranks are shown idle beside one that waits"};
   }
   const Stall* lone = nullptr;
   for (const Stall& stall : analysis.graph.stalls) {
@@ -33,12 +33,12 @@ std::optional<Finding> check_lone_collective(const Analysis& analysis) {
     const bool is_surely_theirs =
         is_alone && (!stall.has_unknown_members || analysis.job.groups[stall.first.operation->group].is_default);
     if (!is_surely_theirs || (lone != nullptr && lone->first.rank != stall.first.rank)) {
-      return std::nullopt;
+      return Declined{"more than one rank waits for the idle ranks"};
     }
     lone = lone != nullptr ? lone : &stall;
   }
   if (lone == nullptr) {
-    return std::nullopt;
+    return Declined{"no collective was issued by one rank alone"};
   }
   Finding finding{.basis = Basis::disagreement,
                   .culprits = {lone->first.rank},

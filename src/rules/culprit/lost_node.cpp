@@ -4,19 +4,19 @@
 #include <utility>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_lost_node(const Analysis& analysis) {
+Outcome<Finding> check_lost_node(const Analysis& analysis) {
   const Job& job = analysis.job;
   const bool others_failed = analysis.alarms.timer_fired || !analysis.alarms.comm_errors.empty();
   // A node whose peers crashed is stopped by the scheduler, often too abruptly to say so.
   if (!others_failed || !analysis.own_failures.empty()) {
-    return std::nullopt;
+    return Declined{"no timeout or connection error came without a crash before it"};
   }
   std::vector<bool> sent_signal(job.ranks.size());
   job.for_each<DumpSignal>([&](std::optional<Rank>, const Report& report) {
@@ -39,7 +39,7 @@ std::optional<Finding> check_lost_node(const Analysis& analysis) {
     }
   }
   if (lost == 0) {
-    return std::nullopt;
+    return Declined{"no node's log stops without an ending"};
   }
   add_evidence(finding.evidence, cite_first_stall(analysis));
   const std::string ranks = who(job, finding.culprits);

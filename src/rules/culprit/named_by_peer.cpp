@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
 #include "rules/culprit/group_numbering.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -29,7 +29,7 @@ GroupNumbering find_barrier_numbering(const Job& job) {
 
 }  // namespace
 
-std::optional<Finding> check_named_by_peer(const Analysis& analysis) {
+Outcome<Finding> check_named_by_peer(const Analysis& analysis) {
   const Job& job = analysis.job;
   Finding finding{.basis = Basis::witness};
   std::string_view place;
@@ -59,7 +59,7 @@ std::optional<Finding> check_named_by_peer(const Analysis& analysis) {
     }
   });
   if (finding.culprits.empty()) {
-    return std::nullopt;
+    return Declined{"no barrier or set-up names a rank that never came"};
   }
   finding.summary = fmt::format("{} never reached {}, where the others waited", who(job, finding.culprits), place);
   return finding;

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_node_failure(const Analysis& analysis) {
+Outcome<Finding> check_node_failure(const Analysis& analysis) {
   const Job& job = analysis.job;
   Finding finding{.basis = Basis::witness, .cause = Cause::killed};
   std::vector<std::string> hosts;
@@ -32,7 +32,7 @@ std::optional<Finding> check_node_failure(const Analysis& analysis) {
     }
   });
   if (hosts.empty()) {
-    return std::nullopt;
+    return Declined{"the scheduler lost no node that was in use"};
   }
   sort_unique(finding.culprits);
   finding.summary = hosts.size() == 1 ? fmt::format("node {} failed", hosts.front())

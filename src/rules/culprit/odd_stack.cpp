@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <map>
 
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_odd_stack(const Analysis& analysis) {
+Outcome<Finding> check_odd_stack(const Analysis& analysis) {
   const Job& job = analysis.job;
   // Stacks that were printed as a healthy job was stopped, or after an abort, are wherever the ranks happened to be.
   const bool was_stuck = job.find<Cancelled>() == nullptr || analysis.motion.silence;
   if (!analysis.stuck || !was_stuck || analysis.alarms.timer_fired || analysis.alarms.watchdog_stuck_first) {
-    return std::nullopt;
+    return Declined{"the job was not stuck, or a timer fired before any stack was taken"};
   }
   std::vector<Alarm> stacks;
   std::map<std::string_view, std::size_t> sites;
@@ -24,7 +24,7 @@ std::optional<Finding> check_odd_stack(const Analysis& analysis) {
     for (const Report& report : job.ranks[rank].reports) {
       // Two snapshots that differ show a job that is busy.
       if (is_any<Stack>(report.event) && report.as<Stack>().site != first->as<Stack>().site) {
-        return std::nullopt;
+        return Declined{"a rank's stack changed between two snapshots"};
       }
     }
     if (first != nullptr) {
@@ -39,7 +39,7 @@ std::optional<Finding> check_odd_stack(const Analysis& analysis) {
   };
   const auto waiter = std::ranges::find_if(stacks, is_waiting);
   if (stacks.size() < 2 || waiter == stacks.end()) {
-    return std::nullopt;
+    return Declined{"no two stacks show a rank waiting"};
   }
   Finding finding{.basis = Basis::witness, .indirect = true, .shows_hang = true, .evidence = {waiter->report->source}};
   std::vector<Rank> odd;

@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "rules/common/failures.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_own_failure(const Analysis& analysis) {
+Outcome<Finding> check_own_failure(const Analysis& analysis) {
   const std::vector<OwnFailure> failures = distinctive_failures(analysis);
   if (failures.empty()) {
-    return std::nullopt;
+    return Declined{"no rank raised or died in a way that sets it apart"};
   }
   // An error with a text of its own tells the story better than an exit code.
   const OwnFailure& first =

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_ras_report(const Analysis& analysis) {
+Outcome<Finding> check_ras_report(const Analysis& analysis) {
   const Job& job = analysis.job;
   std::vector<Alarm> lines;
   job.for_each<RasLine>([&](std::optional<Rank> rank, const Report& report) { lines.push_back({rank, &report}); });
@@ -33,7 +33,7 @@ std::optional<Finding> check_ras_report(const Analysis& analysis) {
   }
   sort_unique(ranks);
   if (ranks.empty()) {
-    return std::nullopt;
+    return Declined{"no RAS report shows a rank that lags"};
   }
   // Counts differ a little in any running job, and a rank that lags in one communicator may wait in another.
   const bool is_stuck = analysis.alarms.timer_fired || analysis.motion.silence || finding.cause == Cause::process_stall;

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "model/exit_code.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
 #include "rules/culprit/group_numbering.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
@@ -96,7 +96,7 @@ void judge_receiver(const Analysis& analysis, std::optional<Rank> receiver, Find
 
 }  // namespace
 
-std::optional<Finding> check_reported_mismatch(const Analysis& analysis) {
+Outcome<Finding> check_reported_mismatch(const Analysis& analysis) {
   const Job& job = analysis.job;
   std::map<std::string, Variant> by_call;
   std::optional<Alarm> first;
@@ -110,7 +110,7 @@ std::optional<Finding> check_reported_mismatch(const Analysis& analysis) {
   });
   // After a timeout's abort, ranks exchange garbage.
   if (!first || !analysis.alarms.comm_error_first) {
-    return std::nullopt;
+    return Declined{"the library reported no mismatch before a timeout"};
   }
   Finding finding{.basis = Basis::disagreement, .cause = Cause::collective_mismatch, .conclusive = true};
   if (by_call.empty()) {

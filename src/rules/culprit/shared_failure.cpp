@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "rules/common/failures.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_shared_failure(const Analysis& analysis) {
+Outcome<Finding> check_shared_failure(const Analysis& analysis) {
   const std::vector<OwnFailure>& failures = analysis.own_failures;
   if (failures.empty() || !distinctive_failures(analysis).empty()) {
-    return std::nullopt;
+    return Declined{"no process failed by itself, or one rank stands out"};
   }
   const OwnFailure& first = failures.front();
   Finding finding{.basis = Basis::own_failure, .cause = first.cause};

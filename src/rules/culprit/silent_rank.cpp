@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -69,12 +69,12 @@ std::optional<std::string> find_doubt(const Analysis& analysis, const std::vecto
 
 }  // namespace
 
-std::optional<Finding> check_silent_rank(const Analysis& analysis) {
+Outcome<Finding> check_silent_rank(const Analysis& analysis) {
   const Job& job = analysis.job;
   const std::vector<Rank> candidates = find_candidates(analysis);
   const Stall* stall = stall_awaiting(analysis, candidates);
   if (!analysis.stuck || analysis.alarms.comm_error_first || stall == nullptr) {
-    return std::nullopt;
+    return Declined{"the job was not stuck, or no rank is left that was not waiting"};
   }
   Finding finding{.basis = Basis::elimination};
   add_evidence(finding.evidence, cite_operation(job, stall->first));

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 
-std::optional<Finding> check_stuck_watchdog(const Analysis& analysis) {
+Outcome<Finding> check_stuck_watchdog(const Analysis& analysis) {
   const Job& job = analysis.job;
   if (!analysis.alarms.watchdog_stuck_first) {
-    return std::nullopt;
+    return Declined{"no watchdog thread was stuck before the other errors"};
   }
   const std::vector<Alarm>& alarms = analysis.alarms.stuck_watchdogs;
   const std::vector<Rank> stuck = ranks_in(alarms);

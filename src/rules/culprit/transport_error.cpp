@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -42,10 +42,10 @@ bool blame_port(const Job& job, Finding& finding) {
 
 }  // namespace
 
-std::optional<Finding> check_transport_error(const Analysis& analysis) {
+Outcome<Finding> check_transport_error(const Analysis& analysis) {
   const Job& job = analysis.job;
   if (!analysis.alarms.comm_error_first || job.find<CallMismatch>() != nullptr) {
-    return std::nullopt;
+    return Declined{"no error of the communication library came first"};
   }
   const Alarm& first = analysis.alarms.comm_errors.front();
   Finding finding{.basis = Basis::witness, .conclusive = true, .evidence = {first.report->source}};

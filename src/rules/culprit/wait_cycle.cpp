@@ -6,8 +6,8 @@
 
 #include "analysis/waits/expected_call.hpp"
 #include "rules/common/citations.hpp"
+#include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
-#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -166,9 +166,9 @@ std::optional<Finding> judge_cycle(const Analysis& analysis, const Background& b
 
 }  // namespace
 
-std::optional<Finding> check_wait_cycle(const Analysis& analysis) {
+Outcome<Finding> check_wait_cycle(const Analysis& analysis) {
   if (!analysis.stuck || analysis.graph.cycles.empty()) {
-    return std::nullopt;
+    return Declined{"no ranks wait for one another"};
   }
   const Background background(analysis);
   std::optional<Finding> found;
@@ -182,7 +182,10 @@ std::optional<Finding> check_wait_cycle(const Analysis& analysis) {
       append(found->suspects, finding->suspects);
     }
   }
-  return found;
+  if (!found) {
+    return Declined{"the logs alone do not give the order of the operations in the cycle"};
+  }
+  return *found;
 }
 
 }  // namespace culprit

@@ -1,0 +1,14 @@
+// The rank exited without an error.
+
+#include "rules/common/finding.hpp"
+
+namespace culprit {
+
+Outcome<CauseFinding> check_left_the_job(const Analysis& analysis, Rank rank) {
+  if (analysis.fates[rank] == Fate::left) {
+    return CauseFinding{Cause::early_exit};
+  }
+  return Declined{"the rank did not exit cleanly"};
+}
+
+}  // namespace culprit

@@ -1,0 +1,20 @@
+// Rank 0 hosts the store, so it had died if the store went away.
+
+#include "rules/common/finding.hpp"
+
+namespace culprit {
+
+Outcome<CauseFinding> check_store_went_away(const Analysis& analysis, Rank rank) {
+  if (analysis.fates[rank] != Fate::silent) {
+    return Declined{"the rank was not silent"};
+  }
+  const Report* lost = analysis.job.find<StoreLost>();
+  const std::vector<Alarm>& timeouts = analysis.alarms.timeouts;
+  if (rank == 0 && !analysis.job.ranks[rank].exit && lost != nullptr && !timeouts.empty() &&
+      is_later(timeouts.front().report->source.time, lost->source.time)) {
+    return CauseFinding{Cause::killed, "The store, which it hosts, went away before the timeout.", lost->source};
+  }
+  return Declined{"no store that the rank hosts went away before the timeout"};
+}
+
+}  // namespace culprit

@@ -1,0 +1,26 @@
+// A scheduler, a script or a person stopped the job.
+
+#include <algorithm>
+
+#include "rules/common/finding.hpp"
+
+namespace culprit {
+namespace {
+
+bool was_cancelled(const Analysis& analysis) {
+  return analysis.job.find<Cancelled>() != nullptr ||
+         std::ranges::any_of(analysis.alarms.fatal_errors, [](const Alarm& alarm) {
+           return contains(alarm.report->as<Raised>().text, "KeyboardInterrupt");
+         });
+}
+
+}  // namespace
+
+Outcome<FailureFinding> check_stopped_from_outside(const Analysis& analysis, const Finding* /*culprit*/) {
+  if (was_cancelled(analysis)) {
+    return FailureFinding{Failure::cancelled, "the job was told to stop"};
+  }
+  return Declined{"nothing told the job to stop"};
+}
+
+}  // namespace culprit

@@ -1,0 +1,39 @@
+// Something went wrong, and nothing says how. This is what keeps a dead job from being called healthy.
+
+#include <algorithm>
+
+#include "rules/common/finding.hpp"
+
+namespace culprit {
+namespace {
+
+bool tells_of_bad_exit(const Report& report) {
+  const auto* process = std::get_if<ProcessExit>(&report.event);
+  const auto* ras = std::get_if<RasLine>(&report.event);
+  return is_any<WorkerExit, TaskExit>(report.event) || (process != nullptr && process->code != 0) ||
+         (ras != nullptr && !ras->launched);
+}
+
+bool shows_an_error(const Analysis& analysis) {
+  const Job& job = analysis.job;
+  const auto is_certain = [](const Alarm& alarm) {
+    return !alarm.report->as<Raised>().presumed || !alarm.report->as<Raised>().cause;
+  };
+  // Nobody asks a recorder that is off for a dump; PyTorch writes one by itself when something fails.
+  return !analysis.own_failures.empty() || (job.recorder_was_off && job.ranks.empty()) ||
+         std::ranges::any_of(job.unattributed, tells_of_bad_exit) ||
+         std::ranges::any_of(analysis.alarms.fatal_errors, is_certain) ||
+         std::ranges::any_of(job.ranks,
+                             [](const RankRecord& rank) { return rank.exit && rank.exit->code.value_or(0) != 0; });
+}
+
+}  // namespace
+
+Outcome<FailureFinding> check_unexplained_error(const Analysis& analysis, const Finding* /*culprit*/) {
+  if (shows_an_error(analysis)) {
+    return FailureFinding{Failure::unknown, "an error or a bad exit stands at the end of the job"};
+  }
+  return Declined{"no error or bad exit stands at the end of the job"};
+}
+
+}  // namespace culprit
