@@ -17,6 +17,7 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CULPRIT_RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(CULPRIT_ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(CULPRIT_UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 find_package(LibArchive REQUIRED)
 
 # What both the library and the command link, and what only the command does.
@@ -47,11 +48,12 @@ template void vformat_to(buffer<char>&, string_view, format_args, locale_ref);
     set(static_fmt fmt::fmt-header-only)
   endif()
   # libarchive.pc lists libraries for formats that we never enable; these are the ones for tar, zip and the filters.
-  set(CULPRIT_LIBRARIES ${static_fmt} ${CULPRIT_RE2_STATIC_LDFLAGS} archive nettle lzma bz2 z zstd)
+  set(CULPRIT_LIBRARIES ${static_fmt} ${CULPRIT_RE2_STATIC_LDFLAGS} archive nettle lzma bz2 z zstd utf8proc)
   set(CULPRIT_COMMAND_LIBRARIES -static)
   add_compile_definitions(SPDLOG_FMT_EXTERNAL)
 else()
-  set(CULPRIT_LIBRARIES fmt::fmt PkgConfig::CULPRIT_RE2 PkgConfig::CULPRIT_ZSTD LibArchive::LibArchive)
+  set(CULPRIT_LIBRARIES fmt::fmt PkgConfig::CULPRIT_RE2 PkgConfig::CULPRIT_ZSTD PkgConfig::CULPRIT_UTF8PROC
+    LibArchive::LibArchive)
   set(CULPRIT_COMMAND_LIBRARIES spdlog::spdlog)
 endif()
 

@@ -11,6 +11,7 @@ dependencies:
   - cli11
   - fmt
   - libarchive
+  - libutf8proc
   - nlohmann_json
   - pybind11
   - re2

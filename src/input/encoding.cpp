@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <locale>
 #include <optional>
 
 namespace culprit {
 namespace {
 
+constexpr char16_t byte_order_mark = 0xFEFF;
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 
 /// Which byte of each UTF-16 unit is the low one. Without a mark, logs show it by being nearly all ASCII.
@@ -34,18 +36,6 @@ std::optional<std::size_t> low_byte_of_utf16(std::string_view head) {
   return std::nullopt;
 }
 
-void append_utf8(std::string& text, std::uint32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const unsigned extra = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  text += static_cast<char>((0xFF80U >> extra) | (code >> (6 * extra)));
-  for (unsigned i = extra; i-- > 0;) {
-    text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
-  }
-}
-
 // iconv would do this, but glibc loads its converters at run time, which a static binary cannot.
 class Utf16Reader {
  public:
@@ -64,22 +54,30 @@ class Utf16Reader {
     std::array<char, 8192> bytes{};
     const std::size_t count = source_->read(bytes);
     for (std::size_t at = 0; at + 1 < count; at += 2) {
-      const std::uint32_t unit =
-          static_cast<std::uint8_t>(bytes.at(at + low_)) + (256U * static_cast<std::uint8_t>(bytes.at(at + 1 - low_)));
-      const bool is_high = unit >= 0xD800 && unit < 0xDC00;
-      if (unit >= 0xDC00 && unit < 0xE000 && high_ != 0) {
-        append_utf8(ready_, 0x10000 + ((high_ - 0xD800) << 10U) + (unit - 0xDC00));
-      } else if (!is_high && unit != 0xFEFF) {
-        append_utf8(ready_, unit);
-      }
-      high_ = is_high ? unit : 0;
+      units_ += static_cast<char16_t>(static_cast<std::uint8_t>(bytes.at(at + low_)) +
+                                      (256U * static_cast<std::uint8_t>(bytes.at(at + 1 - low_))));
     }
+    std::erase(units_, byte_order_mark);
+
+    const auto& converter = std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic());
+    std::u8string text(3 * units_.size(), u8'\0');
+    const char16_t* next = units_.data();
+    const char16_t* const end = next + units_.size();
+    char8_t* written = text.data();
+    std::mbstate_t state{};
+    // Half of a surrogate pair is left out; at the end it waits for the other.
+    while (converter.out(state, next, end, next, written, text.data() + text.size(), written) ==
+           std::codecvt_base::error) {
+      ++next;
+    }
+    ready_.append(text.data(), written);
+    units_.erase(0, next - units_.data());
     return count > 0;
   }
 
   Stream* source_;
   std::size_t low_;
-  std::uint32_t high_ = 0;
+  std::u16string units_;
   std::string ready_;
 };
 

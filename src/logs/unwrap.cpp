@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::size_t longest_joined_line = std::size_t{64} << 10U;
 
-std::size_t count_characters(std::string_view text) {
-  return std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; });
-}
-
 /// Colour codes go, also as rsyslog and CloudWatch spell them. A progress bar's return becomes a real one.
 std::string_view strip_escapes(std::string_view text, std::string& buffer) {
   if (!contains(text, "\x1b") && !(contains(text, "#") && contains_any(text, {"#033[", "#015", "#011"}))) {
@@ -56,7 +52,7 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
   for (Cursor at(head); const auto raw = at.take_until("\n", head.size());) {
     const std::string_view text = strip_escapes(raw->substr(0, raw->find_last_not_of('\r') + 1), buffer);
     // A progress bar that was redrawn is longer than the screen.
-    const std::size_t length = contains(text, "\r") || (text.size() < width) ? 0 : count_characters(text);
+    const std::size_t length = contains(text, "\r") || (text.size() < width) ? 0 : display_width(text);
     if (length > widest) {
       return std::nullopt;
     }
@@ -147,7 +143,7 @@ void Unwrapper::read_wrapped(std::string_view text, std::uint64_t number) {
   }
   wrapped_.number = wrapped_.text.empty() ? number : wrapped_.number;
   wrapped_.text += text;
-  if (count_characters(text) != wrap_width_ || wrapped_.text.size() > longest_joined_line) {
+  if (display_width(text) != wrap_width_ || wrapped_.text.size() > longest_joined_line) {
     flush(wrapped_);
   }
 }

@@ -66,15 +66,15 @@ void Page::table(const std::vector<TableRow>& rows) {
   for (const TableRow& row : rows) {
     widths.resize(std::max(widths.size(), row.cells.size()));
     for (std::size_t i = 0; i + 1 < row.cells.size(); ++i) {
-      widths[i] = std::max(widths[i], row.cells[i].size());
+      widths[i] = std::max(widths[i], display_width(row.cells[i]));
     }
   }
   for (const TableRow& row : rows) {
     std::string text(gap, ' ');
     for (std::size_t i = 0; i + 1 < row.cells.size(); ++i) {
-      text += row.cells[i] + std::string(widths[i] + gap - row.cells[i].size(), ' ');
+      text += row.cells[i] + std::string(widths[i] + gap - display_width(row.cells[i]), ' ');
     }
-    text += clip(row.cells.back(), std::max(narrowest_last_column, width - std::min(width, text.size())));
+    text += clip(row.cells.back(), std::max(narrowest_last_column, width - std::min(width, display_width(text))));
     line(text.substr(0, text.find_last_not_of(' ') + 1), row.style);
   }
 }

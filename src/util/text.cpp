@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -15,34 +16,18 @@ namespace {
 constexpr bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 
 struct Character {
-  char32_t code = 0;
-  std::size_t length = 0;
+  std::optional<char32_t> code;  ///< Nothing for a byte that is not UTF-8.
+  std::size_t length = 1;
 };
 
-std::optional<Character> decode_utf8(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) {
-    return Character{lead, 1};
-  }
-  if (lead < 0xC2 || lead > 0xF4) {
-    return std::nullopt;
-  }
-  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (text.size() < length) {
-    return std::nullopt;
-  }
-  char32_t code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if (!is_continuation(text[i])) {
-      return std::nullopt;
-    }
-    code = (code << 6U) | (static_cast<unsigned char>(text[i]) & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> smallest = {0, 0, 0x80, 0x800, 0x10000};
-  if (code < smallest.at(length) || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-    return std::nullopt;
-  }
-  return Character{code, length};
+Character first_character(std::string_view text) {
+  utf8proc_int32_t code = 0;
+  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  return length > 0 ? Character{static_cast<char32_t>(code), static_cast<std::size_t>(length)} : Character{};
+}
+
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
 bool steers_terminal(char32_t code) {
@@ -186,17 +171,16 @@ std::string clip(std::string_view text, std::size_t limit) {
 }
 
 std::string printable(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
+  if (is_plain_ascii(text)) {
     return std::string(text);
   }
   std::string safe;
   safe.reserve(text.size());
   while (!text.empty()) {
-    const std::optional<Character> character = decode_utf8(text);
-    const std::size_t length = character ? character->length : 1;
+    const auto [code, length] = first_character(text);
     if (text.front() == '\t') {
       safe += ' ';
-    } else if (!character || steers_terminal(character->code)) {
+    } else if (!code || steers_terminal(*code)) {
       safe += "\xEF\xBF\xBD";
     } else {
       safe += text.substr(0, length);
@@ -204,6 +188,19 @@ std::string printable(std::string_view text) {
     text.remove_prefix(length);
   }
   return safe;
+}
+
+std::size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) {
+    return text.size();
+  }
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const auto [code, length] = first_character(text);
+    width += code && !steers_terminal(*code) ? utf8proc_charwidth(static_cast<utf8proc_int32_t>(*code)) : 1;
+    text.remove_prefix(length);
+  }
+  return width;
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

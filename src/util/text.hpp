@@ -57,6 +57,9 @@ std::string clip(std::string_view text, std::size_t limit);
 /// Valid UTF-8 that cannot steer a terminal: bad bytes, control characters and direction marks become U+FFFD.
 std::string printable(std::string_view text);
 
+/// How many columns printable(text) takes in a terminal.
+std::size_t display_width(std::string_view text);
+
 /// "1 log", "2 logs".
 std::string counted(std::size_t count, std::string_view noun);
 
