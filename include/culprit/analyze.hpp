@@ -35,6 +35,18 @@ struct Period {
   std::chrono::minutes log_zone{0};  ///< How far ahead of UTC the logs' stamps are; they do not say.
 };
 
+/// A time as a person types it.
+struct TypedTime {
+  std::chrono::sys_seconds clock;            ///< Its digits, as if they were UTC.
+  std::optional<std::chrono::minutes> zone;  ///< How far it is ahead of UTC, where it says.
+};
+
+/// "2026-01-05", "2026-01-05 03:00" or "2026-01-05T03:00:00+02:00". Nothing for any other text.
+std::optional<TypedTime> parse_time(std::string_view text);
+
+/// "Z", "UTC", "+02:00" or "UTC-5". Nothing for any other text.
+std::optional<std::chrono::minutes> parse_zone(std::string_view text);
+
 /// How far a run has come.
 struct Activity {
   std::uint64_t files = 0;  ///< 0 while the folders are being listed.

@@ -17,6 +17,7 @@
 #include "assemble/select/copies.hpp"
 #include "assemble/select/selection.hpp"
 #include "assemble/select/test_runs.hpp"
+#include "timeline/years.hpp"
 
 namespace culprit {
 namespace {
@@ -139,6 +140,7 @@ Job describe_files(std::vector<FileFacts>& files) {
 
 std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) {
   std::ranges::stable_sort(files, {}, &FileFacts::name);
+  settle_years(files);
   select_period(files, options.period);
   if (std::ranges::none_of(files, tells_of_a_job)) {
     throw InputError(

@@ -75,7 +75,7 @@ Json encode(const T& value) {
   } else if constexpr (std::is_same_v<T, EpochTime>) {
     return value.time_since_epoch().count();
   } else if constexpr (std::is_same_v<T, LogTime>) {
-    return value.seconds_into_year();
+    return value.to_stored();
   } else if constexpr (std::is_same_v<T, MemberList>) {
     Json runs = Json::array();
     for (const MemberList::Run& run : value.runs()) {
@@ -182,7 +182,7 @@ T decode(const Json& json, Bounds bounds) {
   } else if constexpr (std::is_same_v<T, EpochTime>) {
     return EpochTime(EpochTime::duration(decode_number(json, {1, latest_time.time_since_epoch().count()})));
   } else if constexpr (std::is_same_v<T, LogTime>) {
-    return LogTime(decode_number(json, bounds));
+    return LogTime::from_stored(decode_number(json, bounds));
   } else if constexpr (std::is_same_v<T, MemberList>) {
     return decode_members(json);
   } else if constexpr (is_a<T, std::vector>) {

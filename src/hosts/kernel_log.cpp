@@ -4,6 +4,7 @@
 
 #include "hosts/scan.hpp"
 #include "model/node_name.hpp"
+#include "timeline/zones.hpp"
 #include "util/text.hpp"
 
 namespace culprit {

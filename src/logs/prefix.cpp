@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "timeline/stamp.hpp"
 #include "util/cursor.hpp"
 
 namespace culprit {
@@ -15,26 +16,6 @@ namespace {
 constexpr std::size_t longest_unknown_prefix = 96;
 
 bool is_not_space(char c) { return c != ' '; }
-
-/// "03:22:41" and any fraction.
-std::optional<LogTime> read_clock(Cursor& at, std::int64_t month, std::int64_t day) {
-  const auto hour = at.number();
-  const auto minute = at.skip(":") ? at.number() : std::nullopt;
-  const auto second = at.skip(":") ? at.number() : std::nullopt;
-  if (!hour || !minute || !second) {
-    return std::nullopt;
-  }
-  if (at.skip_one_of(".,")) {
-    at.digits();
-  }
-  return LogTime::from_fields(month, day, *hour, *minute, *second);
-}
-
-/// "901 03:22:41.1" is 1 September: the last two digits are the day, and a year may come first.
-std::optional<LogTime> read_glog_time(Cursor& at) {
-  const auto date = at.number();
-  return date && at.skip(" ") ? read_clock(at, *date / 100 % 100, *date % 100) : std::nullopt;
-}
 
 /// The innermost stamp is the nearest to the event.
 void note_time(Line& line, std::optional<LogTime> time) { line.time = time ? time : line.time; }
@@ -67,16 +48,9 @@ bool read_rank_label(Cursor& at, Line& line) {
 /// "2026-01-05 10:00:00,123 ", in brackets or not, with a "T" and a zone or not.
 bool read_timestamp(Cursor& at, Line& line) {
   const bool bracketed = at.skip("[");
-  const bool has_year = at.digits().size() == 4 && at.skip_one_of("-/");
-  const auto month = has_year ? at.number() : std::nullopt;
-  const auto day = month && at.skip_one_of("-/") ? at.number() : std::nullopt;
-  const auto time = day && at.skip_one_of("T ") ? read_clock(at, *month, *day) : std::nullopt;
-  if (!time) {
+  const std::optional<Stamp> stamp = read_iso_stamp(at);
+  if (!stamp) {
     return false;
-  }
-  bool has_zone = at.skip("Z");
-  if (!has_zone && at.skip_one_of("+-")) {
-    has_zone = !at.take_while([](char c) { return is_digit(c) || c == ':'; }).empty();
   }
   if (bracketed && !at.skip("]")) {
     line.origin.claimed = tensor_parallel_rank(at.take_until("]", 40).value_or(""));
@@ -84,23 +58,17 @@ bool read_timestamp(Cursor& at, Line& line) {
   if (!at.skip(" | ")) {
     at.skip_one_of(" \t");
   }
-  if (has_zone) {
-    line.wrapper_time = time;
+  if (stamp->zone) {
+    line.wrapper_time = stamp->time;
   } else {
-    note_time(line, time);
+    note_time(line, stamp->time);
   }
   return true;
 }
 
 /// "Jan  5 10:00:00 node1 python[1234]: " from the journal or syslog.
 bool read_journal_label(Cursor& at, Line& line) {
-  const std::optional<std::int64_t> month = month_number(at.take_while(is_letter));
-  if (!month || !at.skip(" ")) {
-    return false;
-  }
-  at.skip_spaces();
-  const auto day = at.number();
-  const auto time = day && at.skip(" ") ? read_clock(at, *month, *day) : std::nullopt;
+  const std::optional<LogTime> time = read_syslog_stamp(at);
   if (!time || !at.skip(" ") || at.take_while(is_host_character).empty() || !at.skip(" ") ||
       !at.take_while(is_not_space).ends_with(':')) {
     return false;
@@ -115,7 +83,7 @@ bool read_cpp_frame(Cursor& at, Line& line) {
   if (!at.skip("[") || !at.skip_one_of("EWIFV")) {
     return false;
   }
-  const std::optional<LogTime> time = is_digit(at.peek()) ? read_glog_time(at) : std::nullopt;
+  const std::optional<LogTime> time = is_digit(at.peek()) ? read_glog_stamp(at) : std::nullopt;
   const std::string_view file = at.skip(" ") ? at.take_while(is_host_character) : "";
   if (!contains(file, ".") || !at.skip(":") || !at.number() || !at.skip("]")) {
     return false;
@@ -129,7 +97,7 @@ bool read_cpp_frame(Cursor& at, Line& line) {
 
 /// "W1225 05:43:34.342000 19315 torch/distributed/run.py:852] ". Real glog writes C++ lines in this shape too.
 bool read_python_frame(Cursor& at, Line& line) {
-  const std::optional<LogTime> time = at.skip_one_of("EWIFVC") ? read_glog_time(at) : std::nullopt;
+  const std::optional<LogTime> time = at.skip_one_of("EWIFVC") ? read_glog_stamp(at) : std::nullopt;
   at.skip_spaces();
   const auto pid = time ? at.number() : std::nullopt;
   const std::string_view place = pid && at.skip(" ") ? at.take_while(is_not_space) : "";
@@ -296,12 +264,6 @@ Line peel_rest(const Line& line) {
     next.origin.pid = line.origin.pid;
   }
   return peel_onto(std::move(next), line.rest);
-}
-
-std::optional<LogTime> parse_timestamp(std::string_view text) {
-  Cursor at(text);
-  Line line;
-  return read_timestamp(at, line) ? line.time : std::nullopt;
 }
 
 }  // namespace culprit

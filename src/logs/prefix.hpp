@@ -29,9 +29,6 @@ Line peel(std::string_view text);
 /// The message in `line.rest`, which keeps the outer labels of `line`.
 Line peel_rest(const Line& line);
 
-/// "2026-01-05T10:00:00" or the same with a space, and no more.
-std::optional<LogTime> parse_timestamp(std::string_view text);
-
 /// SGLang's "TP3" or vLLM's "Worker_TP3". It is the global rank only where no other parallelism is named.
 std::optional<Rank> tensor_parallel_rank(std::string_view label);
 

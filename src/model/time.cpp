@@ -1,5 +1,7 @@
 #include "model/time.hpp"
 
+#include <algorithm>
+
 #include "util/format.hpp"
 
 namespace culprit {
@@ -7,70 +9,97 @@ namespace {
 
 namespace chrono = std::chrono;
 
-// Any leap year serves, so that 29 February has a place.
+constexpr chrono::year unknown_year{1972};
+constexpr chrono::year common_year{2023};
 constexpr chrono::year leap_year{2024};
-constexpr chrono::sys_days new_year = leap_year / chrono::January / 1;
-constexpr std::int64_t day_seconds = 86'400;
-constexpr std::int64_t year_seconds = 366 * day_seconds;
+constexpr chrono::sys_seconds origin = chrono::sys_days(unknown_year / 1 / 1);
+constexpr chrono::seconds longest_year = chrono::days(366);
 
-constexpr std::int64_t nearest_remainder(std::int64_t value, std::int64_t period) {
-  const std::int64_t remainder = ((value % period) + period) % period;
-  return remainder > period / 2 ? remainder - period : remainder;
+chrono::year_month_day date_of(chrono::sys_seconds time) { return chrono::floor<chrono::days>(time); }
+
+bool is_leap_day(LogTime time) {
+  const chrono::year_month_day date = date_of(time.as_utc());
+  return date.month() / date.day() == chrono::February / 29;
 }
 
-std::int64_t seconds_before(chrono::year_month_day date) {
-  return (chrono::sys_days(date) - new_year).count() * day_seconds;
-}
+bool is_of_this_century(std::int64_t year) { return year >= 2000 && year < 2100; }
 
 }  // namespace
 
-LogTime::LogTime(std::int64_t seconds)
-    : seconds_into_year_(static_cast<std::int32_t>(((seconds % year_seconds) + year_seconds) % year_seconds)) {}
+LogTime::LogTime(chrono::sys_seconds time)
+    : seconds_(static_cast<std::uint32_t>(std::clamp<std::int64_t>((time - origin).count(), 0, UINT32_MAX))) {}
 
-std::optional<LogTime> LogTime::from_fields(std::int64_t month, std::int64_t day, std::int64_t hour,
-                                            std::int64_t minute, std::int64_t second) {
-  if (month > 12 || day > 31 || hour > 23 || minute > 59 || second > 60) {
+std::optional<LogTime> LogTime::from_date(std::optional<std::int64_t> year, std::int64_t month, std::int64_t day) {
+  if (month > 12 || day > 31) {
     return std::nullopt;
   }
-  const chrono::year_month_day date = leap_year / static_cast<int>(month) / static_cast<int>(day);
-  if (!date.ok()) {
-    return std::nullopt;
-  }
-  return LogTime(seconds_before(date) + (hour * 3600) + (minute * 60) + second);
+  const chrono::year known = year && is_of_this_century(*year) ? chrono::year(static_cast<int>(*year)) : unknown_year;
+  const chrono::year_month_day date = known / static_cast<int>(month) / static_cast<int>(day);
+  return date.ok() ? std::optional(LogTime(chrono::sys_days(date))) : std::nullopt;
 }
 
-LogTime LogTime::from_utc(EpochTime time) {
-  const auto midnight = chrono::floor<chrono::days>(time);
-  const chrono::year_month_day date(midnight);
-  const auto into_day = chrono::floor<chrono::seconds>(time) - midnight;
-  return LogTime(seconds_before(leap_year / date.month() / date.day()) + into_day.count());
+LogTime LogTime::from_utc(EpochTime time) { return LogTime(chrono::floor<chrono::seconds>(time)); }
+
+LogTime LogTime::from_stored(std::int64_t number) {
+  const LogTime time(origin + chrono::seconds(number % longest_year.count()));
+  const std::int64_t year = number / longest_year.count();
+  return is_of_this_century(year) ? time.in_year(chrono::year(static_cast<int>(year))) : time;
+}
+
+std::int64_t LogTime::to_stored() const {
+  const int year = has_year() ? static_cast<int>(date_of(as_utc()).year()) : 0;
+  return (year * longest_year.count()) + seconds_into_year();
+}
+
+bool LogTime::has_year() const { return seconds_ >= longest_year.count(); }
+
+std::int32_t LogTime::seconds_into_year() const { return static_cast<std::int32_t>(in_year(unknown_year).seconds_); }
+
+chrono::sys_seconds LogTime::as_utc() const { return origin + chrono::seconds(seconds_); }
+
+LogTime LogTime::in_year(chrono::year year) const {
+  const chrono::year_month_day date = date_of(as_utc());
+  return LogTime(chrono::sys_days(year / date.month() / date.day()) + (as_utc() - chrono::sys_days(date)));
+}
+
+LogTime LogTime::in_year_near(LogTime other) const {
+  if (has_year() || !other.has_year()) {
+    return *this;
+  }
+  const chrono::year year = date_of(other.as_utc()).year();
+  const chrono::seconds lead = in_year(year).as_utc() - other.as_utc();
+  if (chrono::abs(lead) <= longest_year / 2) {
+    return in_year(year);
+  }
+  return in_year(year + chrono::years(lead.count() > 0 ? -1 : 1));
 }
 
 Duration LogTime::operator-(LogTime earlier) const {
-  return chrono::seconds(nearest_remainder(seconds_into_year_ - earlier.seconds_into_year_, year_seconds));
+  const chrono::seconds plain = as_utc() - earlier.as_utc();
+  if (has_year() == earlier.has_year() && (has_year() || chrono::abs(plain) < chrono::days(1))) {
+    return plain;
+  }
+  // With no year at all, February had a 29th day only if a stamp says so.
+  const LogTime dated = has_year() ? *this : earlier;
+  const LogTime anchor =
+      dated.has_year() ? dated : in_year(is_leap_day(*this) || is_leap_day(earlier) ? leap_year : common_year);
+  return in_year_near(anchor).as_utc() - earlier.in_year_near(anchor).as_utc();
 }
 
 LogTime LogTime::operator-(Duration duration) const {
-  return LogTime(seconds_into_year_ - chrono::round<chrono::seconds>(duration).count());
+  const chrono::seconds seconds = chrono::round<chrono::seconds>(duration);
+  if (has_year()) {
+    return LogTime(as_utc() - seconds);
+  }
+  return LogTime(in_year(is_leap_day(*this) ? leap_year : common_year).as_utc() - seconds).in_year(unknown_year);
 }
 
 std::string LogTime::to_string() const {
-  const chrono::year_month_day date(new_year + chrono::days(seconds_into_year_ / day_seconds));
-  const std::int64_t second = seconds_into_year_ % day_seconds;
+  const chrono::year_month_day date = date_of(as_utc());
+  const chrono::hh_mm_ss clock(as_utc() - chrono::sys_days(date));
   return fmt::format("{:02}-{:02} {:02}:{:02}:{:02}", static_cast<unsigned>(date.month()),
-                     static_cast<unsigned>(date.day()), second / 3600, second / 60 % 60, second % 60);
-}
-
-std::optional<std::int64_t> month_number(std::string_view name) {
-  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
-  const std::size_t place = name.size() == 3 ? months.find(name) : std::string_view::npos;
-  return place != std::string_view::npos && place % 3 == 0 ? std::optional<std::int64_t>((place / 3) + 1)
-                                                           : std::nullopt;
-}
-
-Duration without_zone(Duration difference) {
-  constexpr Duration zone_step = chrono::minutes(15);
-  return Duration(nearest_remainder(difference.count(), zone_step.count()));
+                     static_cast<unsigned>(date.day()), clock.hours().count(), clock.minutes().count(),
+                     clock.seconds().count());
 }
 
 std::string describe(Duration duration) {

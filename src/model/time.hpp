@@ -19,30 +19,41 @@ using EpochTime = std::chrono::sys_time<std::chrono::nanoseconds>;
 /// The year 2100. Anything later is damage.
 constexpr EpochTime latest_time{std::chrono::seconds(4'102'444'800)};
 
-/// A time in a log: local to its host, in whole seconds, and with no year, because PyTorch prints none.
+/// A time in a log: local to its host, and in whole seconds. It may lack a year, since PyTorch prints none.
 /// The fraction of a C++ stamp is dropped: it comes from another clock than its seconds.
 class LogTime {
  public:
-  /// Nothing if the fields are no date.
-  static std::optional<LogTime> from_fields(std::int64_t month, std::int64_t day, std::int64_t hour,
-                                            std::int64_t minute, std::int64_t second);
+  /// Nothing if there is no such day. A year outside this century counts as unknown.
+  static std::optional<LogTime> from_date(std::optional<std::int64_t> year, std::int64_t month, std::int64_t day);
   static LogTime from_utc(EpochTime time);
-  /// From the start of a leap year, and round it.
-  explicit LogTime(std::int64_t seconds);
 
-  std::int32_t seconds_into_year() const { return seconds_into_year_; }
+  /// As a digest holds it: the year, or 0, times the length of a leap year, plus the seconds into a leap year.
+  static LogTime from_stored(std::int64_t number);
+  std::int64_t to_stored() const;
 
-  /// The shorter way round the year, so that a job may run over New Year.
+  bool has_year() const;
+  std::int32_t seconds_into_year() const;
+
+  /// With no year of its own, in the year that puts it nearest to `other`.
+  LogTime in_year_near(LogTime other) const;
+
+  /// The digits of the stamp, as if they were UTC. Only for a time with a year.
+  std::chrono::sys_seconds as_utc() const;
+
+  /// Where a year is missing, the shorter way round, so that a job may run over New Year.
   Duration operator-(LogTime earlier) const;
   LogTime operator-(Duration duration) const;
   LogTime operator+(Duration duration) const { return *this - (Duration::zero() - duration); }
-  bool operator==(const LogTime&) const = default;
+  bool operator==(LogTime other) const { return *this - other == Duration::zero(); }
 
   /// "12-25 03:22:41".
   std::string to_string() const;
 
  private:
-  std::int32_t seconds_into_year_;
+  explicit LogTime(std::chrono::sys_seconds time);
+  LogTime in_year(std::chrono::year year) const;
+
+  std::uint32_t seconds_;  ///< Since 1972, a leap year, which stands for an unknown one.
 };
 
 /// False also where either time is unknown.
@@ -58,20 +69,6 @@ inline std::optional<LogTime> earlier_of(std::optional<LogTime> a, std::optional
 inline std::optional<LogTime> later_of(std::optional<LogTime> a, std::optional<LogTime> b) {
   return !a || is_later(b, a) ? b : a;
 }
-
-/// 1 for "Jan".
-std::optional<std::int64_t> month_number(std::string_view name);
-
-/// What is left of a difference between two clocks once any time zone is taken out: within 7.5 minutes of zero.
-Duration without_zone(Duration difference);
-
-/// The same, but a difference of up to `least_zone` stands as it is.
-inline Duration without_zone_beyond(Duration difference, Duration least_zone) {
-  return std::chrono::abs(difference) > least_zone ? without_zone(difference) : difference;
-}
-
-/// The part that without_zone() takes out.
-inline Duration zone_in(Duration difference) { return difference - without_zone(difference); }
 
 /// "14 s", "10 min", "5 h 2 min".
 std::string describe(Duration duration);

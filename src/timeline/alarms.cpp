@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "timeline/zones.hpp"
+
 namespace culprit {
 namespace {
 

@@ -1,7 +1,6 @@
 #include "period.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <cstdlib>
 #include <ctime>
@@ -11,19 +10,6 @@ namespace culprit::command {
 namespace {
 
 namespace chrono = std::chrono;
-
-std::optional<chrono::minutes> parse_offset(const std::string& text) {
-  if (text == "Z" || text == "UTC") {
-    return chrono::minutes(0);
-  }
-  std::string sign;
-  int hours = 0;
-  std::string minutes;
-  if (!RE2::FullMatch(text, R"((?:UTC)?([+-])([01]?\d)(?::?([0-5]\d))?)", &sign, &hours, &minutes)) {
-    return std::nullopt;
-  }
-  return chrono::minutes((sign == "-" ? -1 : 1) * (hours * 60 + (minutes.empty() ? 0 : std::stoi(minutes))));
-}
 
 /// The C library knows the zones; libstdc++ 12 does not.
 void use_zone(const std::string& name) {
@@ -43,42 +29,29 @@ chrono::minutes local_offset_at(chrono::sys_seconds time) {
   return chrono::minutes(fields.tm_gmtoff / 60);
 }
 
-chrono::sys_seconds parse_time(const char* flag, const std::string& text, std::optional<chrono::minutes> zone) {
-  int year = 0;
-  unsigned month = 0;
-  unsigned day = 0;
-  std::string hour;
-  std::string minute;
-  std::string second;
-  std::string own_zone;
-  const bool matches =
-      RE2::FullMatch(text, R"((20\d\d)-(\d\d)-(\d\d)(?:[ T]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?)? ?(\S*))", &year,
-                     &month, &day, &hour, &minute, &second, &own_zone);
-  const chrono::year_month_day date{chrono::year(year), chrono::month(month), chrono::day(day)};
-  if (!matches || !date.ok() || (!own_zone.empty() && !parse_offset(own_zone))) {
+chrono::sys_seconds to_utc(const char* flag, const std::string& text, std::optional<chrono::minutes> zone) {
+  const std::optional<TypedTime> time = parse_time(text);
+  if (!time) {
     throw InputError(fmt::format(
         "{} {}: write the time as '2026-01-05 03:00:00', with a Z or +02:00 if it has its own zone", flag, text));
   }
-  const auto number = [](const std::string& digits) { return digits.empty() ? 0 : std::stoi(digits); };
-  const chrono::sys_seconds stamp =
-      chrono::sys_days(date) + chrono::seconds(number(hour) * 3600 + number(minute) * 60 + number(second));
-  zone = own_zone.empty() ? zone : parse_offset(own_zone);
-  return stamp - zone.value_or(local_offset_at(stamp - local_offset_at(stamp)));
+  zone = time->zone ? time->zone : zone;
+  return time->clock - zone.value_or(local_offset_at(time->clock - local_offset_at(time->clock)));
 }
 
 }  // namespace
 
 Period parse_period(const PeriodFlags& flags) {
-  const std::optional<chrono::minutes> zone = parse_offset(flags.zone);
+  const std::optional<chrono::minutes> zone = parse_zone(flags.zone);
   if (!zone && !flags.zone.empty()) {
     use_zone(flags.zone);
   }
   Period period;
   if (!flags.since.empty()) {
-    period.since = parse_time("--since", flags.since, zone);
+    period.since = to_utc("--since", flags.since, zone);
   }
   if (!flags.until.empty()) {
-    period.until = parse_time("--until", flags.until, zone);
+    period.until = to_utc("--until", flags.until, zone);
   }
   if (period.since && period.until && *period.until < *period.since) {
     throw InputError("--until is before --since");

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/hardware/host_view.hpp"
+#include "timeline/zones.hpp"
 
 namespace culprit {
 namespace {

@@ -9,9 +9,6 @@
 
 namespace culprit {
 
-/// The most by which the zones of two files of one job are taken to differ.
-constexpr Duration widest_zone = std::chrono::hours(14) + std::chrono::minutes(10);
-
 struct HostView {
   const Job& job;
   const Host& host;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/hardware/xids.hpp"
+#include "timeline/zones.hpp"
 
 namespace culprit {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "analysis/hardware/kernel_clock.hpp"
 #include "analysis/hardware/xids.hpp"
+#include "timeline/zones.hpp"
 #include "util/format.hpp"
 
 namespace culprit {

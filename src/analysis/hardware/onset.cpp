@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "timeline/zones.hpp"
+
 namespace culprit {
 namespace {
 

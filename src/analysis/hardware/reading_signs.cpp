@@ -6,6 +6,7 @@
 
 #include "analysis/hardware/host_view.hpp"
 #include "analysis/hardware/xids.hpp"
+#include "timeline/zones.hpp"
 #include "util/format.hpp"
 
 namespace culprit {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "timeline/zones.hpp"
+
 namespace culprit {
 namespace {
 

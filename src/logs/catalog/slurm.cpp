@@ -1,5 +1,6 @@
 // srun and slurmstepd.
 #include "logs/pattern.hpp"
+#include "timeline/stamp.hpp"
 
 namespace culprit {
 namespace {
@@ -51,7 +52,9 @@ std::vector<Pattern> slurm_patterns() {
        .needle = " CANCELLED AT ",
        .regex = R"(\*\*\* (?:JOB|STEP) (\d+)\S* ON \S+ CANCELLED AT (\S+)(?: DUE TO ([A-Z ]*[A-Z]))?)",
        .yield = [](const Match& match) -> std::optional<Event> {
-         return Cancelled{parse_timestamp(match[2]), lower_case(clip(match[3], 40)), clip(match[1], 40)};
+         const std::optional<Stamp> stamp = find_stamp(match[2]);
+         return Cancelled{stamp && !stamp->zone ? std::optional(stamp->time) : std::nullopt,
+                          lower_case(clip(match[3], 40)), clip(match[1], 40)};
        },
        .samples =
            {"slurmstepd: error: *** JOB 2280417 ON hgx-21 CANCELLED AT 2024-10-12T06:00:14 DUE TO TIME LIMIT ***",
