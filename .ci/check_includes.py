@@ -34,7 +34,7 @@ MAY_INCLUDE = {
     "src/action": BASE,
     "src/history": BASE | {"action"},
     "src/advice": JUDGING | {"signatures", "rules/common", "action"},
-    "src/diagnosis": JUDGING | {"rules/common", "verdict", "advice", "history"},
+    "src/diagnosis": JUDGING | {"signatures", "rules/common", "verdict", "advice", "history"},
     "src/report": {"culprit", "util"},
     "src/pipeline": BASE
     | {"signatures", "input", "hosts", "logs", "dumps", "digest", "assemble", "history", "diagnosis"},

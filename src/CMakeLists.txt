@@ -23,6 +23,8 @@ if(CULPRIT_WITH_PYTHON)
     COMPILE_DEFINITIONS CULPRIT_PYTHON_EXECUTABLE="${Python_EXECUTABLE}")
 endif()
 
-include(${PROJECT_SOURCE_DIR}/cmake/EmbedManual.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 embed_manual(${CMAKE_CURRENT_BINARY_DIR}/manual.inc)
-set_source_files_properties(explain/explain.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+embed_signatures(${CMAKE_CURRENT_BINARY_DIR}/signatures.inc)
+set_source_files_properties(explain/explain.cpp signatures/signature.cpp
+  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

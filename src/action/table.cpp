@@ -54,19 +54,6 @@ std::size_t count_machines(const std::vector<HostOrder>& hosts) {
 
 std::span<const ActionRow> action_table() { return rows; }
 
-FaultSource source_of_error(Cause cause, std::string_view text, bool is_of_one_rank) {
-  if (cause == Cause::gpu_fault) {
-    if (contains_any(text, {"uncorrectable ECC", "uncorrectable NVLink"})) {
-      return FaultSource::hardware;
-    }
-    return contains(text, "device-side assert") ? FaultSource::code : FaultSource::any;
-  }
-  const bool is_of_storage_or_network =
-      contains_any(text, {"Input/output error", "Stale file handle", "Transport endpoint", "ConnectionError",
-                          "ConnectionResetError", "TimeoutError", "ReadTimeout"});
-  return is_of_storage_or_network || (is_of_one_rank && tells_of_nan(text)) ? FaultSource::transient : FaultSource::any;
-}
-
 bool are_many(const std::vector<HostOrder>& bad_hosts, std::size_t host_count) {
   const std::size_t count = count_machines(bad_hosts);
   return count > 2 || (count == 2 && host_count < 4);

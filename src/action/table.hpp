@@ -41,11 +41,9 @@ struct Situation {
   std::vector<HostOrder> blamed;  ///< One that is a pod or a container has no node.
   std::vector<HostOrder> leads;   ///< Hosts that look bad, and that nothing convicts.
   std::size_t host_count = 0;
+  std::string_view fix;        ///< From the error's signature.
   bool is_of_network = false;  ///< What failed is a network link, and no part of the GPUs' own fabric.
 };
-
-/// What an error's own words add to a cause. `is_of_one_rank` tells a bad batch or GPU from a model that diverged.
-FaultSource source_of_error(Cause cause, std::string_view text, bool is_of_one_rank);
 
 /// Hosts seldom fail together by themselves: three or more, or two in a job of under four, share a switch, a power
 /// feed or a driver.

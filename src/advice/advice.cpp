@@ -32,7 +32,7 @@ std::string_view while_it_hangs(const Analysis& analysis) {
 }
 
 std::vector<std::string> advise_on_cause(const Analysis& analysis, const Diagnosis& diagnosis,
-                                         FaultSource fault_source) {
+                                         const Situation& situation) {
   const std::vector<Rank> culprits = ranks_in(diagnosis.culprits);
   const std::string ranks = culprits.empty() ? "the ranks" : name_ranks(culprits);
   const std::string hosts =
@@ -71,13 +71,12 @@ std::vector<std::string> advise_on_cause(const Analysis& analysis, const Diagnos
           "batch_isend_irecv.",
           "Fix the code before restarting; other hosts would fail the same way."};
     case Cause::exception:
-      if (fault_source == FaultSource::transient) {
+      if (situation.fault_source == FaultSource::transient) {
         return {"Rerun the step from the last checkpoint. The same error again is the job's or its data's.",
                 fmt::format("If it does not come back, or stays with the host, test {}.", hosts)};
       }
-      if (std::ranges::find(diagnosis.fits, Circumstance::full_disk) != diagnosis.fits.end()) {
-        return {
-            "Free some space or raise the quota (df -h, quota), and check the last checkpoint: it may be cut short."};
+      if (!situation.fix.empty()) {
+        return {std::string(situation.fix)};
       }
       return {"Read the log at the line cited above, and fix the code or the data that caused the error."};
     case Cause::out_of_memory:
@@ -101,10 +100,10 @@ std::vector<std::string> advise_on_cause(const Analysis& analysis, const Diagnos
                       "scheduler's record of that node.",
                       hosts)};
     case Cause::gpu_fault:
-      if (fault_source == FaultSource::hardware) {
+      if (situation.fault_source == FaultSource::hardware) {
         return {"This error is the hardware's; restart on other hosts.", read_xids};
       }
-      if (fault_source == FaultSource::code) {
+      if (situation.fault_source == FaultSource::code) {
         return {
             "Find the kernel that failed, as a rule on an index out of range: CUDA_LAUNCH_BLOCKING=1 shows its "
             "true place."};
@@ -145,17 +144,17 @@ std::vector<std::string> advise_on_stragglers(const Diagnosis& diagnosis) {
 }
 
 std::vector<std::string> advise_in_words(const Analysis& analysis, const Diagnosis& diagnosis,
-                                         FaultSource fault_source) {
+                                         const Situation& situation) {
   if (diagnosis.failure == Failure::none) {
     return advise_on_stragglers(diagnosis);
   }
   if (diagnosis.failure == Failure::cancelled) {
-    if (fault_source == FaultSource::transient) {
+    if (situation.fault_source == FaultSource::transient) {
       return {"Resume from the last checkpoint: nothing here points to a fault in the job."};
     }
     return {"Ask the scheduler who stopped the job: a time limit, a preemption or a person."};
   }
-  std::vector<std::string> steps = advise_on_cause(analysis, diagnosis, fault_source);
+  std::vector<std::string> steps = advise_on_cause(analysis, diagnosis, situation);
   if (diagnosis.cause == Cause::unknown && !diagnosis.culprits.empty()) {
     steps.push_back(fmt::format("Read the last lines of {}, and the kernel log of {} (dmesg -T).",
                                 name_ranks(ranks_in(diagnosis.culprits)), name_hosts(diagnosis.culprits, "that host")));
@@ -163,11 +162,12 @@ std::vector<std::string> advise_in_words(const Analysis& analysis, const Diagnos
   if (diagnosis.confidence == Confidence::low || (diagnosis.culprits.empty() && analysis.job.layout_unclear)) {
     append(steps, advise_on_collecting(analysis, diagnosis));
   }
-  const bool is_gloo = std::ranges::any_of(analysis.alarms.timeouts,
-                                           [](const Alarm& alarm) { return alarm.report->as<Timeout>().by_gloo; }) ||
-                       std::ranges::any_of(analysis.job.ranks,
-                                           [](const RankRecord& rank) { return rank.dump && rank.dump->traits.gloo; });
-  const bool is_about_waiting = !is_gloo && diagnosis.failure != Failure::rank_crash &&
+  const bool has_no_recorder =
+      std::ranges::any_of(analysis.alarms.timeouts,
+                          [](const Alarm& alarm) { return alarm.report->as<Timeout>().unnamed; }) ||
+      std::ranges::any_of(analysis.job.ranks,
+                          [](const RankRecord& rank) { return rank.dump && rank.dump->traits.gloo; });
+  const bool is_about_waiting = !has_no_recorder && diagnosis.failure != Failure::rank_crash &&
                                 diagnosis.failure != Failure::init_timeout && diagnosis.failure != Failure::unknown &&
                                 diagnosis.failure != Failure::comm_error;
   if ((is_about_waiting || (analysis.job.recorder_was_off && analysis.job.ranks.empty())) &&
@@ -208,7 +208,7 @@ std::vector<Step> advise_on_hosts(const Situation& situation, const Diagnosis& d
 void advise(const Analysis& analysis, const Situation& situation, Diagnosis& diagnosis) {
   diagnosis.plan = decide(situation);
   std::vector<Step> steps = advise_on_hosts(situation, diagnosis);
-  for (std::string& text : advise_in_words(analysis, diagnosis, situation.fault_source)) {
+  for (std::string& text : advise_in_words(analysis, diagnosis, situation)) {
     steps.push_back({std::move(text)});
   }
   if (diagnosis.plan.drain.empty() && !diagnosis.plan.exclude.empty()) {

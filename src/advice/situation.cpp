@@ -15,13 +15,18 @@ bool is_hardware(const HostSign* sign) {
   return sign->is_grave() || (sign->kind == Kind::link_down && !sign->recovered);
 }
 
-/// The errors that the verdict cites.
-std::string cited_errors(const Finding& finding) {
-  std::string text;
-  for (const Source& source : finding.evidence) {
-    text += source.text.view();
+/// What the error's signature adds to its cause.
+FaultSource source_of_error(const Raised& error, bool is_of_one_rank) {
+  const Outlook retry = error.kind.retry;
+  if (retry == Outlook::elsewhere) {
+    return error.cause == Cause::exception ? FaultSource::transient : FaultSource::hardware;
   }
-  return text;
+  if (error.cause == Cause::gpu_fault) {
+    return retry == Outlook::no ? FaultSource::code : FaultSource::any;
+  }
+  // What may be chance on one rank, such as a NaN, is none on many.
+  return retry == Outlook::yes || (retry == Outlook::maybe && is_of_one_rank) ? FaultSource::transient
+                                                                              : FaultSource::any;
 }
 
 FaultSource find_fault_source(const Analysis& analysis, const Finding& finding, const Diagnosis& diagnosis) {
@@ -38,10 +43,10 @@ FaultSource find_fault_source(const Analysis& analysis, const Finding& finding, 
     });
     return has_reason ? FaultSource::transient : FaultSource::any;
   }
-  if (const FaultSource fault_source =
-          source_of_error(diagnosis.cause, cited_errors(finding), diagnosis.culprits.size() == 1);
-      fault_source != FaultSource::any) {
-    return fault_source;
+  const FaultSource by_error =
+      finding.error != nullptr ? source_of_error(*finding.error, diagnosis.culprits.size() == 1) : FaultSource::any;
+  if (by_error != FaultSource::any) {
+    return by_error;
   }
   if (diagnosis.cause == Cause::gpu_fault) {
     // Hardware does not fail on every rank at once.
@@ -67,6 +72,7 @@ Situation describe_situation(const Analysis& analysis, const Finding& finding, c
     }
   }
   situation.host_count = machines.size();
+  situation.fix = finding.error != nullptr ? finding.error->kind.fix.view() : "";
   // Only the hosts that the hardware evidence is of may be drained for it.
   const auto first_fault = std::ranges::find_if(finding.signs, is_hardware);
   const bool is_by_signs = first_fault != finding.signs.end();

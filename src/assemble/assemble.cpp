@@ -13,6 +13,7 @@
 #include "assemble/merge/kernel_kills.hpp"
 #include "assemble/merge/last_words.hpp"
 #include "assemble/merge/operations.hpp"
+#include "assemble/merge/unknown_waits.hpp"
 #include "assemble/select/attempts.hpp"
 #include "assemble/select/copies.hpp"
 #include "assemble/select/selection.hpp"
@@ -96,6 +97,7 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
       static_cast<int>(std::ranges::count_if(logs, [](const AttributedLog& log) { return !log.lines.empty(); }));
 
   const ReportGroups prefixes = collect_reports(logs, job);
+  settle_unknown_waits(job);
   mark_error_logs(logs, build_nodes(logs, attribution, job), job);
   record_direct_exits(logs, attribution, job);
   apply_given_hosts(logs, dumps, job);

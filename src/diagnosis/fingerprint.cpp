@@ -96,7 +96,7 @@ std::string make_fingerprint(const Analysis& analysis, const Diagnosis& diagnosi
     add("test", std::string_view(*test).substr(test->substr(0, file_end).rfind('/') + 1));
   }
   if (error != nullptr || call != nullptr) {
-    add("site", without_line(error != nullptr ? error->site : call->site));
+    add("site", without_line(error != nullptr ? error->site.view() : call->site));
   }
   return text;
 }

@@ -4,46 +4,57 @@
 
 #include "diagnosis/publish.hpp"
 #include "rules/common/wording.hpp"
+#include "signatures/activities.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
 namespace {
 
-/// What there is to read of the moment at which the culprit stopped.
+/// What the files show of the moment at which the culprit stopped.
 struct Clues {
-  std::string own;        ///< Its last line, its stack and its errors, in lower case.
-  std::string peers;      ///< The operation in which it is awaited, and where that was called.
-  bool is_first = false;  ///< The job had not yet finished a collective or a step.
+  bool is_saving = false;
+  bool is_preparing = false;
+  bool peers_wait_for_root = false;  ///< In a barrier or a broadcast.
+  bool is_first = false;             ///< The job had not yet finished a collective or a step.
+  std::optional<Circumstance> of_error;
 };
 
 Clues gather_clues(const Analysis& analysis, const Diagnosis& diagnosis, Rank rank) {
   const Job& job = analysis.job;
   Clues clues;
+  const auto add = [&](std::string_view text) {
+    const SideWork work = side_work_in(text);
+    clues.is_saving = clues.is_saving || work == SideWork::saving;
+    clues.is_preparing = clues.is_preparing || work == SideWork::preparing;
+  };
+  const auto add_error = [&](const Raised& raised) {
+    add(raised.text);
+    add(raised.site);
+    clues.of_error = raised.kind.fits ? raised.kind.fits : clues.of_error;
+  };
   if (diagnosis.last_words && !diagnosis.last_words->lines.empty()) {
-    // A step line may mention anything, and says only that all was well.
-    const std::string& text = diagnosis.last_words->lines.back().text;
-    clues.own = contains(text, "loss") && contains_any(text, {"step", "iter"}) ? "" : text;
+    add(diagnosis.last_words->lines.back().text);
   }
   for (const Report& report : job.ranks[rank].reports) {
     if (const auto* raised = std::get_if<Raised>(&report.event); raised != nullptr && raised->cause) {
-      clues.own += " " + raised->text + " " + raised->site;
+      add_error(*raised);
     } else if (const auto* stack = std::get_if<Stack>(&report.event); stack != nullptr && !stack->in_collective) {
-      clues.own += " " + stack->site;
+      add(stack->site);
     }
   }
   for (const OwnFailure& failure : analysis.own_failures) {
     if (failure.rank == rank && failure.error != nullptr) {
-      clues.own += " " + failure.error->as<Raised>().text + " " + failure.error->as<Raised>().site;
+      add_error(failure.error->as<Raised>());
     }
   }
   if (const Stall* stall = stall_awaiting(analysis, rank); stall != nullptr && stall->first.operation != nullptr) {
     const Call& call = job.call_of(*stall->first.operation);
-    clues.peers = lower_case(call.name + " " + call.site);
+    clues.is_saving = clues.is_saving || side_work_in(call.site) == SideWork::saving;
+    clues.peers_wait_for_root = call.name == "barrier" || call.name == "broadcast";
     clues.is_first = stall->first.operation->seq <= 1 && stall->is_collective() && job.find<Progress>() == nullptr &&
                      job.ranks[rank].operations.size() <= 1;
   }
-  clues.own = lower_case(clues.own);
   return clues;
 }
 
@@ -77,18 +88,13 @@ std::vector<Circumstance> find_circumstances(const Analysis& analysis, const Dia
   const Clues clues = gather_clues(analysis, diagnosis, culprits.front());
   const Cause cause = diagnosis.cause;
   const bool was_busy = cause == Cause::host_stall || cause == Cause::straggler;
-  const auto is_saving = [](std::string_view text) {
-    return contains_any(text, {"checkpoint", "saving", "save", "ckpt"});
-  };
   // A rank whose data ran out goes on to the barrier after the loop, which a log shows as a call of one element.
   const std::vector<CallVariant>& calls = diagnosis.calls;
-  const bool ends_early = calls.size() > 1 && calls[1].elements > 1000 && !is_saving(calls[0].call_site.value_or("")) &&
+  const bool ends_early = calls.size() > 1 && calls[1].elements > 1000 &&
+                          side_work_in(calls[0].call_site.value_or("")) != SideWork::saving &&
                           (calls[0].operation == "barrier" || (calls[0].elements == 1 && !calls[0].call_site));
   const bool is_late_start = was_busy && (diagnosis.failure == Failure::init_timeout || clues.is_first);
-  const bool is_side_work =
-      is_saving(clues.own + clues.peers) || clues.peers.starts_with("barrier") ||
-      clues.peers.starts_with("broadcast") ||
-      contains_any(clues.own, {"eval", "validat", "download", "upload", "preprocess", "tokeniz", "wandb"});
+  const bool is_side_work = clues.is_saving || clues.is_preparing || clues.peers_wait_for_root;
 
   std::vector<Circumstance> fits;
   const auto add_if = [&](bool holds, Circumstance circumstance) {
@@ -100,9 +106,9 @@ std::vector<Circumstance> find_circumstances(const Analysis& analysis, const Dia
   add_if(culprits == std::vector{0} &&
              (was_busy ? is_side_work : took_another_branch(analysis.job, diagnosis) && !ends_early),
          Circumstance::rank_0_work);
-  add_if((was_busy || cause == Cause::exception) && is_saving(clues.own + clues.peers), Circumstance::checkpoint);
-  add_if(contains_any(clues.own, {"no space left", "disk quota", "failed writing file", "unexpected pos"}),
-         Circumstance::full_disk);
+  add_if(((was_busy || cause == Cause::exception) && clues.is_saving) || clues.of_error == Circumstance::checkpoint,
+         Circumstance::checkpoint);
+  add_if(clues.of_error == Circumstance::full_disk, Circumstance::full_disk);
   add_if(is_late_start, Circumstance::late_start);
   add_if(took_another_branch(analysis.job, diagnosis), Circumstance::branch);
   return fits;

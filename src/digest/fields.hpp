@@ -57,6 +57,16 @@ template <> inline constexpr std::array words<Cause>{
     "none", "unknown", "host_stall", "early_exit", "collective_mismatch", "deadlock", "exception", "out_of_memory",
     "killed", "gpu_stall", "gpu_fault", "process_stall", "straggler", "fabric"};
 
+template <> inline constexpr std::array words<Failure>{
+    "none", "unknown", "watchdog_timeout", "heartbeat_stall", "rank_crash", "comm_error", "init_timeout", "hang",
+    "cancelled"};
+template <> inline constexpr std::array words<Circumstance>{
+    "uneven_data", "rank_0_work", "checkpoint", "full_disk", "late_start", "branch"};
+template <> inline constexpr std::array words<Role>{"own", "wait", "after_effect", "harmless"};
+template <> inline constexpr std::array words<RoleBasis>{"signature", "place", "words", "none"};
+template <> inline constexpr std::array words<Outlook>{"unknown", "no", "maybe", "yes", "elsewhere"};
+template <> inline constexpr std::array words<Raised::Logged>{"no", "as_warning", "as_error"};
+
 template <> inline constexpr std::tuple fields<FileFacts>{
     field("name", &FileFacts::name), field("pieces", &FileFacts::pieces), field("log", &FileFacts::log),
     field("dump", &FileFacts::dump), field("problems", &FileFacts::problems), field("host", &FileFacts::host),
@@ -133,8 +143,8 @@ template <> inline constexpr std::string_view kind_name<Seen> = "seen";
 template <> inline constexpr std::string_view kind_name<Timeout> = "timeout";
 template <> inline constexpr std::tuple fields<Timeout>{
     field("work", &Timeout::work), field("ran_for", &Timeout::ran_for), field("repeated", &Timeout::repeated),
-    field("by_gloo", &Timeout::by_gloo), field("absentees", &Timeout::absentees),
-    field("before_recorder", &Timeout::before_recorder)};
+    field("by_gloo", &Timeout::unnamed), field("absentees", &Timeout::absentees),
+    field("before_recorder", &Timeout::before_recorder), field("guessed", &Timeout::guessed)};
 template <> inline constexpr std::string_view kind_name<FailedWork> = "failed_work";
 template <> inline constexpr std::tuple fields<FailedWork>{
     field("seq", &FailedWork::seq), field("counters", &FailedWork::counters)};
@@ -171,7 +181,11 @@ template <> inline constexpr std::string_view kind_name<StoreLost> = "store_lost
 template <> inline constexpr std::string_view kind_name<Raised> = "raised";
 template <> inline constexpr std::tuple fields<Raised>{
     field("text", &Raised::text), field("site", &Raised::site), field("cause", &Raised::cause),
-    field("fatal", &Raised::fatal), field("presumed", &Raised::presumed), field("pattern", &Raised::pattern)};
+    field("fatal", &Raised::fatal), field("presumed", &Raised::presumed), field("pattern", &Raised::pattern),
+    field("kind", &Raised::kind), field("has_traceback", &Raised::has_traceback), field("logged", &Raised::logged)};
+template <> inline constexpr std::tuple fields<ErrorKind>{
+    field("role", &ErrorKind::role), field("basis", &ErrorKind::basis), field("retry", &ErrorKind::retry),
+    field("shows", &ErrorKind::shows), field("fits", &ErrorKind::fits), field("fix", &ErrorKind::fix)};
 template <> inline constexpr std::string_view kind_name<Finished> = "finished";
 template <> inline constexpr std::string_view kind_name<Progress> = "progress";
 template <> inline constexpr std::tuple fields<Progress>{  // Stored digests may also hold "total".

@@ -7,6 +7,7 @@
 
 #include "digest/columns.hpp"
 #include "digest/fields.hpp"
+#include "signatures/roles.hpp"
 #include "util/format.hpp"
 #include "util/text.hpp"
 
@@ -229,12 +230,25 @@ FileFacts decode_file(const Json& json) {
   return facts;
 }
 
+/// The first release stored an error's text and cause, and not its kind.
+void add_missing_kind(Raised& raised) {
+  raised.kind = make_raised(raised.text).kind;
+  if (raised.kind.basis != RoleBasis::signature || (raised.kind.role == Role::own) != raised.cause.has_value()) {
+    raised.kind = {.role = raised.cause ? Role::own : Role::after_effect};
+  }
+  raised.has_traceback = raised.presumed || !raised.site.empty();
+}
+
 void add_observation(const Json& json, std::vector<FileFacts>& files) {
   require(!files.empty() && files.back().log, "a line belongs to no log");
   Log& log = *files.back().log;
   auto observation = decode<Observation>(json);
   require(observation.origin < log.origins.size() && (!observation.group || *observation.group < log.groups.size()),
           "a line has a writer or a group that the log lacks");
+  if (auto* raised = std::get_if<Raised>(&observation.event);
+      raised != nullptr && !json.at("event").front().contains("kind")) {
+    add_missing_kind(*raised);
+  }
   log.observations.push_back(std::move(observation));
 }
 

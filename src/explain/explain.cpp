@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "culprit/analyze.hpp"
+#include "signatures/signature.hpp"
 #include "util/format.hpp"
 #include "util/nearest.hpp"
 #include "util/ranges.hpp"
@@ -16,8 +17,18 @@ namespace {
 struct Topic {
   std::string_view kind;
   std::string_view word;
-  std::string_view text;
+  std::string text;
 };
+
+std::string describe_signature(const Signature& row) {
+  std::string text = fmt::format("\n\n{}\n\n**Fix.** {}\n\n**Role.** `{}`", row.meaning, row.kind.fix.view(),
+                                 to_string(row.kind.role));
+  if (row.cause) {
+    text += fmt::format(", with the cause `{}`. Whether a retry helps: {}", to_string(*row.cause),
+                        to_string(row.kind.retry));
+  }
+  return text + fmt::format(".\n\n**Example.** `{}`\n\n**Source.** {}\n", row.samples.at(0), row.source);
+}
 
 /// A rule has a file of its own. A failure or a cause has a section.
 std::vector<Topic> find_topics() {
@@ -28,16 +39,19 @@ std::vector<Topic> find_topics() {
   std::vector<Topic> topics;
   for (const auto& [name, text] : pages) {
     if (name != "failures" && name != "causes") {
-      topics.push_back({"rule", name, text.substr(text.find('\n'))});
+      topics.push_back({"rule", name, std::string(text.substr(text.find('\n')))});
       continue;
     }
     for (std::size_t start = text.find(heading); start != std::string_view::npos;) {
       const std::size_t word = start + heading.size();
       const std::size_t body = text.find('\n', word);
       start = text.find(heading, body);
-      topics.push_back(
-          {name.substr(0, name.size() - 1), text.substr(word, body - word), text.substr(body, start - body)});
+      topics.push_back({name.substr(0, name.size() - 1), text.substr(word, body - word),
+                        std::string(text.substr(body, start - body))});
     }
+  }
+  for (const Signature& row : built_in_signatures()) {
+    topics.push_back({"signature", row.name, describe_signature(row)});
   }
   return topics;
 }
@@ -51,11 +65,11 @@ std::string with_underscores(std::string_view word) {
 std::string list_topics(const std::vector<Topic>& topics) {
   constexpr std::size_t width = 100;
   std::string text;
-  for (const std::string_view kind : {"failure", "cause", "rule"}) {
-    std::string line = fmt::format("{:<9}", std::string(kind) + "s");
+  for (const std::string_view kind : {"failure", "cause", "rule", "signature"}) {
+    std::string line = fmt::format("{:<10}", std::string(kind) + "s");
     for (const Topic& topic : topics) {
       if (topic.kind == kind && line.size() + topic.word.size() > width) {
-        text += std::exchange(line, std::string(9, ' ')) + '\n';
+        text += std::exchange(line, std::string(10, ' ')) + '\n';
       }
       line += topic.kind == kind ? fmt::format(" {}", topic.word) : "";
     }
@@ -80,9 +94,9 @@ std::string explain_word(std::string_view word) {
     }
   }
   if (text.empty()) {
-    throw InputError(
-        printable(fmt::format("\"{}\" is no rule, failure or cause; did you mean {}? culprit explain lists them", word,
-                              nearest_word(lower_case(word), explained_words()).word)));
+    throw InputError(printable(
+        fmt::format("\"{}\" is no rule, failure, cause or signature; did you mean {}? culprit explain lists them", word,
+                    nearest_word(lower_case(word), explained_words()).word)));
   }
   return text;
 }

@@ -28,7 +28,7 @@ std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
 }
 
 std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns,
-                                                const std::vector<SitePattern>& site) {
+                                                const std::vector<Signature>& site) {
   std::vector<std::string_view> needles =
       needles_of(filtered(patterns, [](const Pattern& pattern) { return pattern.frequency != Frequency::routine; }));
   needles.push_back(traceback_header);
@@ -38,8 +38,12 @@ std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patt
   needles.push_back(StackReader::main_thread);
   needles.push_back(folded_lines_mark);
   append(needles, KernelLogReader::needles());
-  for (const SitePattern& pattern : site) {
-    needles.push_back(pattern.literal);
+  for (const std::vector<Signature>* table : {&site, &built_in_signatures()}) {
+    for (const Signature& row : *table) {
+      if (!row.only_in_exception) {
+        needles.insert(needles.end(), row.literals.begin(), row.literals.end());
+      }
+    }
   }
   return needles;
 }
@@ -53,8 +57,9 @@ const Regex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
 
 }  // namespace
 
-Catalog::Catalog(std::vector<SitePattern> site)
+Catalog::Catalog(std::vector<Signature> site)
     : site_(std::move(site)),
+      line_signatures_(filtered(built_in_signatures(), [](const Signature& row) { return !row.only_in_exception; })),
       patterns_(all_patterns()),
       line_needles_(needles_of(patterns_)),
       window_needles_(window_needles_of(patterns_, site_)) {}

@@ -5,7 +5,7 @@
 
 #include "logs/needles.hpp"
 #include "logs/pattern.hpp"
-#include "logs/site_patterns.hpp"
+#include "signatures/signature.hpp"
 
 namespace culprit {
 
@@ -20,7 +20,7 @@ struct Message {
 /// Every known message. Safe to share between threads.
 class Catalog {
  public:
-  explicit Catalog(std::vector<SitePattern> site = {});
+  explicit Catalog(std::vector<Signature> site = {});
   Catalog(const Catalog&) = delete;
   Catalog& operator=(const Catalog&) = delete;
   ~Catalog() = default;
@@ -30,11 +30,16 @@ class Catalog {
 
   /// The literals whose surroundings are worth parsing.
   const NeedleSet& window_needles() const { return window_needles_; }
-  const std::vector<SitePattern>& site_patterns() const { return site_; }
+  const std::vector<Signature>& site_patterns() const { return site_; }
+
+  /// The built-in signatures that any line may match.
+  const std::vector<Signature>& line_signatures() const { return line_signatures_; }
+
   const std::vector<Pattern>& patterns() const { return patterns_; }
 
  private:
-  std::vector<SitePattern> site_;
+  std::vector<Signature> site_;
+  std::vector<Signature> line_signatures_;
   std::vector<Pattern> patterns_;
   NeedleSet line_needles_;
   NeedleSet window_needles_;

@@ -176,6 +176,16 @@ Observation* LogBuilder::superseded_by(Observation& observation) {
   return &earlier;
 }
 
+void LogBuilder::withdraw_last_error(const Origin& origin) {
+  const std::uint32_t id = intern(origin);
+  const auto last = std::find_if(log_.observations.rbegin(), log_.observations.rend(), [&](const Observation& earlier) {
+    return earlier.origin == id && is_any<Raised>(earlier.event);
+  });
+  if (last != log_.observations.rend()) {
+    *last = {.line = last->line, .time = last->time, .origin = id};
+  }
+}
+
 void LogBuilder::compare_clocks(const Line& line) {
   if (line.time && line.wrapper_time) {
     const Duration lead = *line.wrapper_time - *line.time;

@@ -22,6 +22,9 @@ class LogBuilder {
 
   void add(Event event, const Line& line, std::uint64_t number, Frequency frequency = Frequency::rare);
 
+  /// Takes back the writer's last error, which the next one tells better.
+  void withdraw_last_error(const Origin& origin);
+
   /// How many lines so far may be cited, steps aside.
   std::size_t quoted_count() const { return quoted_count_; }
 

@@ -11,6 +11,7 @@
 
 #include "logs/prefix.hpp"
 #include "model/event.hpp"
+#include "signatures/roles.hpp"
 #include "util/cursor.hpp"
 #include "util/regex.hpp"
 
@@ -48,6 +49,13 @@ struct Pattern {
 template <typename Kind>
 std::optional<Event> yield_plain(const Match& /*match*/) {
   return Kind{};
+}
+
+/// For a pattern whose first group is an error that ends the process.
+inline std::optional<Event> yield_fatal_error(const Match& match) {
+  Raised raised = make_raised(match[1]);
+  raised.fatal = true;
+  return raised;
 }
 
 /// For a pattern whose first group is a node that the scheduler lost.

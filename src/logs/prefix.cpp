@@ -41,7 +41,10 @@ bool read_rank_label(Cursor& at, Line& line) {
     line.origin.local_spelt_rank = true;
   }
   line.origin.rank = as_rank(parse_integer(digits));
-  at.skip(" ");
+  line.by_hook = at.skip(" ");
+  // PyTorch writes a space before a traceback, so this label is the launcher's.
+  line.origin.local_spelt_rank =
+      line.origin.local_spelt_rank || (!line.by_hook && !line.origin.local && at.rest().starts_with("Traceback ("));
   return true;
 }
 

@@ -10,6 +10,7 @@
 #include "logs/stack_dump.hpp"
 #include "logs/traceback.hpp"
 #include "logs/unwrap.hpp"
+#include "signatures/roles.hpp"
 
 namespace culprit {
 namespace {
@@ -83,7 +84,8 @@ class LogParser {
   }
 
   void read_message(const Line& line, std::uint64_t number) {
-    if (std::optional<Message> message = catalog_.match(line)) {
+    std::optional<Message> message = catalog_.match(line);
+    if (message) {
       // Most lines here are steps, which need no copy.
       std::optional<Line> quoted;
       if (line.frame == Frame::none && !line.origin.rank && is_alarm(message->event)) {
@@ -91,41 +93,52 @@ class LogParser {
       }
       builder_.add(std::move(message->event), quoted ? *quoted : line, number, message->pattern->frequency);
     }
-    std::optional<SiteMatch> site = match_site_pattern(catalog_.site_patterns(), line.body);
     // What stands before another message is its prefix, or a progress bar, and no part of a record.
-    if (line.frame == Frame::torch_python ||
-        (line.frame == Frame::none && (line.rest.empty() || contains(line.body, "Error")))) {
-      read_records(line, number, site);
-    }
-    if (site) {
-      Line attributed = line;
-      attributed.origin.rank = site->rank ? site->rank : line.origin.rank;
-      builder_.add(std::move(site->raised), attributed, number);
+    const bool may_be_of_record = line.frame == Frame::torch_python ||
+                                  (line.frame == Frame::none && (line.rest.empty() || contains(line.body, "Error")));
+    if (!may_be_of_record || !read_records(line, number)) {
+      read_signatures(line, number, message && is_any<Raised>(message->event));
     }
     builder_.note_writer(line, number);
   }
 
-  /// A site's pattern that matches an exception's line is used up in giving it its cause.
-  void read_records(const Line& line, std::uint64_t number, std::optional<SiteMatch>& site) {
+  /// Whether the line is the exception of a traceback.
+  bool read_records(const Line& line, std::uint64_t number) {
     Records& records = records_of(line);
-    if (std::optional<TracebackReader::Result> result = records.traceback.read(line)) {
-      Line attributed = line;
-      attributed.origin.claimed = result->claimed;
-      attributed.origin.rank = line.origin.rank ? line.origin.rank : result->rank;
-      attributed.time = line.time ? line.time : result->time;
-      if (site) {
-        result->raised.cause = site->raised.cause;
-        result->raised.pattern = site->raised.pattern;
-        result->raised.fatal = result->raised.fatal || site->raised.fatal;
-        site.reset();
-      }
-      builder_.add(std::move(result->raised), attributed, number);
-    } else if (std::optional<Event> exit = records.summary.read(line.body)) {
+    if (std::optional<TracebackReader::Result> result = records.traceback.read(line, catalog_.site_patterns())) {
+      add_traceback(std::move(*result), line, number);
+      return true;
+    }
+    if (std::optional<Event> exit = records.summary.read(line.body)) {
       builder_.add(std::move(*exit), line, number);
     } else if (std::optional<StackReader::Result> found = records.stack.read(line.body)) {
       Line attributed = line;
       attributed.origin.pid = found->pid ? found->pid : line.origin.pid;
       builder_.add(std::move(found->stack), attributed, number, Frequency::repeated);
+    }
+    return false;
+  }
+
+  void add_traceback(TracebackReader::Result result, Line line, std::uint64_t number) {
+    line.origin.claimed = result.claimed;
+    line.origin.rank = line.origin.rank ? line.origin.rank : result.rank;
+    line.time = line.time ? line.time : result.time;
+    if (result.replaces_previous) {
+      builder_.withdraw_last_error(line.origin);
+    }
+    builder_.add(std::move(result.raised), line, number);
+  }
+
+  void read_signatures(const Line& line, std::uint64_t number, bool is_known_error) {
+    if (const std::optional<SignatureMatch> site = find_signature(catalog_.site_patterns(), line.body, false)) {
+      Raised raised = make_raised(line.body, *site->signature);
+      raised.pattern = site->signature->name;
+      Line attributed = line;
+      attributed.origin.rank = site->rank ? site->rank : line.origin.rank;
+      builder_.add(std::move(raised), attributed, number);
+    } else if (const auto known =
+                   is_known_error ? std::nullopt : find_signature(catalog_.line_signatures(), line.body, false)) {
+      builder_.add(make_raised(line.body.substr(known->start), *known->signature), line, number);
     }
   }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "logs/error_text.hpp"
+#include "signatures/roles.hpp"
 #include "util/cursor.hpp"
 
 namespace culprit {
@@ -51,8 +51,9 @@ std::string_view strip_like(std::string_view body, std::string_view model, std::
 
 /// Megatron's checks for NaN say whose loss or gradient it was: "Rank 5, node n3, device 5, iteration 12: ...".
 std::optional<Rank> rank_with_nan(std::string_view text) {
-  Cursor at(text);
-  return tells_of_nan(text) && at.take_until("Rank ", 60) ? as_rank(at.number()) : std::nullopt;
+  static const Regex named(R"(^.{0,60}?Rank (\d+)(?::|, node ).*(?:found NaN|found Inf|Unexpected result))");
+  const std::optional<Regex::Groups> groups = contains(text, "Rank ") ? named.find(text) : std::nullopt;
+  return groups ? as_rank(parse_integer((*groups)[1])) : std::nullopt;
 }
 
 bool is_launcher_exception(std::string_view text) {
@@ -64,7 +65,7 @@ bool is_launcher_exception(std::string_view text) {
 
 }  // namespace
 
-std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
+std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, std::span<const Signature> site) {
   if (line.frame == Frame::torch_cpp || line.frame == Frame::nccl) {
     return std::nullopt;
   }
@@ -72,11 +73,8 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
     begin(line, column);
     return std::nullopt;
   }
-  // Only a line that reports an error introduces a traceback; any other is just the one before it.
-  const bool introduces = (line.origin.claimed || line.time) &&
-                          contains_any(line.body, {"ERROR", "WARN", "CRITICAL", "rror", "ailed", "xception"});
-  previous_claim_ = introduces ? line.origin.claimed : std::nullopt;
-  previous_time_ = introduces ? line.time : std::nullopt;
+  after_exception_ = false;
+  note_introduction(line);
   if (open_ == 0) {
     ignored_ = line.body.starts_with("Exception ignored");
     chained_ = contains(line.body, "above exception") || (chained_ && trim(line.body).empty());
@@ -97,56 +95,137 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line) {
     return std::nullopt;
   }
   --open_;
-  Raised raised = make_raised(text, fatal_ || from_top_level_);
-  raised.presumed = !fatal_;
-  raised.site = site_;
-  // Another process's line cut this one short, and may have taken the words that blame a peer.
-  if (!line.rest.empty() && ends_in_collective_ && raised.cause == Cause::exception) {
-    raised.cause.reset();
+  Result result = complete(classify(text, line, site));
+  Raised& raised = result.raised;
+  result.rank = rank_with_nan(text);
+  if (std::exchange(chained_, false) && !current_.is_workers) {
+    const bool was_guess = previous_.kind.role == Role::wait && previous_.kind.basis == RoleBasis::words;
+    result.replaces_previous =
+        was_guess && raised.kind.basis == RoleBasis::signature && raised.kind.retry == Outlook::yes;
+    // An error raised while handling a more telling one is of the same kind.
+    if (previous_.cause != Cause::exception && !result.replaces_previous) {
+      raised.cause = previous_.cause;
+      raised.kind = previous_.kind;
+    }
   }
-  // An error raised while handling a more telling one has the same cause.
-  if (std::exchange(chained_, false) && previous_cause_ != Cause::exception) {
-    raised.cause = previous_cause_;
-  }
-  previous_cause_ = raised.cause;
+  previous_ = raised;
   if (std::exchange(ignored_, false) || is_launcher_exception(text)) {
     return std::nullopt;
   }
-  return Result{std::move(raised), claimed_, time_, rank_with_nan(text)};
+  after_exception_ = true;
+  return result;
+}
+
+std::optional<TracebackReader::Result> TracebackReader::cut_short() const {
+  if (open_ == 0 || ignored_ || current_.is_workers || lines_left_ < patience - 1) {
+    return std::nullopt;
+  }
+  return complete({.text = std::string("a traceback that is cut short"), .kind = {.role = Role::after_effect}});
+}
+
+/// Only a line that reports an error introduces a traceback; any other is just the one before it.
+void TracebackReader::note_introduction(const Line& line) {
+  const bool introduces = (line.origin.claimed || line.time) &&
+                          contains_any(line.body, {"ERROR", "WARN", "CRITICAL", "rror", "ailed", "xception"});
+  next_.claimed = introduces ? line.origin.claimed : std::nullopt;
+  next_.time = introduces ? line.time : std::nullopt;
+  next_.logged = Raised::Logged::no;
+  if (introduces) {
+    next_.logged = contains(line.body, "WARN") ? Raised::Logged::as_warning : Raised::Logged::as_error;
+  }
 }
 
 void TracebackReader::begin(const Line& line, std::size_t column) {
-  // These quote a traceback that is told elsewhere, or that belongs to the exception before.
-  if (contains_any(line.body.substr(0, column), {"traceback : ", "Original ", "py_callstack"})) {
+  const std::string_view before = line.body.substr(0, column);
+  const bool is_workers = std::exchange(after_exception_, false) && before.ends_with("Original ");
+  // These quote a traceback that is told elsewhere.
+  if (!is_workers && contains_any(before, {"traceback : ", "Original ", "py_callstack"})) {
     return;
   }
   ++open_;
   lines_left_ = patience;
-  claimed_ = line.origin.claimed ? line.origin.claimed : previous_claim_;
-  time_ = previous_time_;
+  if (is_workers) {
+    current_.is_workers = true;
+    return;
+  }
+  current_ = next_;
+  current_.claimed = line.origin.claimed ? line.origin.claimed : next_.claimed;
   // PyTorch's exception hook, which adds the rank, runs only for an exception that nothing caught.
-  fatal_ = line.origin.rank && column == 0;
-  has_frames_ = false;
-  from_top_level_ = false;
-  site_.clear();
+  current_.by_hook = line.by_hook && column == 0;
 }
 
 void TracebackReader::read_frame(std::string_view text) {
+  if (current_.is_workers) {
+    return;
+  }
   Cursor at(text);
   const auto file = at.skip("File \"") ? at.take_until("\", line ", text.size()) : std::nullopt;
   const auto number = file ? at.number() : std::nullopt;
   if (!number || !at.skip(", in ")) {
+    if (current_.innermost_code.empty()) {
+      current_.innermost_code = text;
+    }
     return;
   }
-  if (!std::exchange(has_frames_, true)) {
-    from_top_level_ = at.rest() == "<module>" || at.rest() == "_run_module_as_main";
+  if (!std::exchange(current_.has_frames, true)) {
+    current_.from_top_level = at.rest() == "<module>" || at.rest() == "_run_module_as_main";
   }
-  ends_in_collective_ = contains(*file, "torch/distributed/") || at.rest() == "_engine_run_backward";
+  current_.innermost_file = *file;
+  current_.innermost_code.clear();
+  current_.may_wait = contains(*file, "torch/distributed/") || at.rest() == "_engine_run_backward";
   // A launcher that dies of its own error has run no rank's code.
   ignored_ = ignored_ || file->ends_with("torch/distributed/launcher/api.py");
   if (!is_library_frame(*file)) {
-    site_ = format_site(*file, *number, at.rest());
+    current_.site = format_site(*file, *number, at.rest());
   }
+}
+
+Raised TracebackReader::classify(std::string_view text, const Line& line, std::span<const Signature> site) const {
+  if (const std::optional<SignatureMatch> match = find_signature(site, text, true)) {
+    Raised raised = make_raised(text, *match->signature);
+    raised.pattern = match->signature->name;
+    return raised;
+  }
+  Raised raised = make_raised(text);
+  if (raised.kind.basis == RoleBasis::signature) {
+    return raised;
+  }
+  if (current_.is_workers) {
+    // A data-loader worker waits for no rank, whatever its error speaks of.
+    return {.text = raised.text, .cause = Cause::exception};
+  }
+  if (is_in_communication(current_.innermost_file, current_.innermost_code)) {
+    return make_raised(text, true);
+  }
+  // Another process's line, or the end of the file, cut this one short, and may have taken the words that blame a peer.
+  if (raised.cause && (line.is_unfinished || !line.rest.empty()) &&
+      (current_.may_wait || may_begin_after_effect(text))) {
+    return {.text = raised.text, .kind = {.role = Role::after_effect}};
+  }
+  return raised;
+}
+
+TracebackReader::Result TracebackReader::complete(Raised raised) const {
+  raised.presumed = !current_.by_hook && !raised.fatal;
+  raised.fatal = raised.fatal || current_.by_hook || current_.from_top_level;
+  raised.site = current_.site;
+  raised.has_traceback = true;
+  raised.logged = current_.logged;
+  return {.raised = std::move(raised),
+          .claimed = current_.claimed,
+          .time = current_.time,
+          .replaces_previous = current_.is_workers};
+}
+
+std::optional<Raised> read_bare_exception(std::string_view text) {
+  if (!is_exception_line(text, false) || !contains(text, ": ") || text.starts_with("Error") ||
+      is_launcher_exception(text)) {
+    return std::nullopt;
+  }
+  Raised raised = make_raised(text);
+  raised.has_traceback = true;
+  raised.presumed = true;
+  return raised;
 }
 
 }  // namespace culprit

@@ -31,8 +31,9 @@ struct Timeout {
   Work work;
   std::optional<Duration> ran_for;
   bool repeated = false;             ///< One of the copies that an exception prints of the first message.
-  bool by_gloo = false;              ///< Gloo names no operation.
+  bool unnamed = false;              ///< It names no operation, as with Gloo or an unknown backend.
   bool before_recorder = false;      ///< In the wording of PyTorch 2.1 and older.
+  bool guessed = false;              ///< An unknown error merely spoke of a timeout.
   std::vector<GroupRank> absentees;  ///< As monitored_barrier lists them.
 };
 
@@ -105,20 +106,45 @@ struct SetupTimeout {
 /// The host of the key-value store is gone.
 struct StoreLost {};
 
-/// An exception, or an error that ends the process as one would.
-struct Raised {
-  std::string text;  ///< "ValueError: ...".
-  std::string site;
-  std::optional<Cause> cause;  ///< Nothing where it only follows from another rank's failure.
-  bool fatal = false;          ///< Nothing caught it.
-  bool presumed = false;       ///< `fatal` is judged from its outermost frame alone.
-  SharedText pattern;          ///< The site's own pattern that found it.
+/// What an error says of the process that printed it. Only its own convicts a rank.
+enum class Role : std::uint8_t {
+  own,
+  wait,          ///< It gave up waiting for another.
+  after_effect,  ///< Something else had failed first.
+  harmless,
 };
 
-/// Megatron's checks of the loss and the gradients raise so.
-inline bool tells_of_nan(std::string_view error) {
-  return contains_any(error, {"found NaN", "found Inf", "Unexpected result"});
-}
+/// How an error's role is known, the surest first.
+enum class RoleBasis : std::uint8_t { signature, place, words, none };
+
+/// Whether the same job, unchanged, is likely to get further.
+enum class Outlook : std::uint8_t { unknown, no, maybe, yes, elsewhere };
+
+/// What an error is, apart from who printed it and whether it was caught.
+struct ErrorKind {
+  Role role = Role::own;
+  RoleBasis basis = RoleBasis::none;
+  Outlook retry = Outlook::unknown;
+  std::optional<Failure> shows;  ///< That a timer fired, that the transport failed, or that the job was cancelled.
+  std::optional<Circumstance> fits;
+  SharedText fix;
+};
+
+/// An exception, or an error that ends the process as one would.
+struct Raised {
+  /// Whether the application's logger introduced the traceback, which shows that it was caught.
+  enum class Logged : std::uint8_t { no, as_warning, as_error };
+
+  SharedText text;  ///< "ValueError: ...".
+  SharedText site;
+  SharedText pattern;  ///< The site's own pattern that found it.
+  ErrorKind kind;
+  std::optional<Cause> cause;  ///< Only for the process's own error.
+  bool fatal = false;          ///< Nothing caught it.
+  bool presumed = false;       ///< `fatal` is judged from its outermost frame, or from its place at the end of the log.
+  bool has_traceback = false;
+  Logged logged = Logged::no;
+};
 
 /// The process came to its end in an orderly way.
 struct Finished {};
@@ -268,6 +294,9 @@ inline bool is_from_launcher(const Event& event) {
   return is_any<WorkerSignalled, WorkerExit, WorkerStarted, TaskExit, ProcessExit, NodeFailure, LauncherPresent,
                 Restart, Cancelled>(event);
 }
+
+/// Whether this shows that the job had already been waiting for a long time.
+inline bool shows_long_wait(const Event& event) { return is_any<Timeout, SetupTimeout, WatchdogStuck>(event); }
 
 inline bool is_fatal_error(const Event& event) {
   const auto* raised = std::get_if<Raised>(&event);

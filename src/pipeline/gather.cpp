@@ -19,9 +19,9 @@ namespace culprit {
 namespace {
 
 Catalog load_catalog(const Options& options) {
-  std::vector<SitePattern> site;
+  std::vector<Signature> site;
   for (const std::filesystem::path& path : options.pattern_files) {
-    append(site, parse_site_patterns(read_setting(path), path.string()));
+    append(site, parse_signatures(read_setting(path), path.string()));
   }
   return Catalog(std::move(site));
 }

@@ -73,7 +73,7 @@ bool comm_error_came_first(const Alarms& alarms) {
     return !alarms.comm_errors.empty();
   }
   const Report& timeout = *alarms.timeouts.front().report;
-  return !timeout.as<Timeout>().by_gloo && comes_before(alarms.comm_errors.front().report->source, timeout.source);
+  return !timeout.as<Timeout>().unnamed && comes_before(alarms.comm_errors.front().report->source, timeout.source);
 }
 
 /// The monitor notices a stuck watchdog after one or two periods, which often settles the order without any clock.

@@ -118,6 +118,7 @@ std::optional<std::size_t> choose_cause(const Analysis& analysis, Verdict& verdi
       continue;
     }
     finding.cause = cause.cause;
+    finding.error = cause.error;
     if (!cause.note.empty()) {
       finding.notes.push_back(cause.note);
     }

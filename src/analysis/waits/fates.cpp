@@ -33,7 +33,7 @@ Fate fate_of(const RankRecord& rank, const RankWaits& waits, const Circumstances
   }
   const bool gave_up = std::ranges::any_of(rank.reports, [](const Report& report) {
     return is_any<CommError, CallMismatch>(report.event) ||
-           (is_any<Timeout>(report.event) && report.as<Timeout>().by_gloo);
+           (is_any<Timeout>(report.event) && report.as<Timeout>().unnamed);
   });
   if (waits.any() || gave_up) {
     return Fate::waiting;

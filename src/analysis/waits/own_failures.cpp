@@ -8,9 +8,6 @@
 namespace culprit {
 namespace {
 
-/// Whether this shows that the job had already been waiting for a long time.
-bool shows_long_wait(const Event& event) { return is_any<Timeout, SetupTimeout, WatchdogStuck>(event); }
-
 bool is_after_effect(const Report& report) { return is_fatal_error(report.event) && !report.as<Raised>().cause; }
 
 bool has_own_cause(const Report& report) { return is_any<Raised>(report.event) && report.as<Raised>().cause; }

@@ -319,7 +319,7 @@ bool assume_group_ranks(AttemptLogs& logs) {
   for_each_worker_line(logs, [&](const AttributedLog& log, const AttributedLine& line) {
     const std::optional<Rank> rank = old_work_rank(line);
     const auto* timeout = line.get<Timeout>();
-    if (!rank || timeout == nullptr || timeout->by_gloo) {
+    if (!rank || timeout == nullptr || timeout->unnamed) {
       return;
     }
     unique = unique && line.rank.value_or(*rank) == *rank && (!default_reach || timeout->work.seq <= default_reach);

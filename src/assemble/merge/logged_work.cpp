@@ -25,7 +25,7 @@ class RankLogReader {
 
  private:
   void read(const Timeout& timeout, const Source& source, LoggedWork& line) {
-    if (timeout.by_gloo) {
+    if (timeout.unnamed) {
       return;
     }
     line.work = timeout.work;

@@ -26,7 +26,7 @@ std::vector<Pattern> gloo_patterns() {
        .needle = " operation to complete",
        .regex = R"(Timed out waiting (\d+)ms for (?:recv|send) operation)",
        .yield = [](const Match& match) -> std::optional<Event> {
-         return Timeout{.ran_for = as_duration(match.number(1)), .by_gloo = true};
+         return Timeout{.ran_for = as_duration(match.number(1)), .unnamed = true};
        },
        .samples = {"RuntimeError: [gloo/transport/tcp/unbound_buffer.cc:78] Timed out waiting 8000ms for recv "
                    "operation to complete"},
@@ -36,13 +36,13 @@ std::vector<Pattern> gloo_patterns() {
        .regex = R"(Ranks? ([\d, ]+) failed to pass monitoredBarrier in (\d+) ms)",
        .yield = [](const Match& match) -> std::optional<Event> {
          return Timeout{
-             .ran_for = as_duration(match.number(2)), .by_gloo = true, .absentees = parse_group_ranks(match[1])};
+             .ran_for = as_duration(match.number(2)), .unnamed = true, .absentees = parse_group_ranks(match[1])};
        },
        .samples = {"RuntimeError: [Rank 0]: Ranks 3, 5 failed to pass monitoredBarrier in 6000 ms",
                    "[Rank 0]: Rank 3 failed to pass monitoredBarrier in 6000 ms"}},
       {.id = "barrier-out-of-time",
        .needle = "timed out in monitoredBarrier",
-       .yield = [](const Match&) -> std::optional<Event> { return Timeout{.by_gloo = true}; },
+       .yield = [](const Match&) -> std::optional<Event> { return Timeout{.unnamed = true}; },
        .samples = {"Rank 0 timed out in monitoredBarrier after 6000 ms."}},
       {.id = "barrier-reached",
        .needle = "successfully reached monitoredBarrier",

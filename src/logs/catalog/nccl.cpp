@@ -1,7 +1,6 @@
 // NCCL's own lines. Its last warning also reaches PyTorch's "Last error:" text, there without the frame.
 #include <charconv>
 
-#include "logs/error_text.hpp"
 #include "logs/pattern.hpp"
 
 namespace culprit {
@@ -117,11 +116,6 @@ std::vector<Pattern> nccl_patterns() {
        .yield = yield_closed,
        .frequency = Frequency::repeated,
        .samples = {"socketProgressOpt: Call to recv from 10.1.0.7<38991> failed : Connection reset by peer"}},
-      {.id = "nccl-out-of-memory",
-       .needle = "Cuda failure ",
-       .regex = R"(Cuda failure (?:\d+ )?'out of memory')",
-       .yield = [](const Match& match) -> std::optional<Event> { return make_raised(match[0], false); },
-       .samples = {"node2:41:131 [0] include/alloc.h:178 NCCL WARN Cuda failure 2 'out of memory'"}},
   };
 }
 

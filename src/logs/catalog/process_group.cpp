@@ -1,5 +1,4 @@
 // PyTorch's ProcessGroupNCCL, 1.10 to 2.14. Vendor builds mix the wordings, so no pattern depends on a version.
-#include "logs/error_text.hpp"
 #include "logs/pattern.hpp"
 #include "util/cursor.hpp"
 #include "util/ranges.hpp"
@@ -196,7 +195,7 @@ std::vector<Pattern> other_patterns() {
       {.id = "watchdog-exception",
        .needle = "watchdog thread terminated with exception: ",
        .regex = R"(terminated with exception: (.+))",
-       .yield = [](const Match& match) -> std::optional<Event> { return make_raised(match[1], true); },
+       .yield = yield_fatal_error,
        .samples = {"[PG 0 Rank 0] Process group watchdog thread terminated with exception: CUDA error: an illegal "
                    "memory access was encountered"}},
       {.id = "group-created",

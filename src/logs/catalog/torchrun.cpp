@@ -1,7 +1,6 @@
 // torchrun's agent. Its failure summary spans lines, and has a reader of its own.
 #include <algorithm>
 
-#include "logs/error_text.hpp"
 #include "logs/pattern.hpp"
 
 namespace culprit {
@@ -84,7 +83,7 @@ std::vector<Pattern> torchrun_patterns() {
       {.id = "error-file",
        .needle = R"({"message": {"message": ")",
        .regex = R"re(^\{"message": \{"message": "(.*?)", "extraInfo")re",
-       .yield = [](const Match& match) -> std::optional<Event> { return make_raised(match[1], true); },
+       .yield = yield_fatal_error,
        .samples = {R"({"message": {"message": "KeyError: 'x'", "extraInfo": {"timestamp": "1798178306"}}})"}},
   };
 }

@@ -49,7 +49,7 @@ CauseFinding from_error(const Report& error, std::string_view subject) {
   return {
       cause,
       fmt::format("Before that, {} {}, and lived on.", subject, describe_failure({.cause = cause, .error = &error})),
-      error.source};
+      error.source, &error.as<Raised>()};
 }
 
 }  // namespace culprit

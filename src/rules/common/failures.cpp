@@ -12,12 +12,14 @@
 namespace culprit {
 namespace {
 
+constexpr std::size_t longest_in_summary = 110;
+
 /// Equal for failures of one sort: the exception's type, or the exit code.
 std::string sort_of(const OwnFailure& failure) {
   if (failure.error == nullptr) {
     return failure.exit != nullptr ? std::to_string(failure.exit->code.value_or(0)) : "";
   }
-  const std::string& text = failure.error->as<Raised>().text;
+  const std::string text(failure.error->as<Raised>().text);
   return failure.cause == Cause::exception ? text.substr(0, text.find(':')) : std::string(to_string(failure.cause));
 }
 
@@ -71,7 +73,7 @@ std::string describe_failure(const OwnFailure& failure) {
   if (const std::size_t colon = text.find(": "); colon != std::string_view::npos) {
     text.remove_prefix(text.substr(0, colon).rfind('.') + 1);
   }
-  const std::string short_text = clip(text.substr(0, text.find(". GPU ")), 110);
+  const std::string short_text = clip(text.substr(0, text.find(". GPU ")), longest_in_summary);
   const bool is_exception = contains(short_text.substr(0, short_text.find(' ')), ":") || !contains(short_text, " ");
   if (!raised.pattern.empty() && !is_exception) {
     return fmt::format("logged \"{}\"", short_text);
@@ -82,8 +84,17 @@ std::string describe_failure(const OwnFailure& failure) {
 void cite_failure(const OwnFailure& failure, Finding& finding) {
   if (failure.error != nullptr) {
     finding.evidence.push_back(failure.error->source);
-    if (const std::string& site = failure.error->as<Raised>().site; !site.empty() && finding.notes.empty()) {
-      finding.notes.push_back(fmt::format("It was raised at {}.", site));
+    const auto& raised = failure.error->as<Raised>();
+    if (finding.error == nullptr) {
+      finding.error = &raised;
+      if (!raised.site.empty()) {
+        finding.notes.push_back(fmt::format("It was raised at {}.", raised.site.view()));
+      }
+      if (raised.kind.basis != RoleBasis::signature && raised.text.view().size() > longest_in_summary) {
+        finding.notes.push_back(fmt::format("The whole error: {}", raised.text.view()));
+      }
+      // Without a launcher's word, only the traceback's place says that the process died of it.
+      finding.indirect = raised.presumed && failure.exit == nullptr;
     }
   }
   if (failure.notice != nullptr) {

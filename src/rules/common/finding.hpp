@@ -35,6 +35,7 @@ struct Finding {
   std::string summary;
   std::vector<std::string> notes;
   std::vector<Source> evidence;
+  const Raised* error = nullptr;       ///< The one that gave the cause.
   std::vector<const HostSign*> signs;  ///< What the hosts' own files add to the proof.
   std::vector<CallVariant> calls;      ///< Of a mismatch, the odd one first.
 };
@@ -50,6 +51,7 @@ struct CauseFinding {
   Cause cause = Cause::unknown;
   std::string note;  ///< A sentence for the report, where the cause needs one.
   std::optional<Source> source;
+  const Raised* error = nullptr;
   std::optional<Cause> refines;  ///< It applies only to a culprit that was found with this cause; else, with none.
 };
 

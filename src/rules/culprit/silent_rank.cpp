@@ -39,6 +39,10 @@ std::optional<std::string> find_doubt(const Analysis& analysis, const std::vecto
   if (reports > waiting) {
     return "Some timeouts do not say which rank printed them.";
   }
+  if (reports == 1 && !analysis.alarms.timeouts.empty() &&
+      analysis.alarms.timeouts.front().report->as<Timeout>().guessed) {
+    return "One rank alone raised an error that speaks of a timeout, and it may not have been waiting for a peer.";
+  }
   if (waiting < 2 && analysis.fates[candidates.front()] == Fate::left) {
     return "One rank stayed and the others left, so it may be the one out of step.";
   }

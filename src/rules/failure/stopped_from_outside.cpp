@@ -10,7 +10,7 @@ namespace {
 bool was_cancelled(const Analysis& analysis) {
   return analysis.job.find<Cancelled>() != nullptr ||
          std::ranges::any_of(analysis.alarms.fatal_errors, [](const Alarm& alarm) {
-           return contains(alarm.report->as<Raised>().text, "KeyboardInterrupt");
+           return alarm.report->as<Raised>().kind.shows == Failure::cancelled;
          });
 }
 

@@ -1,3 +1,16 @@
+function(write_if_changed output content)
+  file(WRITE ${output}.new "${content}")
+  file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
+endfunction()
+
+# Writes signatures.inc, the table of known errors, as one string.
+function(embed_signatures output)
+  set(table ${PROJECT_SOURCE_DIR}/src/signatures/signatures.json)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+  file(READ ${table} text)
+  write_if_changed(${output} "R\"table(${text})table\"\n")
+endfunction()
+
 # Writes manual.inc, the pages that `culprit explain` prints, as {"name", "text"} pairs.
 function(embed_manual output)
   file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
@@ -9,6 +22,5 @@ function(embed_manual output)
     file(READ ${page} text)
     string(APPEND content "{\"${name}\", R\"page(${text})page\"},\n")
   endforeach()
-  file(WRITE ${output}.new "${content}")
-  file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
+  write_if_changed(${output} "${content}")
 endfunction()

@@ -1,0 +1,66 @@
+#include "assemble/merge/unknown_waits.hpp"
+
+#include <algorithm>
+
+namespace culprit {
+namespace {
+
+/// A signature knows that its message ends the wait. An exception that was caught may have been followed by a retry.
+bool is_wait(const Report& report) {
+  const auto* raised = std::get_if<Raised>(&report.event);
+  return raised != nullptr && raised->kind.role == Role::wait &&
+         (raised->fatal || raised->kind.basis == RoleBasis::signature);
+}
+
+Report as_alarm(const Report& wait) {
+  const ErrorKind& kind = wait.as<Raised>().kind;
+  if (kind.shows == Failure::watchdog_timeout) {
+    return {Timeout{.unnamed = true, .guessed = kind.basis == RoleBasis::words}, wait.source};
+  }
+  return {CommError{.remote = true, .peer_closed = true}, wait.source};
+}
+
+bool has_alarm(const std::vector<Report>& reports) {
+  return std::ranges::any_of(
+      reports, [](const Report& report) { return is_alarm(report.event) && !is_any<DumpSignal>(report.event); });
+}
+
+/// One rank's words of a timeout were about something else if every other rank then waited out a whole collective.
+bool was_waited_for(const Job& job, const RankRecord& rank, const Report& error) {
+  return error.as<Raised>().kind.basis == RoleBasis::words && job.size() > 2 &&
+         std::ranges::all_of(job.ranks, [&](const RankRecord& other) {
+           return &other == &rank || first_report<Timeout>(other.reports) != nullptr;
+         });
+}
+
+}  // namespace
+
+void settle_unknown_waits(Job& job) {
+  std::vector<std::pair<RankRecord*, Report*>> waits;
+  for (RankRecord& rank : job.ranks) {
+    const auto wait = std::ranges::find_if(rank.reports, is_wait);
+    if (wait != rank.reports.end() && !has_alarm(rank.reports)) {
+      waits.emplace_back(&rank, &*wait);
+    }
+  }
+  if (waits.size() == 1 && was_waited_for(job, *waits.front().first, *waits.front().second)) {
+    auto& raised = std::get<Raised>(waits.front().second->event);
+    raised.kind = {};
+    raised.cause = Cause::exception;
+    return;
+  }
+  const bool is_explained =
+      job.find<Timeout>() != nullptr || job.find<CommError>() != nullptr || job.find<SetupTimeout>() != nullptr;
+  for (const auto& [rank, wait] : waits) {
+    rank->reports.push_back(as_alarm(*wait));
+  }
+  // Beside ranks that are known to have waited, an unlabelled error is most likely a copy of theirs.
+  for (std::size_t index = 0, count = job.unattributed.size(); waits.empty() && !is_explained && index < count;
+       ++index) {
+    if (is_wait(job.unattributed[index])) {
+      job.unattributed.push_back(as_alarm(job.unattributed[index]));
+    }
+  }
+}
+
+}  // namespace culprit

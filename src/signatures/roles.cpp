@@ -1,0 +1,81 @@
+#include "signatures/roles.hpp"
+
+#include <algorithm>
+
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+constexpr std::size_t longest_known_error = 200;
+// An error that nothing knows is quoted whole, since the reader must judge it.
+constexpr std::size_t longest_unknown_error = 1000;
+
+/// Paths, quoted names and settings are the error's subject, and may hold any word.
+std::string own_words(std::string_view text) {
+  std::string words;
+  for (const std::string_view word : split(text.substr(0, longest_unknown_error), " ")) {
+    if (!contains_any(word, {"/", "=", "_"}) && !word.starts_with('\'') && !word.starts_with('"')) {
+      words.append(word).append(" ");
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+bool is_in_communication(std::string_view file, std::string_view code) {
+  static const Regex library(
+      R"(torch/distributed/(?:distributed_c10d|c10d_logger|_functional_collectives|rendezvous|rpc/|_symmetric_memory))"
+      R"(|-packages/(?:\w*ccl\w*|\w*comms?|\w*mpi(?:4py)?|horovod|deep_ep|deepspeed/comm|nvshmem\w*)/)");
+  static const Regex call(
+      R"((?:all_?reduce|all_?gather|reduce_scatter|all_?to_?all|barrier|isend|irecv)\w*\()"
+      R"(|\b(?:dist|distributed|\w*comm|\w*group|pg)\.(?:broadcast|reduce|gather|scatter|send|recv|_\w+)\w*\()"
+      R"(|(?:work|handle|req|request|future)s?\w*\.wait\(|\bstore\.(?:wait|add)\()");
+  return library.find(file) || call.find(code);
+}
+
+Raised make_raised(std::string_view text, const Signature& signature) {
+  return {.text = clip(trim(text), longest_known_error),
+          .kind = signature.kind,
+          .cause = signature.cause,
+          .fatal = signature.fatal};
+}
+
+Raised make_raised(std::string_view text, bool in_communication) {
+  if (const std::optional<SignatureMatch> match = find_signature(built_in_signatures(), text, true)) {
+    return make_raised(text, *match->signature);
+  }
+  static const Regex timer(R"((?i)tim(?:ed?|ing)[ -]?out|deadline)");
+  static const Regex peer(R"((?i)\bpeers?\b|\babort|\bremote (?:rank|process|end)|\bcommunicator|\bDist\w*Error)");
+  const std::string words = own_words(text);
+  const bool timed_out = timer.find(words).has_value();
+  Raised raised{.text = clip(trim(text), longest_unknown_error)};
+  if (in_communication || timed_out || peer.find(words)) {
+    raised.kind = {.role = Role::wait,
+                   .basis = in_communication ? RoleBasis::place : RoleBasis::words,
+                   .shows = timed_out ? Failure::watchdog_timeout : Failure::comm_error};
+  } else {
+    raised.cause = Cause::exception;
+  }
+  return raised;
+}
+
+bool may_begin_after_effect(std::string_view text) {
+  constexpr std::size_t shortest_start = 4;
+  const auto is_cut = [&](std::string_view literal) {
+    for (std::size_t length = shortest_start; length < literal.size(); ++length) {
+      if (text.ends_with(literal.substr(0, length))) {
+        return true;
+      }
+    }
+    return false;
+  };
+  return std::ranges::any_of(built_in_signatures(), [&](const Signature& row) {
+    return row.kind.role != Role::own &&
+           (std::ranges::any_of(row.literals, is_cut) ||
+            std::ranges::any_of(row.samples, [&](const std::string& sample) { return sample.starts_with(text); }));
+  });
+}
+
+}  // namespace culprit

@@ -1,0 +1,26 @@
+#pragma once
+
+// Whose an error is. The last step, its company among the ranks, is assemble/merge/unknown_waits.cpp.
+
+#include <string_view>
+
+#include "model/event.hpp"
+#include "signatures/signature.hpp"
+
+namespace culprit {
+
+/// Whether a traceback's innermost frame, by its file and its line of code, is inside a collective, a call to the store
+/// or a communication library.
+bool is_in_communication(std::string_view file, std::string_view code);
+
+/// The error with this text. Its role comes from a built-in signature; else from where it was raised; else from
+/// whether it speaks of a timeout, a peer or an abort. Failing all those it is the process's own.
+Raised make_raised(std::string_view text, bool in_communication = false);
+
+/// The error with this text, which the signature has matched.
+Raised make_raised(std::string_view text, const Signature& signature);
+
+/// Whether more words could turn this text, which no signature knows, into a known error that is not the process's own.
+bool may_begin_after_effect(std::string_view text);
+
+}  // namespace culprit
