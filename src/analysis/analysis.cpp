@@ -12,17 +12,6 @@ std::vector<Rank> Analysis::ends_with(Fate fate) const {
   return filtered(graph.ends, [&](Rank rank) { return fates[rank] == fate; });
 }
 
-bool spoke_after_timeouts(const Analysis& analysis, Rank rank) {
-  const std::optional<Source>& last = analysis.job.ranks[rank].last_line;
-  const std::vector<Alarm>& timeouts = analysis.alarms.timeouts;
-  if (!last || !last->time || timeouts.empty() || !timeouts.front().report->source.time) {
-    return false;
-  }
-  // More than half an hour may be another time zone.
-  const Duration lead = *last->time - *timeouts.front().report->source.time;
-  return lead > std::chrono::seconds(30) && lead < std::chrono::minutes(30);
-}
-
 const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
   const Job& job = analysis.job;
   const Stall* best = nullptr;
@@ -46,8 +35,9 @@ const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
 }
 
 Analysis build_analysis(const Job& job) {
-  Analysis analysis{.job = job, .alarms = find_alarms(job), .own_failures = find_own_failures(job)};
+  Analysis analysis{.job = job, .alarms = find_alarms(job)};
   const Alarms& alarms = analysis.alarms;
+  analysis.own_failures = find_own_failures(job, alarms);
   analysis.waits = find_waits(job, alarms);
   analysis.laggards = find_laggards(job, analysis.waits);
   analysis.motion = find_motion(job, analysis.laggards);

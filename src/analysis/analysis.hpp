@@ -29,9 +29,6 @@ struct Analysis {
   std::vector<Rank> ends_with(Fate fate) const;
 };
 
-/// Whether the rank's application wrote a line well after the first timeout, and so was alive and not waiting.
-bool spoke_after_timeouts(const Analysis& analysis, Rank rank);
-
 /// The stall that points to the rank most directly.
 const Stall* stall_awaiting(const Analysis& analysis, Rank rank);
 

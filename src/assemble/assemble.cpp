@@ -18,6 +18,7 @@
 #include "assemble/select/copies.hpp"
 #include "assemble/select/selection.hpp"
 #include "assemble/select/test_runs.hpp"
+#include "timeline/phases.hpp"
 #include "timeline/years.hpp"
 
 namespace culprit {
@@ -86,6 +87,7 @@ void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
 
 void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std::vector<DumpFile>& dumps,
           const HostInput& hosts, const Options& options) {
+  mark_phases(logs, job);
   const World world = find_world(logs, dumps, attribution, options);
   for (const FileId file : world.past_limit) {
     job.skipped.push_back({job.files[file], past_world_limit(world_size_limit(options))});

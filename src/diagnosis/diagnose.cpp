@@ -47,6 +47,16 @@ std::optional<std::string> clear_the_obvious(const Analysis& analysis, const Dia
   return text + (is_one ? "; it was only waiting." : "; they were only waiting.");
 }
 
+std::string describe_history(const Job& job) {
+  std::string text = fmt::format("The job went on after {}", counted(job.survived_count, "earlier error"));
+  if (!job.survived.empty()) {
+    const Evidence place = to_evidence(job, {job.survived.front().report.source}).front();
+    text +=
+        fmt::format("{} at {}:{}", job.survived_count > 1 ? ", one of them" : ",", place.file, place.line.value_or(0));
+  }
+  return text + ".";
+}
+
 Coverage find_coverage(const Job& job) {
   Coverage coverage{.logs = job.log_count, .host_files = job.host_file_count};
   for (Rank rank = 0; rank < job.size(); ++rank) {
@@ -113,6 +123,9 @@ Diagnosis diagnose(const Job& job) {
       !culprits.empty() && culprits[0].node && culprits[0].host &&
       without_domain(*culprits[0].node) != without_domain(*culprits[0].host)) {
     diagnosis.notes.push_back(fmt::format("Host {} ran on node {}.", *culprits[0].host, *culprits[0].node));
+  }
+  if (job.survived_count > 0) {
+    diagnosis.notes.push_back(describe_history(job));
   }
   diagnosis.scheduler = job.scheduler;
   diagnosis.calls = finding.calls;

@@ -90,7 +90,8 @@ template <> inline constexpr std::tuple fields<GroupRef>{
     field("description", &GroupRef::description), field("rank", &GroupRef::rank)};
 template <> inline constexpr std::tuple fields<Observation>{
     field("event", &Observation::event), field("line", &Observation::line), field("text", &Observation::text),
-    field("time", &Observation::time), field("origin", &Observation::origin), field("group", &Observation::group)};
+    field("time", &Observation::time), field("origin", &Observation::origin), field("group", &Observation::group),
+    field("steps_so_far", &Observation::steps_so_far), field("folded", &Observation::folded)};
 template <> inline constexpr std::tuple fields<Dump>{
     field("groups", &Dump::groups), field("calls", &Dump::calls), Elsewhere{}, field("traits", &Dump::traits),
     field("least_world_size", &Dump::least_world_size)};
@@ -190,7 +191,7 @@ template <> inline constexpr std::string_view kind_name<Finished> = "finished";
 template <> inline constexpr std::string_view kind_name<Progress> = "progress";
 template <> inline constexpr std::tuple fields<Progress>{  // Stored digests may also hold "total".
     field("step", &Progress::step), field("first_step", &Progress::first_step),
-    field("interval", &Progress::interval)};
+    field("interval", &Progress::interval), field("span", &Progress::span), field("is_bar", &Progress::is_bar)};
 template <> inline constexpr std::string_view kind_name<Identity> = "identity";
 template <> inline constexpr std::tuple fields<Identity>{
     field("rank", &Identity::rank), field("world_size", &Identity::world_size), field("host", &Identity::host),
@@ -242,7 +243,8 @@ template <> inline constexpr std::tuple fields<LauncherPresent>{
 template <> inline constexpr std::string_view kind_name<Restart> = "restart";
 template <> inline constexpr std::string_view kind_name<Cancelled> = "cancelled";
 template <> inline constexpr std::tuple fields<Cancelled>{
-    field("at", &Cancelled::at), field("reason", &Cancelled::reason), field("job_id", &Cancelled::job_id)};
+    field("at", &Cancelled::at), field("reason", &Cancelled::reason), field("job_id", &Cancelled::job_id),
+    field("by_launcher", &Cancelled::by_launcher)};
 template <> inline constexpr std::string_view kind_name<IgnoredTimeoutSetting> = "ignored_timeout_setting";
 // clang-format on
 

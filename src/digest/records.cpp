@@ -170,7 +170,8 @@ T decode(const Json& json, Bounds bounds) {
   } else if constexpr (std::is_same_v<T, bool>) {
     return json.get<bool>();
   } else if constexpr (is_number<T>) {
-    constexpr std::int64_t widest = sizeof(T) == sizeof(int) ? max_world_size : stored::any_number.most;
+    constexpr std::int64_t widest_small = std::is_unsigned_v<T> ? UINT32_MAX : max_world_size;
+    constexpr std::int64_t widest = sizeof(T) == sizeof(int) ? widest_small : stored::any_number.most;
     return static_cast<T>(decode_number(json, {bounds.least, std::min(bounds.most, widest)}));
   } else if constexpr (std::is_enum_v<T>) {
     const auto word = std::ranges::find(stored::words<T>, decode_text(json));
@@ -239,6 +240,16 @@ void add_missing_kind(Raised& raised) {
   raised.has_traceback = raised.presumed || !raised.site.empty();
 }
 
+/// The first release did not count the steps before each line, and told a launcher's signal by its words.
+void add_missing_steps(Observation& observation, const Log& log) {
+  observation.steps_so_far = log.observations.empty() ? 0 : log.observations.back().steps_so_far;
+  if (const auto* progress = std::get_if<Progress>(&observation.event)) {
+    observation.steps_so_far += progress->step > progress->first_step ? 2 : 1;
+  } else if (auto* cancelled = std::get_if<Cancelled>(&observation.event)) {
+    cancelled->by_launcher = contains(observation.text, " signal");
+  }
+}
+
 void add_observation(const Json& json, std::vector<FileFacts>& files) {
   require(!files.empty() && files.back().log, "a line belongs to no log");
   Log& log = *files.back().log;
@@ -248,6 +259,9 @@ void add_observation(const Json& json, std::vector<FileFacts>& files) {
   if (auto* raised = std::get_if<Raised>(&observation.event);
       raised != nullptr && !json.at("event").front().contains("kind")) {
     add_missing_kind(*raised);
+  }
+  if (!json.contains("steps_so_far")) {
+    add_missing_steps(observation, log);
   }
   log.observations.push_back(std::move(observation));
 }

@@ -13,12 +13,30 @@ constexpr std::size_t longest_text = 240;
 constexpr std::size_t most_devices = 256;
 constexpr std::size_t most_kept = 16'384;
 
-/// Files are saved after the failure, so it is their oldest part that can go.
-template <typename T>
-bool make_room(std::vector<T>& items) {
-  const bool is_full = items.size() >= most_kept;
-  items.erase(items.begin(), items.begin() + (is_full ? most_kept / 2 : 0));
+/// Files are saved after the failure, so it is their oldest readings that can go.
+bool make_room(std::vector<Reading>& readings) {
+  const bool is_full = readings.size() >= most_kept;
+  readings.erase(readings.begin(), readings.begin() + (is_full ? most_kept / 2 : 0));
   return is_full;
+}
+
+/// Thins out the events that flood the log, so that a rare one stays whatever comes before and after it.
+void make_room(std::vector<KernelEvent>& events) {
+  constexpr std::size_t flood = 16;
+  if (events.size() < most_kept) {
+    return;
+  }
+  using Sort = std::pair<KernelEvent::Kind, std::optional<int>>;
+  std::map<Sort, std::size_t> counts;
+  for (const KernelEvent& event : events) {
+    ++counts[{event.kind, event.code}];
+  }
+  const std::size_t most = std::ranges::max(counts | std::views::values);
+  std::map<Sort, std::size_t> seen;
+  std::erase_if(events, [&](const KernelEvent& event) {
+    const Sort sort{event.kind, event.code};
+    return counts[sort] * flood >= most && seen[sort]++ % 2 == 1;
+  });
 }
 
 template <typename T>
@@ -108,6 +126,16 @@ void HostTable::add_reading(Entry& entry, Reading reading, const HostLine& line)
     reading.text = clip(trim(line.text), longest_text);
   }
   readings.push_back(std::move(reading));
+}
+
+std::vector<std::uint64_t> HostTable::event_lines() const {
+  std::vector<std::uint64_t> lines;
+  for (const auto& [name, entry] : entries_) {
+    for (const KernelEvent& event : entry.facts.events) {
+      lines.push_back(event.line);
+    }
+  }
+  return lines;
 }
 
 std::vector<HostFacts> HostTable::finish() && {

@@ -29,6 +29,8 @@ class HostTable {
   void add(const GpuName& gpu, Reading::Metric metric, std::int64_t value, const HostLine& line, int counter = 0);
   void add(std::string_view device, Reading::Metric metric, std::int64_t value, const HostLine& line);
 
+  std::vector<std::uint64_t> event_lines() const;
+
   std::vector<HostFacts> finish() &&;
 
  private:

@@ -18,6 +18,9 @@ class KernelLogReader {
   /// Whether the line tells of an event of the kernel's.
   bool read(std::string_view text, std::uint64_t number);
 
+  /// The lines of the events that are kept.
+  std::vector<std::uint64_t> lines() const { return table_.event_lines(); }
+
   std::vector<HostFacts> finish() &&;
 
  private:

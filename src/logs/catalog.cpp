@@ -30,7 +30,10 @@ std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
 std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns,
                                                 const std::vector<Signature>& site) {
   std::vector<std::string_view> needles =
-      needles_of(filtered(patterns, [](const Pattern& pattern) { return pattern.frequency != Frequency::routine; }));
+      needles_of(filtered(patterns, [](const Pattern& pattern) { return pattern.frequency < Frequency::routine; }));
+  for (const Pattern& pattern : patterns) {
+    append(needles, pattern.rare_forms);
+  }
   needles.push_back(traceback_header);
   // The fields of torchrun's summary, which for a large job runs on for many windows.
   needles.emplace_back("(local_rank: ");
@@ -75,6 +78,17 @@ std::optional<Message> Catalog::match(const Line& line) const {
     }
   }
   return std::nullopt;
+}
+
+bool Catalog::may_hold(std::string_view text, Frequency frequency) const {
+  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
+    return pattern.frequency == frequency && contains(text, pattern.needle);
+  });
+}
+
+bool Catalog::holds(std::string_view text, Frequency frequency) const {
+  const std::optional<Message> message = may_hold(text, frequency) ? match({.body = text}) : std::nullopt;
+  return message && message->pattern->frequency == frequency;
 }
 
 }  // namespace culprit

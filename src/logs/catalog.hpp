@@ -28,6 +28,12 @@ class Catalog {
   /// The first pattern, in the catalog's order, that yields an event for the line.
   std::optional<Message> match(const Line& line) const;
 
+  /// Whether the text holds the needle of any pattern of this frequency.
+  bool may_hold(std::string_view text, Frequency frequency) const;
+
+  /// Whether the line, with its prefixes still on, is a message of this frequency.
+  bool holds(std::string_view text, Frequency frequency) const;
+
   /// The literals whose surroundings are worth parsing.
   const NeedleSet& window_needles() const { return window_needles_; }
   const std::vector<Signature>& site_patterns() const { return site_; }

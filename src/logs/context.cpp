@@ -27,4 +27,14 @@ void ContextKeeper::read(std::string_view text, std::uint64_t number, bool may_b
   before_.back().text = text.substr(0, longest_text + 1);
 }
 
+void ContextKeeper::keep_around(std::vector<std::uint64_t> cited) {
+  constexpr std::size_t least_crowd = 8192;
+  std::ranges::sort(cited);
+  std::erase_if(kept_, [&](const NumberedLine& line) {
+    const auto next = std::ranges::lower_bound(cited, line.line - std::min(line.line, before_.size()));
+    return next == cited.end() || *next > line.line + before_.size();
+  });
+  crowded_at_ = least_crowd + (2 * kept_.size());
+}
+
 }  // namespace culprit

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "logs/group_prefix.hpp"
+#include "util/ranges.hpp"
 
 namespace culprit {
 namespace {
@@ -30,11 +31,27 @@ std::pair<std::optional<Rank>, std::optional<LocalRank>> writer_of(const Origin&
                       : std::pair(origin.rank ? origin.rank : origin.claimed, origin.local);
 }
 
-void extend(Progress& progress, std::optional<LogTime> time, const Observation& earlier) {
+/// A job can print these and go on for days.
+bool can_recur(const Event& event) { return is_any<Raised, PeerError, PortDown, StoreLost, Stack, Finished>(event); }
+
+std::optional<Duration> time_between(const Observation& earlier, const Observation& later) {
+  return earlier.time && later.time ? std::optional(*later.time - *earlier.time) : std::nullopt;
+}
+
+/// After a fatal error, steps that start over or resume after a pause may be those of another run.
+bool breaks_stretch(const Observation& earlier, const Observation& later, bool follows_skip) {
   const auto& before = std::get<Progress>(earlier.event);
-  progress.first_step = before.first_step;
-  const bool advanced = progress.step != before.step && time && earlier.time;
-  progress.interval = advanced ? std::optional(*time - *earlier.time) : before.interval;
+  const std::optional<Duration> pause = follows_skip ? std::nullopt : time_between(earlier, later);
+  return std::get<Progress>(later.event).step < before.step || (pause && is_pause(*pause, before.interval));
+}
+
+void extend(Observation& later, const Observation& earlier, bool follows_skip) {
+  auto& progress = std::get<Progress>(later.event);
+  const auto& before = std::get<Progress>(earlier.event);
+  const std::optional<Duration> elapsed = time_between(earlier, later);
+  progress.first_step = std::min(before.first_step, progress.step);
+  progress.interval = elapsed && progress.step != before.step && !follows_skip ? elapsed : before.interval;
+  progress.span = elapsed ? std::optional(before.span.value_or(Duration::zero()) + *elapsed) : std::nullopt;
 }
 
 }  // namespace
@@ -63,7 +80,12 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
   const std::uint32_t origin = intern(line.origin);
   const std::optional<std::uint32_t> group = line.frame == Frame::torch_cpp ? intern_group(line) : std::nullopt;
   if (writers_.insert({origin, group}).second) {
-    log_.observations.push_back({.event = Seen{}, .line = number, .time = line.time, .origin = origin, .group = group});
+    log_.observations.push_back({.event = Seen{},
+                                 .line = number,
+                                 .time = line.time,
+                                 .origin = origin,
+                                 .group = group,
+                                 .steps_so_far = steps_.count()});
   }
   if (line.frame == Frame::none && line.time && has_text) {
     last_dated_[origin].keep(line, number);
@@ -103,16 +125,41 @@ void LogBuilder::add_last_words() {
   }
 }
 
-void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Frequency frequency) {
-  Observation observation{.event = std::move(event), .line = number, .time = line.time, .origin = intern(line.origin)};
-  compare_clocks(line);
-  if (is_worker_error(observation.event) || is_from_launcher(observation.event)) {
-    last_event_line_ = number;
-    if (is_worker_error(observation.event) && !is_any<DumpSignal>(observation.event)) {
-      failing_.insert(writer_of(line.origin));
-    }
-    has_errors_ = has_errors_ || !is_any<LauncherPresent, WorkerStarted>(observation.event);
+/// Keeps the application's last words apart from the stacks and the launcher's lines that follow an error.
+void LogBuilder::note_trouble(const Observation& observation, const Line& line) {
+  const Event& event = observation.event;
+  if (steps_at_trouble_ && steps_.count() > *steps_at_trouble_ + 1) {
+    steps_at_trouble_.reset();
+    has_errors_ = false;
+    failing_.clear();
   }
+  if (!is_worker_error(event) && !is_from_launcher(event)) {
+    return;
+  }
+  last_event_line_ = observation.line;
+  if (is_worker_error(event) && !is_any<DumpSignal>(event)) {
+    failing_.insert(writer_of(line.origin));
+  }
+  if (!is_any<LauncherPresent, WorkerStarted>(event)) {
+    const bool may_pass = is_any<Raised>(event) && (!has_errors_ || steps_at_trouble_);
+    steps_at_trouble_ = may_pass ? std::optional(steps_.count()) : std::nullopt;
+    has_errors_ = true;
+  }
+}
+
+void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Frequency frequency) {
+  if (const auto* raised = std::get_if<Raised>(&event); raised != nullptr && raised->kind.role == Role::harmless) {
+    last_added_line_ = number;
+    return;
+  }
+  Observation observation{.event = std::move(event), .line = number, .time = line.time, .origin = intern(line.origin)};
+  last_added_line_ = number;
+  if (const auto* progress = std::get_if<Progress>(&observation.event)) {
+    steps_.add(*progress, observation.origin);
+  }
+  observation.steps_so_far = steps_.count();
+  compare_clocks(line);
+  note_trouble(observation, line);
   if (const auto* cancelled = std::get_if<Cancelled>(&observation.event); cancelled != nullptr && cancelled->at) {
     observation.time = cancelled->at;
   }
@@ -120,70 +167,100 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
     observation.time = line.wrapper_time;
     by_wrappers_clock_.insert(number);
   }
-  if (!is_any<Progress, Launched, TestMark>(observation.event) && frequency != Frequency::rare &&
-      ++repeats_[{observation.origin, observation.event.index()}] > most_repeats) {
+  const std::pair key(observation.origin, observation.event.index());
+  if (!is_any<Progress, Launched, TestMark>(observation.event) && !can_recur(observation.event) &&
+      frequency != Frequency::rare && ++repeats_[key] > most_repeats) {
     return;
   }
   writers_.insert({observation.origin, std::nullopt});
   if (is_quoted_as_evidence(observation.event)) {
     observation.text = clip(trim(line.body), longest_text);
   }
+  if (is_any<Progress, Launched>(observation.event)) {
+    add_progress(std::move(observation));
+    return;
+  }
+  quoted_count_ += observation.text.empty() ? 0 : 1;
+  if (can_recur(observation.event)) {
+    // Processes without a label share one origin, and each of them may raise.
+    constexpr std::size_t most_unlabelled = 64;
+    last_fatal_line_ = is_fatal_error(observation.event) ? number : last_fatal_line_;
+    recurring_[key].add(std::move(observation), line.origin == Origin{} ? most_unlabelled : most_repeats);
+    return;
+  }
   if (is_alarm(observation.event) || is_any<WatchdogStuck, GroupCreated>(observation.event)) {
     observation.group = intern_group(line);
     writers_.insert({observation.origin, observation.group});
   }
-  if (is_alarm(observation.event) || is_fatal_error(observation.event) || is_from_launcher(observation.event) ||
+  if (is_alarm(observation.event) || is_from_launcher(observation.event) ||
       is_any<TestMark, JobId>(observation.event)) {
-    open_progress_.clear();
+    stretches_.clear();
   }
   const auto* exit = std::get_if<WorkerExit>(&observation.event);
-  if (is_any<Restart, TestMark>(observation.event) ||
+  if (is_any<Restart, TestMark, Cancelled>(observation.event) ||
       (exit != nullptr && exit->notice == WorkerExit::Notice::first_on_node)) {
-    writers_.clear();
+    store_recurring();
+    if (!is_any<Cancelled>(observation.event)) {
+      writers_.clear();
+      repeats_.clear();
+    }
     if (is_any<Restart, TestMark>(observation.event)) {
       failing_.clear();
     }
-    repeats_.clear();
-    last_handled_error_.clear();
   }
-  if (Observation* earlier = superseded_by(observation)) {
-    if (earlier->line != number) {
-      by_wrappers_clock_.erase(earlier->line);
-    }
-    *earlier = std::move(observation);
-  } else {
-    quoted_count_ += observation.text.empty() || is_any<Progress, Launched>(observation.event) ? 0 : 1;
-    log_.observations.push_back(std::move(observation));
-  }
+  log_.observations.push_back(std::move(observation));
 }
 
-Observation* LogBuilder::superseded_by(Observation& observation) {
-  auto* progress = std::get_if<Progress>(&observation.event);
-  const bool is_handled_error = is_any<Raised>(observation.event) && !is_fatal_error(observation.event);
-  if (!is_any<Progress, Launched>(observation.event) && !is_handled_error) {
-    return nullptr;
+void LogBuilder::add_progress(Observation observation) {
+  const auto* progress = std::get_if<Progress>(&observation.event);
+  // A writer's bars are a stretch apart from its step lines.
+  const std::size_t kind =
+      progress != nullptr && progress->is_bar ? std::variant_size_v<Event> : observation.event.index();
+  const auto [place, is_new] = stretches_.try_emplace({observation.origin, kind}, Stretch{log_.observations.size()});
+  Stretch& stretch = place->second;
+  const bool follows_skip = std::exchange(stretch.follows_skip, false);
+  if (!is_new) {
+    Observation& earlier = log_.observations[stretch.index];
+    if (progress == nullptr || earlier.line > last_fatal_line_ || !breaks_stretch(earlier, observation, follows_skip)) {
+      if (progress != nullptr) {
+        extend(observation, earlier, follows_skip);
+      }
+      if (earlier.line != observation.line) {
+        by_wrappers_clock_.erase(earlier.line);
+      }
+      earlier = std::move(observation);
+      return;
+    }
+    stretch.index = log_.observations.size();
+    if (!progress->is_bar) {
+      store_recurring();
+    }
   }
-  auto& latest = is_handled_error ? last_handled_error_ : open_progress_;
-  const auto [place, is_new] =
-      latest.try_emplace({observation.origin, observation.event.index()}, log_.observations.size());
-  if (is_new) {
-    return nullptr;
-  }
-  Observation& earlier = log_.observations[place->second];
-  if (progress != nullptr) {
-    extend(*progress, observation.time, earlier);
-  }
-  return &earlier;
+  log_.observations.push_back(std::move(observation));
 }
 
 void LogBuilder::withdraw_last_error(const Origin& origin) {
-  const std::uint32_t id = intern(origin);
-  const auto last = std::find_if(log_.observations.rbegin(), log_.observations.rend(), [&](const Observation& earlier) {
-    return earlier.origin == id && is_any<Raised>(earlier.event);
-  });
-  if (last != log_.observations.rend()) {
-    *last = {.line = last->line, .time = last->time, .origin = id};
+  recurring_[{intern(origin), Event(Raised{}).index()}].withdraw_last();
+}
+
+void LogBuilder::skip_steps() {
+  for (auto& [key, stretch] : stretches_) {
+    stretch.follows_skip = true;
   }
+}
+
+void LogBuilder::store_recurring() {
+  for (auto& [key, lines] : std::exchange(recurring_, {})) {
+    lines.for_each([&](Observation& observation) { log_.observations.push_back(std::move(observation)); });
+  }
+}
+
+std::vector<std::uint64_t> LogBuilder::quoted_lines() {
+  std::vector<std::uint64_t> lines = transformed(log_.observations, &Observation::line);
+  for (auto& [key, recurring] : recurring_) {
+    recurring.for_each([&](const Observation& observation) { lines.push_back(observation.line); });
+  }
+  return lines;
 }
 
 void LogBuilder::compare_clocks(const Line& line) {
@@ -208,6 +285,7 @@ void LogBuilder::convert_wrapper_times() {
 }
 
 Log LogBuilder::finish() && {
+  store_recurring();
   convert_wrapper_times();
   add_last_words();
   for (const auto& [origin, last] : last_dated_) {
@@ -217,6 +295,10 @@ Log LogBuilder::finish() && {
     log_.observations.push_back(last_line_.observe(intern({})));
   }
   std::ranges::stable_sort(log_.observations, {}, &Observation::line);
+  std::uint32_t steps = 0;
+  for (Observation& observation : log_.observations) {
+    observation.steps_so_far = steps = std::max(steps, observation.steps_so_far);
+  }
   log_.observations.shrink_to_fit();
   log_.origins.shrink_to_fit();
   log_.groups.shrink_to_fit();

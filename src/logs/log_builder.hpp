@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "logs/pattern.hpp"
+#include "logs/recurring_lines.hpp"
+#include "logs/step_counter.hpp"
 #include "model/facts.hpp"
 
 namespace culprit {
@@ -24,6 +26,14 @@ class LogBuilder {
 
   /// Takes back the writer's last error, which the next one tells better.
   void withdraw_last_error(const Origin& origin);
+
+  /// Step lines were passed over here, so the time to the next one is neither a step nor a pause.
+  void skip_steps();
+
+  bool has_event_on(std::uint64_t number) const { return last_added_line_ == number; }
+
+  /// The lines that are kept and may be cited.
+  std::vector<std::uint64_t> quoted_lines();
 
   /// How many lines so far may be cited, steps aside.
   std::size_t quoted_count() const { return quoted_count_; }
@@ -44,10 +54,17 @@ class LogBuilder {
 
   void keep_last_words(const Line& line, std::uint64_t number);
   void add_last_words();
+  /// The step lines of one writer since the last alarm, which one observation stands for.
+  struct Stretch {
+    std::size_t index = 0;
+    bool follows_skip = false;
+  };
+
   std::uint32_t intern(const Origin& origin);
   std::optional<std::uint32_t> intern_group(const Line& line);
-  /// The earlier observation that this one supersedes, if any.
-  Observation* superseded_by(Observation& observation);
+  void note_trouble(const Observation& observation, const Line& line);
+  void add_progress(Observation observation);
+  void store_recurring();
 
   void compare_clocks(const Line& line);
   void convert_wrapper_times();
@@ -60,6 +77,10 @@ class LogBuilder {
   bool has_errors_ = false;
   std::set<std::pair<std::optional<Rank>, std::optional<LocalRank>>> failing_;
   std::size_t quoted_count_ = 0;
+  std::uint64_t last_added_line_ = 0;
+  StepCounter steps_;
+  std::uint64_t last_fatal_line_ = 0;
+  std::optional<std::uint32_t> steps_at_trouble_;  ///< While only errors, and no alarm, have come.
   std::optional<Duration> least_wrapper_lead_;
   Duration last_wrapper_lead_{};
   std::set<std::uint64_t> by_wrappers_clock_;  ///< Line numbers.
@@ -71,8 +92,8 @@ class LogBuilder {
   std::set<std::pair<std::uint32_t, std::optional<std::uint32_t>>> writers_;
   std::map<std::pair<std::uint32_t, std::size_t>, int> repeats_;
 
-  std::map<std::pair<std::uint32_t, std::size_t>, std::size_t> open_progress_;  ///< By origin and kind of event.
-  std::map<std::pair<std::uint32_t, std::size_t>, std::size_t> last_handled_error_;
+  std::map<std::pair<std::uint32_t, std::size_t>, Stretch> stretches_;  ///< By origin and kind of event.
+  std::map<std::pair<std::uint32_t, std::size_t>, RecurringLines> recurring_;
 };
 
 }  // namespace culprit

@@ -31,7 +31,9 @@ struct Match {
 enum class Frequency : std::uint8_t {
   rare,      ///< Every occurrence is found and kept.
   repeated,  ///< Every occurrence is found; a repeat from the same origin is dropped.
-  routine,   ///< Healthy jobs print it all the time, so it is read only near rare lines and at a file's ends.
+  routine,   ///< Healthy jobs print it all the time, so it is read only before the first step and near rare lines.
+  step,      ///< As routine, and the last ones before each rare line and the file's end are searched for.
+  progress,  ///< The same, for a sign of progress that is no step of training.
 };
 
 /// One message that an emitter prints. docs/contributing.md says how to add one.
@@ -41,7 +43,8 @@ struct Pattern {
   std::string_view regex;   ///< RE2, unanchored. Empty where the needle is enough.
   std::optional<Event> (*yield)(const Match&) = nullptr;
   Frequency frequency = Frequency::rare;
-  std::vector<std::string_view> samples;  ///< Lines that this pattern, and no earlier one, must claim.
+  std::vector<std::string_view> rare_forms;  ///< For a routine needle: longer literals that are found anywhere.
+  std::vector<std::string_view> samples;     ///< Lines that this pattern, and no earlier one, must claim.
   std::vector<std::string_view> near_misses;
 };
 

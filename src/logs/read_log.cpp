@@ -11,9 +11,20 @@
 #include "logs/traceback.hpp"
 #include "logs/unwrap.hpp"
 #include "signatures/roles.hpp"
+#include "util/ranges.hpp"
 
 namespace culprit {
 namespace {
+
+/// Whether a last line with no line end stops inside a message of PyTorch's, or inside its prefix. The file was then
+/// cut while the ranks were reporting, and a rank that is silent in it may only have been next.
+bool is_cut_alarm(const Line& line, std::string_view text) {
+  if (line.frame == Frame::torch_cpp) {
+    return !text.ends_with('.') && !text.ends_with('!');
+  }
+  const bool is_in_prefix = line.body.starts_with('[') && !contains(line.body, "]");
+  return line.frame == Frame::none && (is_in_prefix || (line.origin.rank && line.body.empty()));
+}
 
 class LogParser {
  public:
@@ -24,10 +35,20 @@ class LogParser {
     const bool is_kernels = read_line(text, number);
     if (keeps_context_) {
       context_.read(text, number, is_kernels || builder_.quoted_count() > quoted);
+      if (context_.is_crowded()) {
+        drop_unused_context();
+      }
     }
   }
 
+  void skip_steps() { builder_.skip_steps(); }
+  void end_mid_line() { is_unfinished_ = true; }
+
   void finish(FileFacts& facts) && {
+    read_end();
+    if (keeps_context_) {
+      drop_unused_context();
+    }
     facts.log = std::move(builder_).finish();
     facts.hosts = std::move(kernel_).finish();
     facts.context = std::move(context_).finish();
@@ -56,12 +77,43 @@ class LogParser {
     if (line.frame == Frame::none && !line.origin.rank && kernel_.read(text, number)) {
       return true;
     }
+    if (!trim(line.body).empty() || line.origin.rank) {
+      last_text_ = text;
+      last_number_ = number;
+    }
+    line.is_unfinished = is_unfinished_;
     read_message(line, number);
     while (!line.rest.empty()) {
       line = peel_rest(line);
+      line.is_unfinished = is_unfinished_;
       read_message(line, number);
     }
     return false;
+  }
+
+  void drop_unused_context() {
+    std::vector<std::uint64_t> cited = builder_.quoted_lines();
+    append(cited, kernel_.lines());
+    context_.keep_around(std::move(cited));
+  }
+
+  /// What the last line shows only by being the last.
+  void read_end() {
+    const Line line = peel(last_text_);
+    if (last_number_ == 0) {
+      return;
+    }
+    if (is_unfinished_ && is_cut_alarm(line, last_text_)) {
+      builder_.note_gap();
+    }
+    if (builder_.has_event_on(last_number_) || line.frame != Frame::none) {
+      return;
+    }
+    if (std::optional<TracebackReader::Result> cut = records_of(line).traceback.cut_short()) {
+      add_traceback(std::move(*cut), line, last_number_);
+    } else if (std::optional<Raised> raised = read_bare_exception(line.body)) {
+      builder_.add(std::move(*raised), line, last_number_);
+    }
   }
 
   /// culprit-collect prints its verdict into the job's output, and a verdict quotes log lines.
@@ -147,6 +199,9 @@ class LogParser {
   ContextKeeper context_;
   LogBuilder builder_;
   KernelLogReader kernel_;
+  std::string last_text_;
+  std::uint64_t last_number_ = 0;
+  bool is_unfinished_ = false;
   std::uint64_t verdict_ends_ = 0;
   std::map<Writer, Records, std::less<>> records_;
 };
@@ -160,12 +215,14 @@ void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const Se
   LogParser parser(catalog, keep_context);
   Unwrapper unwrapper(find_wrap_width(stream.peek(enough_of_a_paste)),
                       [&](std::string_view text, std::uint64_t number) { parser.read(text, number); });
-  const LineHandler handle = [&](std::string_view text, std::uint64_t number) { unwrapper.read(text, number); };
+  const LineSink sink{.read = [&](std::string_view text, std::uint64_t number) { unwrapper.read(text, number); },
+                      .skip_steps = [&] { parser.skip_steps(); },
+                      .end_mid_line = [&] { parser.end_mid_line(); }};
   try {
     if (seekable.file != nullptr && seekable.file->size() > worth_seeking) {
-      read_windows(seekable, catalog.window_needles(), handle);
+      read_windows(seekable, catalog, sink);
     } else {
-      read_windows(stream, catalog.window_needles(), handle);
+      read_windows(stream, catalog, sink);
     }
   } catch (const ReadError& error) {
     facts.problems.emplace_back(error.what());

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "logs/windows.hpp"
+#include "logs/gap_search.hpp"
 
 namespace culprit {
 

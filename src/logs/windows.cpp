@@ -23,7 +23,6 @@ constexpr std::size_t longest_line = std::size_t{64} << 10U;
 
 struct Block {
   std::uint32_t line_ends = 0;
-  bool ends_a_line = false;
   bool has_needle = false;
 };
 
@@ -47,13 +46,13 @@ count_line_ends(std::string_view text) {
 
 /// `text` is the block, after the overlap with the one before it.
 Block scan_block(std::string_view text, std::uint64_t index, const NeedleSet& needles) {
-  return {count_line_ends(text.substr(index > 0 ? overlap : 0)), text.ends_with('\n'), needles.any_in(text)};
+  return {count_line_ends(text.substr(index > 0 ? overlap : 0)), needles.any_in(text)};
 }
 
-/// Cuts the blocks that are wanted into lines. A line that begins or ends outside them is dropped.
+/// Cuts the blocks that are wanted into lines.
 class LineSplitter {
  public:
-  explicit LineSplitter(const LineHandler& handle) : handle_(handle) {}
+  explicit LineSplitter(const LineSink& sink) : sink_(sink) {}
 
   void feed(std::string_view text) {
     for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
@@ -71,14 +70,21 @@ class LineSplitter {
     }
   }
 
-  void skip(const Block& block) {
-    partial_.clear();
-    number_ += block.line_ends;
-    lacks_start_ = !block.ends_a_line;
+  void enter(GapSearch& gap) { gap.begin(std::exchange(partial_, {}), number_); }
+
+  /// The line that the gap ends in goes on in the next window.
+  void leave(GapSearch& gap, std::uint64_t line_ends) {
+    bool is_whole = false;
+    partial_ = gap.finish(is_whole);
+    lacks_start_ = !is_whole;
+    number_ += line_ends;
   }
+
+  std::uint64_t number() const { return number_; }
 
   void finish() {
     if (!partial_.empty()) {
+      sink_.end_mid_line();
       emit(partial_);
     }
   }
@@ -89,23 +95,25 @@ class LineSplitter {
     // A progress bar begins again at each return.
     const std::size_t start = std::exchange(lacks_start_, false) ? line.find('\r') : 0;
     if (start != std::string_view::npos) {
-      handle_(line.substr(start), number_);
+      sink_.read(line.substr(start), number_);
     }
     partial_.clear();
   }
 
-  const LineHandler& handle_;
+  const LineSink& sink_;
   std::string partial_;
   std::uint64_t number_ = 1;
   bool lacks_start_ = false;
 };
 
-/// Takes each block's summary in turn, and fetches those that are wanted: at most `reach_before` behind the newest.
+/// Takes each block's summary in turn, and fetches those that are wanted.
 class WindowPicker {
  public:
   using Fetch = std::function<std::string_view(std::uint64_t index)>;
 
-  WindowPicker(const LineHandler& handle, Fetch fetch) : lines_(handle), fetch_(std::move(fetch)) {}
+  /// Unless it `can_seek`, it fetches at most `reach_before` blocks behind the newest.
+  WindowPicker(const Catalog& catalog, const LineSink& sink, bool can_seek, Fetch fetch)
+      : lines_(sink), gap_(catalog, sink), can_seek_(can_seek), fetch_(std::move(fetch)) {}
 
   void add(const Block& block) {
     undecided_.push_back(block);
@@ -113,9 +121,7 @@ class WindowPicker {
       still_wanted_ = block.has_needle ? reach_after : still_wanted_ - 1;
       parse_undecided();
     } else if (undecided_.size() > reach_before) {
-      lines_.skip(undecided_.front());
-      undecided_.pop_front();
-      ++first_undecided_;
+      skip_oldest();
     }
   }
 
@@ -125,17 +131,62 @@ class WindowPicker {
   }
 
  private:
+  void skip_oldest() {
+    if (gap_line_ends_.empty()) {
+      lines_.enter(gap_);
+      gap_line_ends_ = {0};
+    }
+    if (!can_seek_ || gap_.reads_start()) {
+      gap_.feed(fetch_(first_undecided_));
+      gap_line_ends_.back() += undecided_.front().line_ends;
+    } else {
+      gap_line_ends_.push_back(gap_line_ends_.back() + undecided_.front().line_ends);
+    }
+    undecided_.pop_front();
+    ++first_undecided_;
+  }
+
+  /// Looks ever further back from the gap's end, so that an ordinary log costs a few blocks.
+  void search_end_of_gap() {
+    constexpr std::size_t growth = 8;
+    const std::size_t unread = gap_line_ends_.size() - 1;
+    const auto feed_last = [&](GapSearch& gap, std::size_t count) {
+      for (; count > 0; --count) {
+        gap.feed(fetch_(first_undecided_ - count));
+      }
+    };
+    for (std::size_t count = 2; count * 2 < unread; count *= growth) {
+      GapSearch trial = gap_;
+      trial.jump(lines_.number() + gap_line_ends_[unread - count]);
+      feed_last(trial, count);
+      if (trial.has_last_steps()) {
+        lines_.leave(trial, gap_line_ends_.back());
+        return;
+      }
+    }
+    feed_last(gap_, unread);
+    lines_.leave(gap_, gap_line_ends_.back());
+  }
+
   void parse_undecided() {
+    if (!gap_line_ends_.empty()) {
+      search_end_of_gap();
+      gap_line_ends_.clear();
+    }
     for (; !undecided_.empty(); undecided_.pop_front()) {
       lines_.feed(fetch_(first_undecided_++));
     }
   }
 
   LineSplitter lines_;
+  GapSearch gap_;
+  bool can_seek_;
   Fetch fetch_;
   std::deque<Block> undecided_;
   std::uint64_t first_undecided_ = 0;
   std::size_t still_wanted_ = reach_after;  // So that the head is read.
+  /// Empty outside a gap. The line ends in it before each block that is still unread, and last those in all of it.
+  std::vector<std::uint64_t> gap_line_ends_;
 };
 
 /// An error must wait until the lines before it have been handled.
@@ -171,14 +222,15 @@ void scan_stretch(File& file, std::uint64_t first, std::span<Block> blocks, cons
 
 }  // namespace
 
-void read_windows(Stream& stream, const NeedleSet& needles, const LineHandler& handle) {
+void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink) {
+  const NeedleSet& needles = catalog.window_needles();
   struct Slot {
     std::array<char, overlap + block_size> bytes;
     std::size_t filled;
   };
   const auto ring = std::make_unique_for_overwrite<std::array<Slot, reach_before + 1>>();
   const auto slot_of = [&](std::uint64_t index) -> Slot& { return ring->at(index % ring->size()); };
-  WindowPicker picker(handle, [&](std::uint64_t index) {
+  WindowPicker picker(catalog, sink, false, [&](std::uint64_t index) {
     return std::string_view(&slot_of(index).bytes[overlap], slot_of(index).filled);
   });
   std::optional<std::string> error;
@@ -199,11 +251,12 @@ void read_windows(Stream& stream, const NeedleSet& needles, const LineHandler& h
   }
 }
 
-void read_windows(const SeekableLog& log, const NeedleSet& needles, const LineHandler& handle) {
+void read_windows(const SeekableLog& log, const Catalog& catalog, const LineSink& sink) {
+  const NeedleSet& needles = catalog.window_needles();
   constexpr std::size_t blocks_per_stretch = 128;
   constexpr std::size_t stretches_per_thread = 16;
   std::string bytes(block_size, '\0');
-  WindowPicker picker(handle, [&](std::uint64_t index) {
+  WindowPicker picker(catalog, sink, true, [&](std::uint64_t index) {
     return std::string_view(bytes.data(), log.file->read_at(index * block_size, bytes));
   });
   const std::uint64_t count = (log.file->size().value_or(0) + block_size - 1) / block_size;

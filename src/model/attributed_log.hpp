@@ -19,12 +19,18 @@ struct AttributedLine {
   const GroupRef* group = nullptr;
   std::optional<Rank> rank;
   std::optional<LocalRank> local;
+  Phase phase = Phase::incident;
+  bool ends_the_job = false;  ///< An error that nothing marks as uncaught, and that nothing follows.
 
-  const Event& event() const { return observation->event; }
+  /// A line from before or after the failure shows only who writes to the file.
+  const Event& event() const {
+    static const Event seen = Seen{};
+    return phase == Phase::survived || phase == Phase::epilogue ? seen : observation->event;
+  }
 
   template <typename Kind>
   const Kind* get() const {
-    return std::get_if<Kind>(&observation->event);
+    return std::get_if<Kind>(&event());
   }
 };
 
@@ -43,6 +49,7 @@ struct AttributedLog {
     const Observation& observation = *line.observation;
     const auto* raised = line.get<Raised>();
     return {file,
+            line.phase,
             observation.line,
             observation.time,
             observation.text,

@@ -154,7 +154,15 @@ struct Progress {
   std::int64_t step = 0;
   std::int64_t first_step = 0;
   std::optional<Duration> interval;  ///< Between the last two.
+  std::optional<Duration> span;      ///< From the first that is dated to the last.
+  bool is_bar = false;               ///< A progress bar, which may count any other work than training.
 };
+
+/// Whether this long between two step lines is more than a job with this pace takes, and enough to start it again.
+inline bool is_pause(Duration elapsed, std::optional<Duration> pace) {
+  constexpr Duration quickest_restart = std::chrono::seconds(30);
+  return elapsed > quickest_restart + (2 * pace.value_or(Duration::zero()));
+}
 
 /// A process says who it is.
 struct Identity {
@@ -269,6 +277,7 @@ struct Cancelled {
   std::optional<LogTime> at;
   std::string reason;  ///< Such as "time limit".
   std::string job_id;
+  bool by_launcher = false;  ///< A node's launcher got the signal, and says so.
 };
 
 /// The job sets NCCL_TIMEOUT, which neither PyTorch nor NCCL reads.

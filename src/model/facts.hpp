@@ -49,6 +49,8 @@ struct Observation {
   std::optional<LogTime> time;
   std::uint32_t origin = 0;
   std::optional<std::uint32_t> group;
+  std::uint32_t steps_so_far = 0;  ///< How often the file's step lines had advanced by then.
+  std::uint32_t folded = 0;        ///< Earlier lines of its kind and writer that were counted, and not kept.
 };
 
 /// One of the last few lines that an application wrote.

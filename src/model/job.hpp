@@ -18,9 +18,18 @@ using FileId = std::uint32_t;
 using NodeId = std::uint32_t;
 using HostId = std::uint32_t;
 
+/// Where a line stands in the story of its job. Only timeline/ decides that.
+enum class Phase : std::uint8_t {
+  survived,  ///< The job demonstrably went on afterwards. It never convicts.
+  incident,  ///< From the last sign that all was well to the first alarm, and the alarms that belong with it.
+  teardown,  ///< It follows a timeout or a cancellation in its file.
+  epilogue,  ///< The batch script wrote it after the launcher's last word.
+};
+
 /// A line of a log or, with no line, a dump.
 struct Source {
   FileId file = 0;
+  Phase phase = Phase::incident;
   std::optional<std::uint64_t> line;
   std::optional<LogTime> time;
   SharedText text;
@@ -144,6 +153,12 @@ struct Host {
   }
 };
 
+/// An error that the job outlived.
+struct SurvivedError {
+  Report report;
+  std::optional<std::uint32_t> steps_after;  ///< Step lines, where its own file has them.
+};
+
 struct Job {
   std::vector<std::string> files;
   std::map<FileId, std::vector<FilePiece>> pieces;  ///< Of the logs that were rotated.
@@ -159,6 +174,8 @@ struct Job {
   std::vector<Host> hosts;
   Scheduler scheduler = Scheduler::unknown;
   std::vector<Report> unattributed;
+  std::vector<SurvivedError> survived;  ///< The last of each rank, and of each file's unlabelled lines.
+  std::uint64_t survived_count = 0;
   std::vector<std::pair<std::string, std::string>> host_of_address;
   std::vector<Skipped> skipped;
   int log_count = 0;

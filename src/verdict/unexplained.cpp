@@ -28,6 +28,13 @@ Finding describe_ending(const Analysis& analysis, Failure failure) {
                           ? "the job failed, and these files do not say how"
                           : "cannot tell who held the job up: the errors in these files name no rank";
   }
+  if (failure == Failure::unknown && !analysis.alarms.fatal_errors.empty()) {
+    const Alarm& alarm = analysis.alarms.fatal_errors.front();
+    finding.summary = "the job failed, and these files do not say whose fault it was";
+    finding.notes.push_back(fmt::format("{} ended in {}",
+                                        alarm.rank ? fmt::format("Rank {}", *alarm.rank) : "A process",
+                                        alarm.report->as<Raised>().text.view()));
+  }
   const std::vector<Alarm>& alarms = alarms_of(analysis.alarms, failure);
   for (const Report* report :
        {alarms.empty() ? nullptr : alarms.front().report, analysis.motion.last_progress, cancelled,

@@ -33,7 +33,7 @@ struct Series {
 
   const Reading& at(std::size_t index) const { return *readings[index].second; }
   Source cite(std::size_t index) const {
-    return {readings[index].first, at(index).line, at(index).time, at(index).text};
+    return {.file = readings[index].first, .line = at(index).line, .time = at(index).time, .text = at(index).text};
   }
 };
 

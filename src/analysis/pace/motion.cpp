@@ -59,6 +59,8 @@ bool moved_between_dumps(const Job& job, const std::vector<Laggard>& laggards) {
   return std::ranges::any_of(laggards, [&](const Laggard& one) { return one.dumped_earlier && !is_stray(one); });
 }
 
+bool is_step_line(const Report& report) { return is_any<Progress>(report.event) && !report.as<Progress>().is_bar; }
+
 /// Whether the ranks that print their progress all came to the end.
 bool ran_to_the_end(const Job& job) {
   bool any_finished = false;
@@ -66,7 +68,7 @@ bool ran_to_the_end(const Job& job) {
   const auto judge = [&](const std::vector<Report>& reports) {
     const bool finished = first_report<Finished>(reports) != nullptr;
     any_finished = any_finished || finished;
-    any_short = any_short || (!finished && first_report<Progress>(reports) != nullptr);
+    any_short = any_short || (!finished && std::ranges::any_of(reports, is_step_line));
   };
   for (const RankRecord& rank : job.ranks) {
     judge(rank.reports);

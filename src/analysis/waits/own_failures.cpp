@@ -4,9 +4,12 @@
 #include <map>
 
 #include "model/exit_code.hpp"
+#include "timeline/order.hpp"
 
 namespace culprit {
 namespace {
+
+bool is_teardown(const Source& source) { return source.phase == Phase::teardown; }
 
 bool is_after_effect(const Report& report) { return is_fatal_error(report.event) && !report.as<Raised>().cause; }
 
@@ -34,18 +37,18 @@ std::optional<Cause> cause_of_notice(const Event& event) {
 
 class Finder {
  public:
-  explicit Finder(const Job& job) : job_(job), node_waited_(job.nodes.size()) {
+  Finder(const Job& job, const Alarms& alarms) : job_(job), alarms_(alarms), node_waited_(job.nodes.size()) {
     const bool has_timeouts = job.find<Timeout>() != nullptr;
     for (const RankRecord& rank : job.ranks) {
       for (const Report& report : rank.reports) {
-        note_wait(report);
+        any_wait_ = any_wait_ || shows_long_wait(report.event);
         if (rank.node && (shows_long_wait(report.event) || (has_timeouts && is_any<DumpSignal>(report.event)))) {
           node_waited_[*rank.node] = true;
         }
       }
     }
     for (const Report& report : job.unattributed) {
-      note_wait(report);
+      any_wait_ = any_wait_ || shows_long_wait(report.event);
       Unattributed& file = unattributed_[report.source.file];
       file.waited = file.waited || shows_long_wait(report.event);
       file.after_effect = file.after_effect || is_after_effect(report) || is_any<CommError, CallMismatch>(report.event);
@@ -81,44 +84,16 @@ class Finder {
     bool after_effect = false;
   };
 
-  void note_wait(const Report& report) {
-    any_wait_ = any_wait_ || shows_long_wait(report.event);
-    if (shows_long_wait(report.event) || is_any<Cancelled>(report.event)) {
-      const Source*& first = first_wait_[report.source.file];
-      first = first == nullptr || report.source.precedes(*first) ? &report.source : first;
-    }
-  }
-
-  bool follows_wait_in_file(const Source& source) const {
-    const auto first = first_wait_.find(source.file);
-    return first != first_wait_.end() && first->second->precedes(source);
-  }
-
   static const Exit* own_exit(const RankRecord& rank) {
     return rank.exit && rank.exit->kind == Exit::Kind::by_itself && rank.exit->code != 0 ? &*rank.exit : nullptr;
   }
 
-  static bool runs_on_after(const std::vector<Report>& reports, const Report& error) {
-    return error.as<Raised>().presumed && std::ranges::any_of(reports, [&](const Report& report) {
-             return is_any<Progress>(report.event) && error.source.precedes(report.source);
-           });
-  }
-
-  bool was_handled(const RankRecord& rank, const Report& error) const {
-    // Python flushes its buffered steps after the traceback as it exits. A signal flushes nothing.
-    if (const Exit* exit = own_exit(rank); exit != nullptr && !signal_of(exit->code)) {
-      return false;
-    }
-    return runs_on_after(rank.reports, error) || (cancelled_ && runs_on_after(job_.unattributed, error));
-  }
-
   std::optional<OwnFailure> from_exception(const RankRecord& rank) const {
-    const auto error = std::ranges::find_if(rank.reports, [&](const Report& report) {
-      return is_fatal_error(report.event) && has_own_cause(report) && !was_handled(rank, report);
-    });
+    const auto error = std::ranges::find_if(
+        rank.reports, [&](const Report& report) { return is_fatal_error(report.event) && has_own_cause(report); });
     // A node's launcher knows the order better than a file does, which may be several nodes' logs end to end.
     const bool launcher_knows = rank.node && own_exit(rank) != nullptr;
-    if (error == rank.reports.end() || (!launcher_knows && follows_wait_in_file(error->source))) {
+    if (error == rank.reports.end() || (!launcher_knows && is_teardown(error->source))) {
       return std::nullopt;
     }
     bool alarmed_later = false;
@@ -142,8 +117,8 @@ class Finder {
     const Exit* exit = own_exit(rank);
     const bool knew_of_trouble =
         std::ranges::any_of(rank.reports, [](const Report& report) { return is_worker_error(report.event); });
-    if (exit == nullptr || knew_of_trouble ||
-        (rank.node ? node_waited_[*rank.node] : follows_wait_in_file(exit->source))) {
+    if (exit == nullptr || knew_of_trouble || (rank.node ? node_waited_[*rank.node] : is_teardown(exit->source)) ||
+        soon_follows_timeout(alarms_, exit->source)) {
       return std::nullopt;
     }
     const auto found = unattributed_.find(exit->source.file);
@@ -164,7 +139,7 @@ class Finder {
       if (failure.error != nullptr && signal && !is_fatal_error(failure.error->event)) {
         failure.error = nullptr;
       }
-      const bool error_came_first = failure.error != nullptr && !follows_wait_in_file(failure.error->source);
+      const bool error_came_first = failure.error != nullptr && !is_teardown(failure.error->source);
       if ((unlabelled.waited || unlabelled.after_effect) && !error_came_first) {
         return std::nullopt;
       }
@@ -187,29 +162,23 @@ class Finder {
   void add_unattributed(std::vector<OwnFailure>& failures) const {
     for (const auto& [file, unlabelled] : unattributed_) {
       const Report* error = unlabelled.error;
-      if (error != nullptr && is_fatal_error(error->event) && !any_wait_ && !follows_wait_in_file(error->source) &&
-          !runs_on_after(job_.unattributed, *error) && !any_rank_runs_on_after(*error)) {
+      if (error != nullptr && is_fatal_error(error->event) && !any_wait_ && !is_teardown(error->source)) {
         failures.push_back({.cause = error->as<Raised>().cause.value_or(Cause::exception), .error = error});
       }
     }
     // A kill for memory explains more than the exit code that follows from it.
     for (const Cause wanted : {Cause::out_of_memory, Cause::killed}) {
       for (const Report& report : job_.unattributed) {
-        if (failures.empty() && !any_wait_ && !follows_wait_in_file(report.source) &&
-            cause_of_notice(report.event) == wanted) {
+        if (failures.empty() && !any_wait_ && !is_teardown(report.source) && cause_of_notice(report.event) == wanted) {
           failures.push_back({.cause = wanted, .notice = &report});
         }
       }
     }
   }
 
-  bool any_rank_runs_on_after(const Report& error) const {
-    return std::ranges::any_of(job_.ranks, [&](const RankRecord& rank) { return runs_on_after(rank.reports, error); });
-  }
-
   const Job& job_;
+  const Alarms& alarms_;
   std::vector<bool> node_waited_;
-  std::map<FileId, const Source*> first_wait_;  ///< Or cancellation.
   std::map<FileId, Unattributed> unattributed_;
   bool any_wait_ = false;
   bool cancelled_ = false;
@@ -217,6 +186,6 @@ class Finder {
 
 }  // namespace
 
-std::vector<OwnFailure> find_own_failures(const Job& job) { return Finder(job).find(); }
+std::vector<OwnFailure> find_own_failures(const Job& job, const Alarms& alarms) { return Finder(job, alarms).find(); }
 
 }  // namespace culprit

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/job.hpp"
+#include "timeline/alarms.hpp"
 
 namespace culprit {
 
@@ -19,6 +20,6 @@ struct OwnFailure {
 
 /// Order comes from cause and effect, not from clocks: a launcher stops its whole node at the first death, so any
 /// timeout on that node came before it.
-std::vector<OwnFailure> find_own_failures(const Job& job);
+std::vector<OwnFailure> find_own_failures(const Job& job, const Alarms& alarms);
 
 }  // namespace culprit

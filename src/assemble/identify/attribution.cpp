@@ -194,7 +194,7 @@ void apply_local_ranks(AttemptLogs& logs, const std::map<NodeOutput, Rank>& firs
 bool shows_task_is_a_node(const AttributedLine& line) {
   const Origin& origin = *line.origin;
   const bool by_launcher = is_any<WorkerSignalled, WorkerExit, WorkerStarted, LauncherPresent>(line.event()) ||
-                           (is_any<Cancelled>(line.event()) && contains(line.observation->text, " signal"));
+                           (line.get<Cancelled>() != nullptr && line.get<Cancelled>()->by_launcher);
   const bool by_pool = origin.pid && origin.host.empty() && origin.claimed;
   return by_launcher || by_pool || (origin.task && (line.local || line.rank.value_or(*origin.task) != *origin.task));
 }

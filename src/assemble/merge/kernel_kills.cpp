@@ -66,7 +66,10 @@ void record_kernel_kills(Job& job) {
         Exit& exit = known ? *known : known.emplace(Exit{.code = -SIGKILL});
         exit.first_on_node = true;
         exit.out_of_memory = true;
-        exit.source = {file.file, event.line, exit.source.time ? exit.source.time : event.time, event.text};
+        exit.source = {.file = file.file,
+                       .line = event.line,
+                       .time = exit.source.time ? exit.source.time : event.time,
+                       .text = event.text};
       }
     }
   }

@@ -51,6 +51,14 @@ void keep_one_file(std::vector<Placed>& lines) {
   });
 }
 
+Report make_report(const AttributedLog& log, const AttributedLine& line) {
+  Report report{line.event(), log.source(line)};
+  if (line.ends_the_job) {
+    std::get<Raised>(report.event).fatal = true;
+  }
+  return report;
+}
+
 void note_host(const AttributedLine& line, Job& job) {
   const auto* identity = line.get<Identity>();
   const std::string& host = identity != nullptr && !identity->host.empty() ? identity->host : line.origin->host;
@@ -90,14 +98,14 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
     keep_one_file(by_rank[rank]);
     job.ranks[rank].reports.reserve(by_rank[rank].size());
     for (const auto& [log, line] : by_rank[rank]) {
-      job.ranks[rank].reports.push_back({line->event(), log->source(*line)});
+      job.ranks[rank].reports.push_back(make_report(*log, *line));
       groups[rank].push_back(line->group);
     }
   }
   const bool timeouts_are_placed = job.find<Timeout>() != nullptr;
   for (const auto& [log, line] : unplaced) {
     if (!timeouts_are_placed || !is_repeated_timeout(*line)) {
-      job.unattributed.push_back({line->event(), log->source(*line)});
+      job.unattributed.push_back(make_report(*log, *line));
     }
   }
   return groups;

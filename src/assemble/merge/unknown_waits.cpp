@@ -27,7 +27,7 @@ bool has_alarm(const std::vector<Report>& reports) {
 
 /// One rank's words of a timeout were about something else if every other rank then waited out a whole collective.
 bool was_waited_for(const Job& job, const RankRecord& rank, const Report& error) {
-  return error.as<Raised>().kind.basis == RoleBasis::words && job.size() > 2 &&
+  return error.as<Raised>().kind.basis == RoleBasis::words && error.source.phase == Phase::incident && job.size() > 2 &&
          std::ranges::all_of(job.ranks, [&](const RankRecord& other) {
            return &other == &rank || first_report<Timeout>(other.reports) != nullptr;
          });

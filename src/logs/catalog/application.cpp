@@ -14,8 +14,20 @@ std::optional<Event> yield_progress(const Match& match) {
 
 /// "step 7" alone is as likely to be "step 7 failed", so a total or a loss must come with it.
 std::optional<Event> yield_step(const Match& match) {
-  const bool is_step_line = !match[2].empty() || contains_any(match.line->body, {"loss", "Loss"});
+  const std::string_view body = match.line->body;
+  const std::size_t loss = std::min(find_text(body, "loss"), find_text(body, "Loss"));
+  const bool is_step_line =
+      !match[2].empty() || (loss != std::string_view::npos &&
+                            (std::ranges::any_of(body.substr(loss), is_digit) || contains_any(body, {"nan", "inf"})));
   return is_step_line ? yield_progress(match) : std::nullopt;
+}
+
+std::optional<Event> yield_bar(const Match& match) {
+  std::optional<Event> event = yield_progress(match);
+  if (event) {
+    std::get<Progress>(*event).is_bar = true;
+  }
+  return event;
 }
 
 std::optional<Event> yield_banner(const Match& match) {
@@ -54,33 +66,34 @@ std::vector<Pattern> application_patterns() {
        .needle = "tep",
        .regex = R"((?:\b|global_)[Ss]tep'?[ :=]+\[?(\d+)(?: ?/ ?(\d+))?)",
        .yield = yield_step,
-       .frequency = Frequency::routine,
+       .frequency = Frequency::step,
        .samples = {"INFO [rank 1] step 1/40 loss 10.1440 step_time 0.162s", "step:  7  loss: 8.1  tps: 1,234"},
        .near_misses = {"ERROR [rank 1] step 7 failed"}},
       {.id = "iteration",
        .needle = "iter",
        .regex = R"(\biter(?:ation)?[ :=]+(\d+)(?: */ *(\d+))?)",
        .yield = yield_step,
-       .frequency = Frequency::routine,
+       .frequency = Frequency::step,
        .samples = {" [2026-01-05 10:00:00] iteration      460/    5000 | consumed samples:       471040 |"},
        .near_misses = {"saving checkpoint at iteration 500"}},
       {.id = "progress-bar",
        .needle = "it/s",
        .regex = bar,
-       .yield = yield_progress,
-       .frequency = Frequency::routine,
+       .yield = yield_bar,
+       .frequency = Frequency::progress,
        .samples = {" 50%|#####     | 1250/2500 [31:02<31:02,  1.49it/s]"}},
       {.id = "progress-bar-slow",
        .needle = "s/it",
        .regex = bar,
-       .yield = yield_progress,
-       .frequency = Frequency::routine,
+       .yield = yield_bar,
+       .frequency = Frequency::progress,
        .samples = {"Epoch 2:  48%|####      | 311/640 [32:08<33:59,  6.20s/it]"}},
       {.id = "training-finished",
        .needle = "raining ",
        .regex = R"([Tt]raining (?:is |has )?(?:finished|completed?|done)\b)",
        .yield = yield_plain<Finished>,
        .frequency = Frequency::routine,
+       .rare_forms = {"raining finished", "raining complete", "raining done", "raining is ", "raining has "},
        .samples = {"INFO [rank 3] training finished"},
        .near_misses = {"training started"}},
       {.id = "rank-banner",

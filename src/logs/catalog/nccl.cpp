@@ -60,7 +60,7 @@ std::vector<Pattern> nccl_patterns() {
       {.id = "collective-launched",
        .needle = ": opCount ",
        .yield = yield_launched,
-       .frequency = Frequency::routine,
+       .frequency = Frequency::progress,
        .samples = {"node2:41:41 [1] NCCL INFO AllReduce: opCount 1c sendbuff 0x7f96 recvbuff 0x7f96 count 8388608"},
        .near_misses = {"AllReduce: opCount 1c"}},
       {.id = "bootstrap-address",

@@ -77,6 +77,7 @@ std::vector<Pattern> slurm_patterns() {
        .regex = R"(Detected \d+ oom[-_]kill event)",
        .yield = [](const Match&) -> std::optional<Event> { return ProcessExit{.out_of_memory = true}; },
        .frequency = Frequency::routine,
+       .rare_forms = {"oom_kill event", "oom-kill event"},
        .samples = {"slurmstepd: error: Detected 1 oom_kill event in StepId=4471902.0. Some of the step tasks have been "
                    "OOM Killed."}},
       {.id = "slurm-step-id",

@@ -13,6 +13,8 @@ std::optional<std::int64_t> option_value(std::string command, std::string_view o
   return at.take_until(option, command.size()) && at.skip_one_of(" =") ? at.number() : std::nullopt;
 }
 
+std::optional<Event> yield_signalled(const Match& /*match*/) { return Cancelled{.by_launcher = true}; }
+
 std::optional<Event> yield_command(const Match& match) {
   const std::string command(match.line->body);
   const std::optional<Rank> workers = as_rank(option_value(command, "--nproc-per-node"));
@@ -53,11 +55,11 @@ std::vector<Pattern> torchrun_patterns() {
        .samples = {"failed (exitcode: -6) local_rank: 0 (pid: 11000) of binary: /opt/conda/bin/python"}},
       {.id = "launcher-signalled",
        .needle = "death signal, shutting down workers",
-       .yield = yield_plain<Cancelled>,
+       .yield = yield_signalled,
        .samples = {"Received 15 death signal, shutting down workers"}},
       {.id = "launcher-signal-exception",
        .needle = "SignalException: Process ",
-       .yield = yield_plain<Cancelled>,
+       .yield = yield_signalled,
        .samples = {"torch.distributed.elastic.multiprocessing.api.SignalException: Process 8514 got signal: 15"},
        .near_misses = {R"(raise SignalException(f"Process {os.getpid()} got signal: {sigval}", sigval=sigval))"}},
       {.id = "restart",

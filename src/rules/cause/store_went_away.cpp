@@ -1,6 +1,7 @@
 // Rank 0 hosts the store, so it had died if the store went away.
 
 #include "rules/common/finding.hpp"
+#include "timeline/order.hpp"
 
 namespace culprit {
 
@@ -9,9 +10,8 @@ Outcome<CauseFinding> check_store_went_away(const Analysis& analysis, Rank rank)
     return Declined{"the rank was not silent"};
   }
   const Report* lost = analysis.job.find<StoreLost>();
-  const std::vector<Alarm>& timeouts = analysis.alarms.timeouts;
-  if (rank == 0 && !analysis.job.ranks[rank].exit && lost != nullptr && !timeouts.empty() &&
-      is_later(timeouts.front().report->source.time, lost->source.time)) {
+  if (rank == 0 && !analysis.job.ranks[rank].exit && lost != nullptr &&
+      is_dated_before_timeout(analysis.alarms, lost->source)) {
     return CauseFinding{Cause::killed, "The store, which it hosts, went away before the timeout.", lost->source};
   }
   return Declined{"no store that the rank hosts went away before the timeout"};

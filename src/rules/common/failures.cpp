@@ -81,6 +81,14 @@ std::string describe_failure(const OwnFailure& failure) {
   return fmt::format("{} {}", is_exception ? "raised" : "died of", short_text);
 }
 
+CauseFinding from_error(const Report& error, std::string_view subject) {
+  const Cause cause = error.as<Raised>().cause.value_or(Cause::exception);
+  return {
+      cause,
+      fmt::format("Before that, {} {}, and lived on.", subject, describe_failure({.cause = cause, .error = &error})),
+      error.source, &error.as<Raised>()};
+}
+
 void cite_failure(const OwnFailure& failure, Finding& finding) {
   if (failure.error != nullptr) {
     finding.evidence.push_back(failure.error->source);

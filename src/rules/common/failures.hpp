@@ -14,6 +14,9 @@ std::vector<OwnFailure> distinctive_failures(const Analysis& analysis);
 /// "raised KeyError: 'x'", "was killed by SIGKILL".
 std::string describe_failure(const OwnFailure& failure);
 
+/// The cause that a caught error gives. `subject` is who raised it, as in "Before that, it raised ...".
+CauseFinding from_error(const Report& error, std::string_view subject);
+
 void cite_failure(const OwnFailure& failure, Finding& finding);
 
 }  // namespace culprit

@@ -5,6 +5,7 @@
 #include "rules/common/citations.hpp"
 #include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"
+#include "timeline/order.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -55,7 +56,8 @@ std::optional<std::string> find_doubt(const Analysis& analysis, const std::vecto
     }
     return "The log may be an excerpt: nothing in it says how many ranks there were, or how they ended.";
   }
-  if (std::ranges::all_of(candidates, [&](Rank rank) { return spoke_after_timeouts(analysis, rank); }) &&
+  if (std::ranges::all_of(candidates,
+                          [&](Rank rank) { return spoke_after_timeouts(analysis.alarms, analysis.job.ranks[rank]); }) &&
       candidates.size() <= waiting) {
     return std::nullopt;
   }

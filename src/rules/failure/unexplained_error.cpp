@@ -16,13 +16,9 @@ bool tells_of_bad_exit(const Report& report) {
 
 bool shows_an_error(const Analysis& analysis) {
   const Job& job = analysis.job;
-  const auto is_certain = [](const Alarm& alarm) {
-    return !alarm.report->as<Raised>().presumed || !alarm.report->as<Raised>().cause;
-  };
-  // Nobody asks a recorder that is off for a dump; PyTorch writes one by itself when something fails.
+  // A blank dump means that PyTorch tried to dump after a failure.
   return !analysis.own_failures.empty() || (job.recorder_was_off && job.ranks.empty()) ||
-         std::ranges::any_of(job.unattributed, tells_of_bad_exit) ||
-         std::ranges::any_of(analysis.alarms.fatal_errors, is_certain) ||
+         std::ranges::any_of(job.unattributed, tells_of_bad_exit) || !analysis.alarms.fatal_errors.empty() ||
          std::ranges::any_of(job.ranks,
                              [](const RankRecord& rank) { return rank.exit && rank.exit->code.value_or(0) != 0; });
 }

@@ -1,0 +1,119 @@
+#include "logs/gap_search.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace culprit {
+namespace {
+
+// Two steps of each of a few dozen ranks that share a file: enough for each one's last step and pace.
+constexpr std::size_t lines_wanted = 64;
+// A log in which no step is ever recognised would otherwise be parsed whole.
+constexpr std::size_t most_start_bytes = std::size_t{4} << 20U;
+constexpr std::size_t search_size = std::size_t{256} << 10U;
+// Of a progress bar that is redrawn for hours, only the last frames matter.
+constexpr std::size_t longest_line = std::size_t{16} << 10U;
+
+std::string_view end_of(std::string_view line) {
+  line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+  if (line.size() <= longest_line) {
+    return line;
+  }
+  line.remove_prefix(line.size() - longest_line);
+  return line.substr(std::min(line.find('\r'), line.size()));
+}
+
+}  // namespace
+
+void GapSearch::begin(std::string partial, std::uint64_t number) {
+  jump(number);
+  held_ = std::move(partial);
+  lacks_start_ = false;
+  reads_start_ = start_bytes_read_ < most_start_bytes;
+}
+
+void GapSearch::jump(std::uint64_t number) {
+  held_.clear();
+  number_ = number;
+  lacks_start_ = true;
+  steps_.clear();
+  other_progress_.clear();
+}
+
+void GapSearch::feed(std::string_view text) {
+  held_ += text;
+  if (reads_start_ || held_.size() >= search_size) {
+    search();
+  }
+}
+
+bool GapSearch::has_last_steps() {
+  search();
+  return steps_.size() == lines_wanted;
+}
+
+std::string GapSearch::finish(bool& is_whole) {
+  if (has_last_steps()) {
+    sink_.skip_steps();
+    std::erase_if(other_progress_, [&](const NumberedLine& line) { return line.line < steps_.back().line; });
+  }
+  steps_.insert(steps_.end(), other_progress_.begin(), other_progress_.end());
+  std::ranges::sort(steps_, {}, &NumberedLine::line);
+  for (const NumberedLine& line : steps_) {
+    sink_.read(line.text, line.line);
+  }
+  is_whole = !lacks_start_ && held_.size() <= longest_line;
+  return held_.substr(held_.size() - std::min(held_.size(), longest_line));
+}
+
+void GapSearch::search() {
+  std::string_view lines = std::string_view(held_).substr(0, held_.rfind('\n') + 1);
+  const std::size_t length = lines.size();
+  if (lacks_start_ && !lines.empty()) {
+    lines.remove_prefix(lines.find('\n') + 1);
+    lacks_start_ = false;
+    ++number_;
+  }
+  lines.remove_prefix(read_start(lines));
+  number_ += std::ranges::count(lines, '\n');
+  find_last(lines, Frequency::step, steps_);
+  find_last(lines, Frequency::progress, other_progress_);
+  // One byte more than end_of() keeps, so that it still sees the line as too long.
+  held_.erase(0, std::max(length, held_.size() - std::min(held_.size(), longest_line + 2)));
+}
+
+std::size_t GapSearch::read_start(std::string_view lines) {
+  std::size_t start = 0;
+  for (; reads_start_ && start < lines.size(); ++number_) {
+    const std::size_t end = lines.find('\n', start);
+    const std::string_view line = end_of(lines.substr(start, end - start));
+    const bool is_step = catalog_.holds(line, Frequency::step);
+    if (is_step || catalog_.may_hold(line, Frequency::routine)) {
+      sink_.read(line, number_);
+    }
+    start_bytes_read_ += std::min(end + 1 - start, longest_line);
+    reads_start_ = !is_step && start_bytes_read_ < most_start_bytes;
+    start = end + 1;
+  }
+  return start;
+}
+
+/// `lines` end just before line `number_`, and are newer than those already in `found`.
+void GapSearch::find_last(std::string_view lines, Frequency frequency, std::vector<NumberedLine>& found) const {
+  if (!catalog_.may_hold(lines, frequency)) {
+    return;
+  }
+  std::vector<NumberedLine> newer;
+  for (std::uint64_t number = number_ - 1; !lines.empty() && newer.size() < lines_wanted; --number) {
+    lines.remove_suffix(1);
+    const std::size_t start = lines.rfind('\n') + 1;
+    if (const std::string_view line = end_of(lines.substr(start)); catalog_.holds(line, frequency)) {
+      newer.push_back({number, std::string(line)});
+    }
+    lines = lines.substr(0, start);
+  }
+  found.resize(std::min(found.size(), lines_wanted - newer.size()));
+  found.insert(found.begin(), std::make_move_iterator(newer.begin()), std::make_move_iterator(newer.end()));
+}
+
+}  // namespace culprit

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "culprit/diagnosis.hpp"
+#include "logs/catalog.hpp"
+
+namespace culprit {
+
+using LineHandler = std::function<void(std::string_view text, std::uint64_t number)>;
+
+/// Where the lines that are worth parsing go.
+struct LineSink {
+  LineHandler read;
+  std::function<void()> skip_steps;    ///< Step lines were passed over before the next line.
+  std::function<void()> end_mid_line;  ///< The next line is the last, and has no line end.
+};
+
+/// Searches the text between two windows for what a verdict needs of it: how the job introduced itself before its first
+/// step, and its last steps.
+class GapSearch {
+ public:
+  GapSearch(const Catalog& catalog, const LineSink& sink) : catalog_(catalog), sink_(sink) {}
+
+  /// `partial` is the start of line `number`, which the gap continues.
+  void begin(std::string partial, std::uint64_t number);
+  void feed(std::string_view text);
+
+  /// While this holds, the text must be fed in order. After it only the gap's end matters.
+  bool reads_start() const { return reads_start_; }
+
+  /// Forgets what was found since the start, and goes on in the middle of line `number`.
+  void jump(std::uint64_t number);
+
+  /// Whether the text that was fed holds as many step lines as are wanted.
+  bool has_last_steps();
+
+  /// Hands on what was found. Returns the start of the line that the gap ends in; `is_whole` says that none of it was
+  /// lost.
+  std::string finish(bool& is_whole);
+
+ private:
+  void search();
+  std::size_t read_start(std::string_view lines);
+  void find_last(std::string_view lines, Frequency frequency, std::vector<NumberedLine>& found) const;
+
+  const Catalog& catalog_;
+  const LineSink& sink_;
+  std::string held_;
+  std::uint64_t number_ = 0;  ///< Of the line that `held_` begins in.
+  bool lacks_start_ = false;
+  bool reads_start_ = false;
+  std::size_t start_bytes_read_ = 0;
+  std::vector<NumberedLine> steps_;  ///< The newest first.
+  std::vector<NumberedLine> other_progress_;
+};
+
+}  // namespace culprit

@@ -1,0 +1,121 @@
+#include "timeline/phases.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "model/exit_code.hpp"
+#include "timeline/survival.hpp"
+
+namespace culprit {
+namespace {
+
+template <typename Predicate>
+bool any_line(const AttemptLogs& logs, Predicate holds) {
+  return std::ranges::any_of(logs, [&](const AttributedLog& log) { return log.any(holds); });
+}
+
+bool begins_teardown(const Event& event) {
+  const auto* raised = std::get_if<Raised>(&event);
+  return shows_long_wait(event) || is_any<Cancelled>(event) ||
+         (raised != nullptr && raised->fatal && raised->kind.shows == Failure::watchdog_timeout);
+}
+
+void mark_teardown(AttributedLog& log) {
+  std::optional<std::uint64_t> first;
+  // Slurm cancels a job because it lost a node, and says so in either order.
+  bool has_waited = false;
+  for (AttributedLine& line : log.lines) {
+    if (line.phase == Phase::incident && first && line.observation->line > first && !is_alarm(line.event()) &&
+        (has_waited || !is_any<NodeFailure>(line.event()))) {
+      line.phase = Phase::teardown;
+    }
+    has_waited = has_waited || shows_long_wait(line.event());
+    first = !first && begins_teardown(line.event()) ? line.observation->line : first;
+  }
+}
+
+/// torchrun's summary comes after its workers have ended, so what follows the last one without a label is the script's.
+/// Somebody may also have pasted a worker's log there, so it stays where nothing else explains the exit.
+void mark_epilogue(AttributedLog& log, bool has_other_errors) {
+  const auto is_exit = [](const AttributedLine& line) { return is_any<WorkerExit>(line.event()); };
+  const auto reversed = std::views::reverse(log.lines);
+  const auto summary = std::ranges::find_if(reversed, is_exit);
+  if (summary == reversed.end() || summary->get<WorkerExit>()->notice != WorkerExit::Notice::root_cause) {
+    return;
+  }
+  const bool is_explained = has_other_errors || signal_of(summary->get<WorkerExit>()->code) ||
+                            std::any_of(summary, reversed.end(), [](const AttributedLine& line) {
+                              return is_worker_error(line.event()) || is_any<Raised>(line.event());
+                            });
+  for (AttributedLine& line : std::ranges::subrange(reversed.begin(), summary)) {
+    if (!line.rank && !line.local &&
+        (is_any<Finished, Progress>(line.event()) || (is_explained && is_any<Raised>(line.event())))) {
+      line.phase = Phase::epilogue;
+    }
+  }
+}
+
+/// A bar shows where training stood only if no step line does, or if it is dated later.
+void leave_bars_behind(AttemptLogs& logs) {
+  bool has_steps = false;
+  std::optional<LogTime> last_step;
+  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
+    if (const auto* progress = line.get<Progress>(); progress != nullptr && !progress->is_bar) {
+      has_steps = true;
+      last_step = later_of(last_step, line.observation->time);
+    }
+  });
+  for_each_worker_line(logs, [&](const AttributedLog&, AttributedLine& line) {
+    const auto* progress = line.get<Progress>();
+    if (has_steps && progress != nullptr && progress->is_bar && !is_later(line.observation->time, last_step)) {
+      line.phase = Phase::survived;
+    }
+  });
+}
+
+/// Hydra and others print an uncaught error themselves. Where nothing else tells how the job ended, and the log that
+/// shows its progress stops at a traceback, that is how it ended.
+void mark_last_errors(AttemptLogs& logs) {
+  // A tracker's summary may follow the traceback.
+  constexpr std::uint64_t longest_footer = 200;
+  if (any_line(logs, [](const Event& event) { return is_worker_error(event) || is_launcher_ending(event); })) {
+    return;
+  }
+  const bool finished = any_line(logs, is_any<Finished>);
+  const bool has_progress = finished || any_line(logs, is_any<Progress>);
+  for (AttributedLog& log : logs) {
+    if (log.lines.empty() ||
+        (has_progress && log.lines.back().observation->steps_so_far == 0 && (log.owner || finished))) {
+      continue;
+    }
+    const Observation& last = *log.lines.back().observation;
+    std::set<std::optional<Rank>> ended;
+    for (AttributedLine& line : std::views::reverse(log.lines)) {
+      const Observation& observation = *line.observation;
+      if (is_any<Finished>(line.event()) || observation.line + longest_footer < last.line ||
+          (observation.time && last.time && is_pause(*last.time - *observation.time, {}))) {
+        break;
+      }
+      const auto* raised = line.get<Raised>();
+      line.ends_the_job = raised != nullptr && raised->has_traceback && raised->logged != Raised::Logged::as_warning &&
+                          ended.insert(line.rank).second;
+    }
+  }
+}
+
+}  // namespace
+
+void mark_phases(AttemptLogs& logs, Job& job) {
+  mark_survived(logs, job);
+  leave_bars_behind(logs);
+  const auto with_errors =
+      std::ranges::count_if(logs, [](const AttributedLog& log) { return log.any(is_worker_error); });
+  for (AttributedLog& log : logs) {
+    mark_epilogue(log, with_errors > (log.any(is_worker_error) ? 1 : 0));
+    mark_teardown(log);
+  }
+  mark_last_errors(logs);
+}
+
+}  // namespace culprit

@@ -1,0 +1,286 @@
+#include "timeline/survival.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "model/exit_code.hpp"
+#include "timeline/alarms.hpp"
+
+namespace culprit {
+namespace {
+
+namespace chrono = std::chrono;
+
+// The step in which a rank dies can still be printed, so it takes two to show that the job went on.
+constexpr std::uint32_t steps_that_prove = 2;
+// More than a job's last buffered lines are likely to hold, of a logger that dates them.
+constexpr std::uint32_t dated_steps_beyond_a_flush = 10;
+constexpr Duration stamp_resolution = chrono::seconds(2);
+constexpr Duration clock_skew = chrono::minutes(1);
+
+/// The training that follows a line in its file, up to the next alarm or the launcher's next word on an ending.
+struct Training {
+  std::uint32_t steps_by_end = 0;
+  std::optional<LogTime> until;
+  Duration pace{};
+
+  std::uint32_t steps_after(const AttributedLine& line) const {
+    return steps_by_end - std::min(steps_by_end, line.observation->steps_so_far);
+  }
+};
+
+/// A moment at which the whole job was still at work, by the clock of a log that began at `start`.
+struct SignOfLife {
+  LogTime time;
+  std::optional<LogTime> start;
+  Duration pace{};
+};
+
+std::optional<LogTime> first_stamp(const AttributedLog& log) {
+  std::optional<LogTime> first;
+  for (const AttributedLine& line : log.lines) {
+    const auto* progress = std::get_if<Progress>(&line.observation->event);
+    const std::optional<LogTime> time = line.observation->time;
+    first = earlier_of(first, time && progress != nullptr ? *time - progress->span.value_or(Duration::zero()) : time);
+  }
+  return first;
+}
+
+/// What the other lines of an attempt say of how its processes ended.
+class Endings {
+ public:
+  explicit Endings(const AttemptLogs& logs) {
+    std::set<std::optional<Rank>> spoke;
+    for (const AttributedLog& log : logs) {
+      for (const AttributedLine& line : log.lines) {
+        if (line.rank && is_worker_error(line.event())) {
+          spoke.insert(line.rank);
+        }
+        note_exit(line);
+      }
+    }
+    has_unexplained_exit_ = has_unplaced_exit_ || !std::ranges::includes(spoke, exited_);
+  }
+
+  /// Python flushes its buffered steps after the traceback as it exits with a code. A signal flushes nothing.
+  bool may_have_flushed(std::optional<Rank> rank) const {
+    return rank ? has_unplaced_exit_ || exited_.contains(rank) : has_unexplained_exit_;
+  }
+
+ private:
+  void note_exit(const AttributedLine& line) {
+    const auto is_code = [](std::optional<int> code) { return code.value_or(0) != 0 && !signal_of(code); };
+    if (const auto* worker = line.get<WorkerExit>(); worker != nullptr && is_code(worker->code)) {
+      // torchrun's summary follows, and gives the rank.
+      has_unplaced_exit_ = !worker->rank;
+      if (worker->rank) {
+        exited_.insert(worker->rank);
+      }
+    } else if (const auto* task = line.get<TaskExit>(); task != nullptr && is_code(task->code) && exited_.empty()) {
+      has_unplaced_exit_ = true;
+    } else if (const auto* process = line.get<ProcessExit>(); process != nullptr && is_code(process->code)) {
+      has_unplaced_exit_ = true;
+    }
+  }
+
+  std::set<std::optional<Rank>> exited_;
+  bool has_unplaced_exit_ = false;
+  bool has_unexplained_exit_ = false;
+};
+
+/// An abort frees the waiting ranks, which then print steps that never ran. So an alarm was survived only if the steps
+/// go on for longer than a whole timeout.
+bool outlived_alarm(const AttributedLine& line, const Training& training, std::optional<LogTime> time) {
+  return training.steps_after(line) >= dated_steps_beyond_a_flush && time && training.until &&
+         *training.until - *time > default_timeout + (3 * training.pace);
+}
+
+class SurvivalFinder {
+ public:
+  SurvivalFinder(AttemptLogs& logs, Job& job) : logs_(logs), job_(job) {}
+
+  void find() {
+    std::vector<std::vector<Candidate>> candidates;
+    candidates.reserve(logs_.size());
+    for (AttributedLog& log : logs_) {
+      candidates.push_back(find_candidates(log));
+    }
+    if (std::ranges::all_of(candidates, &std::vector<Candidate>::empty)) {
+      return;
+    }
+    // Steps that are dated after the failing collective was issued never ran.
+    if (last_step_ && stuck_since_ && is_later(last_step_->time, stuck_since_->time)) {
+      last_step_->time = stuck_since_->time;
+    }
+    const Endings endings(logs_);
+    for (std::size_t index = 0; index < logs_.size(); ++index) {
+      const std::optional<LogTime> start = candidates[index].empty() ? std::nullopt : first_stamp(logs_[index]);
+      for (const Candidate& candidate : candidates[index]) {
+        if (was_outlived(candidate, start, endings)) {
+          candidate.line->phase = Phase::survived;
+        }
+      }
+    }
+    record(candidates);
+  }
+
+ private:
+  /// A line that the job may have outlived.
+  struct Candidate {
+    AttributedLine* line = nullptr;
+    Training training;
+    std::optional<LogTime> latest;     ///< Its own time, or that of the next line that has one.
+    bool writer_raised_again = false;  ///< After more training.
+    bool writer_waited_later = false;
+  };
+
+  struct LaterLines {
+    std::optional<std::uint32_t> own_error;  ///< The steps before the writer's last one.
+    bool timeout = false;
+  };
+
+  /// Goes from the end of the file, where the failure is, towards its history.
+  std::vector<Candidate> find_candidates(AttributedLog& log) {
+    std::vector<Candidate> candidates;
+    std::map<std::optional<Rank>, LaterLines> later;
+    Training training{.steps_by_end = log.lines.empty() ? 0 : log.lines.back().observation->steps_so_far};
+    std::optional<LogTime> next_time;
+    const std::optional<LogTime> start = first_stamp(log);
+    for (AttributedLine& line : std::views::reverse(log.lines)) {
+      const Observation& observation = *line.observation;
+      const Event& event = observation.event;
+      next_time = observation.time ? observation.time : next_time;
+      if (const auto* progress = std::get_if<Progress>(&event)) {
+        note_steps(line, *progress, start, training);
+      } else if (is_alarm(event) || is_any<WatchdogStuck>(event)) {
+        if (outlived_alarm(line, training, observation.time ? observation.time : steps_began_)) {
+          line.phase = Phase::survived;
+          ++job_.survived_count;
+          continue;
+        }
+        note_alarm(line, start);
+        later[line.rank].timeout = later[line.rank].timeout || is_any<Timeout>(event);
+        training = {.steps_by_end = observation.steps_so_far};
+      } else if (is_launcher_ending(event)) {
+        training = {.steps_by_end = observation.steps_so_far};
+      } else if (is_any<Raised, PeerError, PortDown, StoreLost, Finished>(event)) {
+        LaterLines& own = later[line.rank];
+        candidates.push_back({&line, training, next_time, own.own_error >= observation.steps_so_far + steps_that_prove,
+                              own.timeout && line.rank});
+        if (const auto* raised = std::get_if<Raised>(&event); raised != nullptr && raised->cause && !own.own_error) {
+          own.own_error = observation.steps_so_far;
+        }
+      }
+    }
+    return candidates;
+  }
+
+  void note_steps(AttributedLine& line, const Progress& progress, std::optional<LogTime> start, Training& training) {
+    const std::optional<LogTime> time = line.observation->time;
+    // A sentence that mentions a step, or a bar of other work, is left behind by the real ones.
+    if ((!line.rank || progress.is_bar) && training.steps_after(line) >= steps_that_prove) {
+      line.phase = Phase::survived;
+    }
+    if (time && (!training.until || is_later(time, training.until))) {
+      training.until = time;
+      training.pace = progress.interval.value_or(Duration::zero());
+    }
+    steps_began_ = time ? std::optional(*time - progress.span.value_or(Duration::zero())) : steps_began_;
+    if (time && !progress.is_bar && (!last_step_ || is_later(time, last_step_->time))) {
+      last_step_ = {*time, start, progress.interval.value_or(Duration::zero())};
+    }
+  }
+
+  /// A collective that timed out was issued by a job that was still at work.
+  void note_alarm(const AttributedLine& line, std::optional<LogTime> start) {
+    const auto* timeout = line.get<Timeout>();
+    if (timeout != nullptr && timeout->ran_for && !timeout->repeated && line.observation->time) {
+      const LogTime issued = *line.observation->time - *timeout->ran_for;
+      if (!stuck_since_ || is_later(stuck_since_->time, issued)) {
+        stuck_since_ = {issued, start, std::max(*timeout->ran_for, default_timeout)};
+      }
+    }
+  }
+
+  /// Two logs may differ in zone. Their first stamps then differ as much, and the later start is held against the job.
+  static bool was_at_work_after(const std::optional<SignOfLife>& sign, LogTime time, std::optional<LogTime> start,
+                                bool is_fatal) {
+    if (!sign) {
+      return false;
+    }
+    const Duration lead = is_later(sign->start, start) ? *sign->start - *start : Duration::zero();
+    return sign->time - time > lead + (is_fatal ? (3 * sign->pace) + clock_skew : stamp_resolution);
+  }
+
+  bool was_outlived(const Candidate& candidate, std::optional<LogTime> start, const Endings& endings) const {
+    const AttributedLine& line = *candidate.line;
+    const Training& training = candidate.training;
+    const std::optional<LogTime> time = line.observation->time;
+    const auto* raised = line.get<Raised>();
+    const bool is_fatal = is_fatal_error(line.event()) || is_any<Finished>(line.event());
+    const std::uint32_t steps = training.steps_after(line);
+    const bool has_steps = steps >= (is_fatal ? steps_that_prove : 1) && !is_later(time, training.until);
+    // PyTorch's hook ran, so the process was exiting, unless that was a child of the rank's.
+    if (raised != nullptr && raised->fatal && !raised->presumed && (raised->has_traceback || !has_steps)) {
+      return has_steps && candidate.writer_waited_later;
+    }
+    const bool may_be_flush = raised != nullptr && raised->has_traceback && !candidate.writer_raised_again &&
+                              !candidate.writer_waited_later && endings.may_have_flushed(line.rank);
+    if (has_steps && (!may_be_flush || (training.until && (time || steps >= dated_steps_beyond_a_flush)))) {
+      return true;
+    }
+    const std::optional<LogTime> latest = may_be_flush ? time : candidate.latest;
+    return latest && (was_at_work_after(last_step_, *latest, start, is_fatal) ||
+                      was_at_work_after(stuck_since_, *latest, start, true));
+  }
+
+  /// With --tee a rank's lines are in two files, of which only one may show what came after.
+  void record(const std::vector<std::vector<Candidate>>& candidates) {
+    using Key = std::pair<std::optional<Rank>, std::string_view>;
+    std::map<Key, std::pair<std::size_t, bool>> shown;
+    const auto for_each = [&](auto visit) {
+      for (std::size_t index = 0; index < candidates.size(); ++index) {
+        for (const Candidate& candidate : candidates[index]) {
+          visit(index, candidate, Key(candidate.line->rank, candidate.line->observation->text));
+        }
+      }
+    };
+    // Candidates are listed from the end, so the first of a file is the last that it holds.
+    for_each([&](std::size_t index, const Candidate& candidate, const Key& key) {
+      if (candidate.training.steps_by_end > 0) {
+        shown.try_emplace(key, index, candidate.line->phase == Phase::survived);
+      }
+    });
+    std::set<std::pair<std::optional<Rank>, std::size_t>> recorded;
+    for_each([&](std::size_t index, const Candidate& candidate, const Key& key) {
+      AttributedLine& line = *candidate.line;
+      const auto copy = key.first ? shown.find(key) : shown.end();
+      const bool is_copy = copy != shown.end() && copy->second.first != index;
+      line.phase = is_copy && copy->second.second ? Phase::survived : line.phase;
+      const Observation& observation = *line.observation;
+      if (line.phase != Phase::survived || is_copy || !is_any<Raised>(observation.event)) {
+        return;
+      }
+      job_.survived_count += 1 + observation.folded;
+      if (recorded.emplace(line.rank, line.rank ? 0 : index).second) {
+        const std::uint32_t steps = candidate.training.steps_after(line);
+        job_.survived.push_back(
+            {{observation.event, logs_[index].source(line)}, steps > 0 ? std::optional(steps) : std::nullopt});
+      }
+    });
+  }
+
+  AttemptLogs& logs_;
+  Job& job_;
+  std::optional<SignOfLife> last_step_;
+  std::optional<SignOfLife> stuck_since_;
+  std::optional<LogTime> steps_began_;  ///< Of the stretch that was seen last.
+};
+
+}  // namespace
+
+void mark_survived(AttemptLogs& logs, Job& job) { SurvivalFinder(logs, job).find(); }
+
+}  // namespace culprit
