@@ -82,7 +82,8 @@ template <> inline constexpr std::tuple fields<Log>{
 template <> inline constexpr std::tuple fields<LastLine>{
     field("line", &LastLine::line), field("text", &LastLine::text), field("origin", &LastLine::origin)};
 template <> inline constexpr std::tuple fields<Origin>{
-    field("rank", &Origin::rank), field("claimed", &Origin::claimed), field("local", &Origin::local),
+    field("rank", &Origin::rank), field("claimed", &Origin::claimed),
+    field("claim_in_prose", &Origin::claim_in_prose), field("local", &Origin::local),
     field("local_spelt_rank", &Origin::local_spelt_rank), field("task", &Origin::task),
     field("pid", &Origin::pid, any_number), field("host", &Origin::host), field("stream", &Origin::stream)};
 template <> inline constexpr std::tuple fields<GroupRef>{
@@ -195,7 +196,7 @@ template <> inline constexpr std::tuple fields<Progress>{  // Stored digests may
 template <> inline constexpr std::string_view kind_name<Identity> = "identity";
 template <> inline constexpr std::tuple fields<Identity>{
     field("rank", &Identity::rank), field("world_size", &Identity::world_size), field("host", &Identity::host),
-    field("pid", &Identity::pid, any_number)};
+    field("pid", &Identity::pid, any_number), field("in_prose", &Identity::in_prose)};
 template <> inline constexpr std::string_view kind_name<GroupCreated> = "group_created";
 template <> inline constexpr std::tuple fields<GroupCreated>{
     field("size", &GroupCreated::size), field("rank", &GroupCreated::rank)};
@@ -239,7 +240,8 @@ template <> inline constexpr std::tuple fields<TestMark>{
     field("kind", &TestMark::kind), field("name", &TestMark::name)};
 template <> inline constexpr std::string_view kind_name<LauncherPresent> = "launcher_present";
 template <> inline constexpr std::tuple fields<LauncherPresent>{
-    field("first_rank", &LauncherPresent::first_rank), field("hides_workers", &LauncherPresent::hides_workers)};
+    field("first_rank", &LauncherPresent::first_rank), field("hides_workers", &LauncherPresent::hides_workers),
+    field("node_count", &LauncherPresent::node_count)};
 template <> inline constexpr std::string_view kind_name<Restart> = "restart";
 template <> inline constexpr std::string_view kind_name<Cancelled> = "cancelled";
 template <> inline constexpr std::tuple fields<Cancelled>{

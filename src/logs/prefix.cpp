@@ -207,20 +207,20 @@ std::size_t find_timestamp_behind_prefix(std::string_view body) {
 }
 
 /// The "[rank 3]", "[RANK: 3]" or "rank=3" that an application puts near the front of its own lines.
-std::optional<Rank> find_claimed_rank(std::string_view body) {
+void read_claim(std::string_view body, Origin& origin) {
   if (!contains_any(body.substr(0, longest_unknown_prefix), {"ank", "ANK"})) {
-    return std::nullopt;
+    return;
   }
   const std::string head = lower_case(body.substr(0, longest_unknown_prefix));
   const std::size_t word = head.find("rank");
   if (word == std::string::npos) {
-    return std::nullopt;
+    return;
   }
   const std::string_view before = std::string_view(head).substr(0, word);
   const bool is_global = before.ends_with("global_") || before.ends_with("global ");
   if (!is_global && (before.ends_with("local ") || before.ends_with("node ") ||
                      (!before.empty() && is_host_character(before.back())))) {
-    return std::nullopt;
+    return;
   }
   Cursor at(std::string_view(head).substr(word + 4));
   const bool assigned = at.skip_one_of("=:");
@@ -228,8 +228,10 @@ std::optional<Rank> find_claimed_rank(std::string_view body) {
   const auto rank = as_rank(at.number());
   const bool is_label = before.ends_with('[') || assigned || (before.empty() && at.peek() == ':');
   // The library's own messages spell a rank within a group the same way.
-  return is_label && !contains_any(body, {"NCCL", "monitoredBarrier", "retryLimit", "Child process"}) ? rank
-                                                                                                      : std::nullopt;
+  if (rank && is_label && !contains_any(body, {"NCCL", "monitoredBarrier", "retryLimit", "Child process"})) {
+    origin.claimed = rank;
+    origin.claim_in_prose = !before.ends_with('[') && !is_global;
+  }
 }
 
 Line peel_onto(Line line, std::string_view text) {
@@ -243,7 +245,7 @@ Line peel_onto(Line line, std::string_view text) {
   line.body = at.rest().substr(0, end);
   line.rest = at.rest().substr(end);
   if (line.frame == Frame::none && !line.origin.claimed) {
-    line.origin.claimed = find_claimed_rank(line.body);
+    read_claim(line.body, line.origin);
   }
   return line;
 }

@@ -173,6 +173,7 @@ class LogParser {
 
   void add_traceback(TracebackReader::Result result, Line line, std::uint64_t number) {
     line.origin.claimed = result.claimed;
+    line.origin.claim_in_prose = result.claim_in_prose;
     line.origin.rank = line.origin.rank ? line.origin.rank : result.rank;
     line.time = line.time ? line.time : result.time;
     if (result.replaces_previous) {

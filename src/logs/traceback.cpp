@@ -128,6 +128,7 @@ void TracebackReader::note_introduction(const Line& line) {
   const bool introduces = (line.origin.claimed || line.time) &&
                           contains_any(line.body, {"ERROR", "WARN", "CRITICAL", "rror", "ailed", "xception"});
   next_.claimed = introduces ? line.origin.claimed : std::nullopt;
+  next_.claim_in_prose = introduces && line.origin.claim_in_prose;
   next_.time = introduces ? line.time : std::nullopt;
   next_.logged = Raised::Logged::no;
   if (introduces) {
@@ -149,7 +150,10 @@ void TracebackReader::begin(const Line& line, std::size_t column) {
     return;
   }
   current_ = next_;
-  current_.claimed = line.origin.claimed ? line.origin.claimed : next_.claimed;
+  if (line.origin.claimed) {
+    current_.claimed = line.origin.claimed;
+    current_.claim_in_prose = line.origin.claim_in_prose;
+  }
   // PyTorch's exception hook, which adds the rank, runs only for an exception that nothing caught.
   current_.by_hook = line.by_hook && column == 0;
 }
@@ -213,6 +217,7 @@ TracebackReader::Result TracebackReader::complete(Raised raised) const {
   raised.logged = current_.logged;
   return {.raised = std::move(raised),
           .claimed = current_.claimed,
+          .claim_in_prose = current_.claim_in_prose,
           .time = current_.time,
           .replaces_previous = current_.is_workers};
 }

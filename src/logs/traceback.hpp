@@ -24,6 +24,7 @@ class TracebackReader {
     Raised raised;
     // Both from the logger's line that introduced the traceback.
     std::optional<Rank> claimed;
+    bool claim_in_prose = false;
     std::optional<LogTime> time;
     std::optional<Rank> rank;        ///< Where the exception's own text gives the global rank.
     bool replaces_previous = false;  ///< The error before this one only wrapped it, or led up to it.
@@ -44,6 +45,7 @@ class TracebackReader {
     bool from_top_level = false;
     Raised::Logged logged = Raised::Logged::no;
     std::optional<Rank> claimed;
+    bool claim_in_prose = false;
     std::optional<LogTime> time;
     std::string site;
     std::string innermost_file;

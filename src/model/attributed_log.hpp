@@ -19,13 +19,24 @@ struct AttributedLine {
   const GroupRef* group = nullptr;
   std::optional<Rank> rank;
   std::optional<LocalRank> local;
+  std::optional<Rank> claim;  ///< What the application calls the rank, where that is credible.
+  RankSource rank_source = RankSource::pytorch;
+  bool is_credible = true;  ///< False for a process's word on itself that nothing bears out.
   Phase phase = Phase::incident;
   bool ends_the_job = false;  ///< An error that nothing marks as uncaught, and that nothing follows.
 
-  /// A line from before or after the failure shows only who writes to the file.
+  /// A line from before or after the failure, or a claim that is not credible, shows only who writes to the file.
   const Event& event() const {
     static const Event seen = Seen{};
-    return phase == Phase::survived || phase == Phase::epilogue ? seen : observation->event;
+    return phase == Phase::survived || phase == Phase::epilogue || !is_credible ? seen : observation->event;
+  }
+
+  /// Takes the rank unless a surer source has given one.
+  void offer_rank(std::optional<Rank> offered, RankSource source) {
+    if (!rank && offered) {
+      rank = offered;
+      rank_source = source;
+    }
   }
 
   template <typename Kind>
@@ -50,6 +61,7 @@ struct AttributedLog {
     const auto* raised = line.get<Raised>();
     return {file,
             line.phase,
+            line.rank_source,
             observation.line,
             observation.time,
             observation.text,

@@ -170,6 +170,7 @@ struct Identity {
   std::optional<int> world_size;
   std::string host;
   std::optional<Pid> pid;
+  bool in_prose = false;  ///< No known program printed it, so the numbers may be about something else.
 };
 
 /// The size of the group in the line's prefix, and the printer's global rank.
@@ -267,6 +268,7 @@ struct LauncherPresent {
   // From its command, where a script echoes that.
   std::optional<Rank> first_rank;
   bool hides_workers = false;
+  std::optional<int> node_count;
 };
 
 /// The launcher announced a restart.

@@ -19,6 +19,7 @@ namespace culprit {
 struct Origin {
   std::optional<Rank> rank;     ///< PyTorch's "[rank3]:".
   std::optional<Rank> claimed;  ///< The application's own "[rank 3]", which may be a local number.
+  bool claim_in_prose = false;  ///< It is a "rank=3" or the like, which may as well be a matrix's rank.
   std::optional<LocalRank> local;
   bool local_spelt_rank = false;  ///< The launcher's role is "rank", so a lone "[rank0]:" in this file is local.
   std::optional<int> task;        ///< A scheduler's label: a rank, or a node.

@@ -26,10 +26,20 @@ enum class Phase : std::uint8_t {
   epilogue,  ///< The batch script wrote it after the launcher's last word.
 };
 
+/// Who says that a line is a rank's, the surest first.
+enum class RankSource : std::uint8_t {
+  pytorch,      ///< Its own label, or a process that it or NCCL names.
+  launcher,     ///< A local rank on a node whose place is known, or a task that is shown to be a rank.
+  file,         ///< The file has one writer.
+  application,  ///< Its own label or banner.
+  assumption,   ///< A local, task or group number that nothing contradicts.
+};
+
 /// A line of a log or, with no line, a dump.
 struct Source {
   FileId file = 0;
   Phase phase = Phase::incident;
+  RankSource rank_source = RankSource::pytorch;
   std::optional<std::uint64_t> line;
   std::optional<LogTime> time;
   SharedText text;

@@ -130,11 +130,22 @@ std::optional<std::size_t> choose_cause(const Analysis& analysis, Verdict& verdi
   return std::nullopt;
 }
 
-Confidence confidence_of(const Finding& finding) {
+/// A verdict is no surer than the weakest claim under it. The launcher's own word on a rank's end makes up for one.
+bool rests_on_weak_claim(const Job& job, const Finding& finding) {
+  return std::ranges::any_of(finding.evidence, [&](const Source& source) {
+    return source.rank && source.rank_source >= RankSource::application &&
+           std::ranges::binary_search(finding.culprits, *source.rank) && !job.ranks[*source.rank].exit &&
+           !job.ranks[*source.rank].dump;
+  });
+}
+
+Confidence confidence_of(const Job& job, const Finding& finding) {
   if (!decides(finding)) {
     return Confidence::low;
   }
-  return finding.basis <= Basis::witness && !finding.indirect ? Confidence::high : Confidence::medium;
+  return finding.basis <= Basis::witness && !finding.indirect && !rests_on_weak_claim(job, finding)
+             ? Confidence::high
+             : Confidence::medium;
 }
 
 }  // namespace
@@ -160,7 +171,7 @@ Verdict reach_verdict(const Analysis& analysis) {
   if (cause_decision && verdict.finding.cause == cause) {
     decisions[*cause_decision].outcome = Decision::Outcome::chosen;
   }
-  verdict.confidence = confidence_of(verdict.finding);
+  verdict.confidence = confidence_of(analysis.job, verdict.finding);
   return verdict;
 }
 

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "assemble/identify/claims.hpp"
 #include "assemble/identify/processes.hpp"
 #include "util/text.hpp"
 #include "util/unanimous.hpp"
@@ -32,18 +33,25 @@ void take_printed_ranks(AttributedLog& log) {
   }
 }
 
-/// What an application or an old PyTorch calls the rank. It may be a local or a group's number.
-std::optional<Rank> weak_rank(const AttributedLine& line) {
-  if (const auto* identity = line.get<Identity>(); identity != nullptr && identity->rank) {
-    return identity->rank;
-  }
-  return line.origin->claimed;
-}
-
+/// What PyTorch 2.1 and older call the rank, which is a position in a group.
 std::optional<Rank> old_work_rank(const AttributedLine& line) {
   const bool is_bare = line.group != nullptr && !line.group->names_a_group();
   return is_bare && is_any<Timeout, CommError, FailedWork>(line.event()) ? std::optional(index_of(line.group->rank))
                                                                          : std::nullopt;
+}
+
+LeastSize find_least_size(const AttemptLogs& logs) {
+  LeastSize size;
+  for (const AttributedLog& log : logs) {
+    for (const AttributedLine& line : log.lines) {
+      const auto* communicator = line.get<Communicator>();
+      const auto* command = line.get<LauncherPresent>();
+      size.ranks =
+          std::max({size.ranks, stated_size(line).value_or(0), communicator != nullptr ? communicator->size : 0});
+      size.nodes = std::max(size.nodes, command != nullptr ? command->node_count.value_or(0) : 0);
+    }
+  }
+  return size;
 }
 
 struct NodeEvidence {
@@ -77,7 +85,7 @@ std::map<NodeOutput, NodeEvidence> gather_node_evidence(const AttemptLogs& logs)
       node.workers = std::max(node.workers, local + 1);
       if (line.rank) {
         node.printed.state(*line.rank - local);
-      } else if (const auto claimed = weak_rank(line)) {
+      } else if (const auto claimed = line.claim) {
         node.claimed.state(*claimed - local);
       } else if (const auto old_style = old_work_rank(line)) {
         node.old_style.state(*old_style - local);
@@ -88,8 +96,8 @@ std::map<NodeOutput, NodeEvidence> gather_node_evidence(const AttemptLogs& logs)
 }
 
 /// Folders and console files can show the same nodes, so each sort is settled apart.
-void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool folders,
-                      std::map<NodeOutput, Rank>& first_ranks) {
+void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool folders, Attribution& attribution) {
+  std::map<NodeOutput, Rank>& first_ranks = attribution.first_ranks;
   std::map<Rank, int> uses;
   std::vector<std::pair<NodeOutput, std::optional<Rank>>> unsure;
   int workers = 1;
@@ -119,7 +127,7 @@ void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool fold
       unplaced.push_back(output);
     }
   }
-  // One node that never says who it is takes the first place that is free.
+  // One node that never says who it is takes the first place that is free, unless the job had more nodes than these.
   if (unplaced.size() == 1) {
     std::set<Rank> taken;
     for (const auto& [output, first] : first_ranks) {
@@ -131,7 +139,11 @@ void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool fold
     while (taken.contains(first)) {
       first += workers;
     }
-    first_ranks[unplaced.front()] = first;
+    const int nodes_here = static_cast<int>(taken.size()) + 1;
+    if (attribution.least_size.nodes <= nodes_here && attribution.least_size.ranks < (nodes_here + 1) * workers) {
+      first_ranks[unplaced.front()] = first;
+      attribution.assumed_node = unplaced.front();
+    }
   }
 }
 
@@ -173,7 +185,8 @@ void place_by_number(const AttemptLogs& logs, int ranks_per_node, std::map<NodeO
   }
 }
 
-void apply_local_ranks(AttemptLogs& logs, const std::map<NodeOutput, Rank>& first_ranks) {
+void apply_local_ranks(AttemptLogs& logs, const Attribution& attribution) {
+  const std::map<NodeOutput, Rank>& first_ranks = attribution.first_ranks;
   const auto global = [&](const NodeOutput& output, LocalRank local) -> std::optional<Rank> {
     const auto first = first_ranks.find(output);
     return first == first_ranks.end() ? std::nullopt : as_rank(first->second + index_of(local));
@@ -185,7 +198,9 @@ void apply_local_ranks(AttemptLogs& logs, const std::map<NodeOutput, Rank>& firs
   }
   for_each_worker_line(logs, [&](const AttributedLog& log, AttributedLine& line) {
     if (!line.rank && line.local) {
-      line.rank = global(node_output_of(log, &line), *line.local);
+      const NodeOutput output = node_output_of(log, &line);
+      line.offer_rank(global(output, *line.local),
+                      output == attribution.assumed_node ? RankSource::assumption : RankSource::launcher);
     }
   });
 }
@@ -196,24 +211,45 @@ bool shows_task_is_a_node(const AttributedLine& line) {
   const bool by_launcher = is_any<WorkerSignalled, WorkerExit, WorkerStarted, LauncherPresent>(line.event()) ||
                            (line.get<Cancelled>() != nullptr && line.get<Cancelled>()->by_launcher);
   const bool by_pool = origin.pid && origin.host.empty() && origin.claimed;
-  return by_launcher || by_pool || (origin.task && (line.local || line.rank.value_or(*origin.task) != *origin.task));
+  return by_launcher || by_pool ||
+         (origin.task && (line.local || line.rank.value_or(line.claim.value_or(*origin.task)) != *origin.task));
+}
+
+/// Whether one label covers several processes, or the labels are too few for the job.
+bool tasks_are_too_few(AttemptLogs& logs, int least_ranks) {
+  std::map<int, Unanimous<Pid>> tasks;
+  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
+    if (const Origin& origin = *line.origin; origin.task) {
+      Unanimous<Pid>& pid = tasks[*origin.task];
+      if (origin.pid && !origin.host.empty()) {
+        pid.state(*origin.pid);
+      }
+    }
+  });
+  const auto count = static_cast<int>(tasks.size());
+  const bool are_all_here = count > 1 && tasks.rbegin()->first == count - 1;
+  return (are_all_here && 2 * count <= least_ranks) ||
+         std::ranges::any_of(tasks, [](const auto& task) { return task.second.disputed(); });
 }
 
 /// A scheduler's task is a rank, unless each task is a launcher.
-bool apply_task_labels(AttemptLogs& logs) {
-  if (std::ranges::any_of(
-          logs, [](const AttributedLog& log) { return std::ranges::any_of(log.lines, shows_task_is_a_node); })) {
+bool apply_task_labels(AttemptLogs& logs, int least_ranks) {
+  if (tasks_are_too_few(logs, least_ranks) || std::ranges::any_of(logs, [](const AttributedLog& log) {
+        return std::ranges::any_of(log.lines, shows_task_is_a_node);
+      })) {
     return false;
   }
   for (AttributedLog& log : logs) {
     // An application may number its own lines "12: ", so the label must stand before something of a rank's.
     const bool is_confirmed = std::ranges::any_of(log.lines, [](const AttributedLine& line) {
       return line.origin->task && (line.rank || is_worker_error(line.event()) || line.origin->pid ||
-                                   is_any<Stack>(line.event()) || weak_rank(line) == line.origin->task);
+                                   is_any<Stack>(line.event()) || line.claim == line.origin->task);
     });
+    const bool is_proved = std::ranges::any_of(
+        log.lines, [](const AttributedLine& line) { return line.origin->task > 0 && (line.rank || line.claim); });
     for (AttributedLine& line : log.lines) {
-      if (is_confirmed && !line.rank && is_workers(line)) {
-        line.rank = line.origin->task;
+      if (is_confirmed && is_workers(line)) {
+        line.offer_rank(line.origin->task, is_proved ? RankSource::launcher : RankSource::assumption);
       }
     }
   }
@@ -263,7 +299,7 @@ void find_owners(AttemptLogs& logs) {
     }
   }
   for_each_worker_line(
-      logs, [](const AttributedLog& log, AttributedLine& line) { line.rank = line.rank ? line.rank : log.owner; });
+      logs, [](const AttributedLog& log, AttributedLine& line) { line.offer_rank(log.owner, RankSource::file); });
 }
 
 /// An application's "[rank 3]" is believed unless some file shows that it counts within a node.
@@ -278,7 +314,7 @@ void apply_claims(AttemptLogs& logs) {
       if (exit != nullptr && exit->rank && exit->local) {
         lowest = std::min(lowest, *exit->rank - index_of(*exit->local));
       }
-      if (const auto claim = weak_rank(line); claim && !line.rank) {
+      if (const auto claim = line.claim; claim && !line.rank) {
         claimed.insert(*claim);
       }
     }
@@ -292,7 +328,7 @@ void apply_claims(AttemptLogs& logs) {
   }
   if (claims_hold) {
     for_each_worker_line(
-        logs, [](const AttributedLog&, AttributedLine& line) { line.rank = line.rank ? line.rank : weak_rank(line); });
+        logs, [](const AttributedLog&, AttributedLine& line) { line.offer_rank(line.claim, RankSource::application); });
   }
 }
 
@@ -339,7 +375,7 @@ bool assume_group_ranks(AttemptLogs& logs) {
     return false;
   }
   for_each_worker_line(logs, [](const AttributedLog&, AttributedLine& line) {
-    line.rank = line.rank ? line.rank : old_work_rank(line);
+    line.offer_rank(old_work_rank(line), RankSource::assumption);
   });
   return true;
 }
@@ -356,16 +392,18 @@ NodeOutput node_output_of(const AttributedLog& log, const AttributedLine* line) 
 
 Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node) {
   Attribution attribution{.ranks_per_node = ranks_per_node};
+  weigh_claims(logs);
   std::ranges::for_each(logs, take_printed_ranks);
+  attribution.least_size = find_least_size(logs);
   const std::map<NodeOutput, NodeEvidence> nodes = gather_node_evidence(logs);
   for (const bool folders : {true, false}) {
-    find_first_ranks(nodes, folders, attribution.first_ranks);
+    find_first_ranks(nodes, folders, attribution);
   }
   if (ranks_per_node) {
     place_by_number(logs, *ranks_per_node, attribution.first_ranks);
   }
-  apply_local_ranks(logs, attribution.first_ranks);
-  attribution.tasks_are_ranks = apply_task_labels(logs);
+  apply_local_ranks(logs, attribution);
+  attribution.tasks_are_ranks = apply_task_labels(logs, attribution.least_size.ranks);
   attribution.communicator_world = apply_processes(logs);
   find_owners(logs);
   apply_claims(logs);

@@ -14,12 +14,20 @@ using NodeOutput = std::tuple<std::string_view, std::optional<int>, std::string_
 
 NodeOutput node_output_of(const AttributedLog& log, const AttributedLine* line);
 
+/// How large the job is said to be, whatever part of it is in these files.
+struct LeastSize {
+  int ranks = 0;
+  int nodes = 0;
+};
+
 struct Attribution {
   std::map<NodeOutput, Rank> first_ranks;  ///< The global rank of local rank 0.
   std::optional<int> communicator_world;   ///< The size of an NCCL communicator that spans the job.
   bool ranks_assumed = false;
   bool tasks_are_ranks = false;       ///< Of srun or mpirun.
   std::optional<int> ranks_per_node;  ///< As the user gave it.
+  LeastSize least_size;
+  std::optional<NodeOutput> assumed_node;  ///< Placed only because no other place was free.
 };
 
 /// Fills in each line's rank and each log's owner, from the surest label to the weakest. What stays ambiguous

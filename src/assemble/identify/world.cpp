@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "assemble/identify/claims.hpp"
 #include "util/format.hpp"
 
 namespace culprit {
@@ -25,6 +26,7 @@ std::optional<int> winner(const Votes& votes, int at_least) {
 struct Statements {
   Votes by_pytorch;
   Votes by_application;
+  Votes by_settings;  ///< A list of settings may be that of another job, or of a part of this one.
   int highest = -1;
 
   int limit = 0;
@@ -57,7 +59,11 @@ struct Statements {
         vote(by_pytorch, created->size);
       }
     } else if (const auto* identity = line.get<Identity>(); identity != nullptr && identity->world_size) {
-      vote(by_application, *identity->world_size);
+      if (stated_size(line)) {
+        vote(by_application, *identity->world_size);
+      } else {
+        ++by_settings[*identity->world_size];
+      }
     } else if (const auto* setup = line.get<SetupTimeout>()) {
       see(setup->awaited);
       // Without a rank it may be the launcher's, whose store counts nodes.
@@ -107,6 +113,11 @@ World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const At
     size = attribution.communicator_world;
   }
   size = size ? size : winner(statements.by_application, statements.highest + 1);
+  // A bare setting confirms the ranks that were seen, with room for a few last ones that are silent.
+  std::erase_if(statements.by_settings, [&](const auto& vote) {
+    return 2 * vote.first > 3 * (statements.highest + 1) || vote.first > statements.limit;
+  });
+  size = size ? size : winner(statements.by_settings, statements.highest + 1);
   world.stated = size.has_value();
   world.size = size.value_or(statements.highest + 1);
   for (AttributedLog& log : logs) {

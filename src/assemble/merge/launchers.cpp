@@ -213,7 +213,8 @@ std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution&
       append(all, launchers);
     }
   }
-  if (all.size() == 1 && !all.front().first_rank && !has_sibling(*all.front().log, logs) &&
+  if (all.size() == 1 && !all.front().first_rank && attribution.least_size.nodes <= 1 &&
+      !has_sibling(*all.front().log, logs) &&
       (all.front().workers >= known_ranks ||
        (!all.front().failures.empty() && !all.front().failures.front().exit().by_torchrun &&
         known_ranks <= most_on_one_node))) {

@@ -39,7 +39,20 @@ std::optional<Event> yield_banner(const Match& match) {
   if ((is_of_part && kind != "am" && kind != "is") || !rank || !size || *rank >= *size) {
     return std::nullopt;
   }
-  return Identity{rank, size, clip(match[4], 100), match.number(5)};
+  return Identity{rank, size, clip(match[4], 100), match.number(5), true};
+}
+
+/// A sentence may tell of any job's size, such as the one that saved a checkpoint. A list of settings is most likely
+/// this job's, and surely so if it is DeepSpeed's or Megatron's, or gives the writer's rank too.
+std::optional<Event> yield_world_size(const Match& match) {
+  const Line& line = *match.line;
+  const bool is_known =
+      contains_any(match[0], {"dist_", ".."}) ||
+      (line.origin.claim_in_prose && line.origin.claimed < match.number(1) && contains(line.body, "="));
+  if (!is_known && !trim(line.body).starts_with("world_size") && std::ranges::count(line.body, '=') < 2) {
+    return std::nullopt;
+  }
+  return Identity{.world_size = as_size(match.number(1)), .in_prose = !is_known || line.origin.claim_in_prose};
 }
 
 }  // namespace
@@ -127,12 +140,10 @@ std::vector<Pattern> application_patterns() {
       {.id = "world-size",
        .needle = "world_size",
        .regex = R"((?:^|[\s,({'"]|dist_)world_size['"]?(?: ?[:=] ?| \.+ )(\d+)\b)",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         return Identity{.world_size = as_size(match.number(1))};
-       },
+       .yield = yield_world_size,
        .frequency = Frequency::routine,
        .samples = {"world_size:8 grad_accum_steps:1", "  world_size ...................... 512"},
-       .near_misses = {"local_world_size=8", "group_world_size=2"}},
+       .near_misses = {"local_world_size=8", "group_world_size=2", "this checkpoint was saved with world_size=64"}},
       {.id = "ignored-timeout-setting",
        .needle = "NCCL_TIMEOUT",
        .regex = R"(\bNCCL_TIMEOUT['"]? ?[=:] ?['"]?\d)",

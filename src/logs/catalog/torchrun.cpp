@@ -22,7 +22,8 @@ std::optional<Event> yield_command(const Match& match) {
   // Only the static rendezvous obeys --node-rank.
   const bool is_placed = workers && node && !contains_any(command, {"c10d", "etcd"});
   return LauncherPresent{.first_rank = is_placed ? as_rank(std::int64_t{*workers} * *node) : std::nullopt,
-                         .hides_workers = option_value(command, "--local-ranks-filter").has_value()};
+                         .hides_workers = option_value(command, "--local-ranks-filter").has_value(),
+                         .node_count = as_size(option_value(command, "--nnodes"))};
 }
 
 }  // namespace

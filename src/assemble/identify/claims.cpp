@@ -1,0 +1,73 @@
+#include "assemble/identify/claims.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "util/text.hpp"
+
+namespace culprit {
+namespace {
+
+/// The numbers that lie in a run as a job's ranks do, from 0, or as a later node's do, such as 8 to 15.
+std::set<Rank> in_runs(const std::set<Rank>& numbers) {
+  std::set<Rank> credible;
+  for (auto start = numbers.begin(); start != numbers.end();) {
+    const auto last = std::adjacent_find(start, numbers.end(), [](Rank a, Rank b) { return b != a + 1; });
+    const auto end = last == numbers.end() ? last : std::next(last);
+    const auto length = static_cast<int>(std::distance(start, end));
+    // One rank that says nothing splits a run in two.
+    const bool continues = !credible.empty() && *start == *credible.rbegin() + 2;
+    if (continues || (length > 1 && *start % length == 0) || *start == 0) {
+      credible.insert(start, end);
+    }
+    start = end;
+  }
+  return credible;
+}
+
+/// "rank 2 of 4" is a process's word on itself if the rest of the line, or its file's name, is that of a rank.
+bool is_borne_out(const Identity& banner, const AttributedLog& log, const AttributedLine& line) {
+  return banner.pid || std::ranges::any_of(banner.host, is_digit) || banner.rank == line.origin->rank ||
+         banner.rank == line.origin->task || banner.rank == log.hints.rank || banner.rank == line.claim;
+}
+
+}  // namespace
+
+void weigh_claims(AttemptLogs& logs) {
+  std::set<Rank> assigned;
+  std::map<std::optional<int>, std::set<Rank>> banners;
+  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
+    if (line.origin->claimed && line.origin->claim_in_prose) {
+      assigned.insert(*line.origin->claimed);
+    }
+    if (const auto* banner = line.get<Identity>(); banner != nullptr && banner->in_prose && banner->rank) {
+      banners[banner->world_size].insert(*banner->rank);
+    }
+  });
+  assigned = in_runs(assigned);
+  for (auto& [size, ranks] : banners) {
+    ranks = ranks.size() > 2 ? ranks : in_runs(ranks);
+  }
+  for_each_worker_line(logs, [&](const AttributedLog& log, AttributedLine& line) {
+    const std::optional<Rank> claimed = line.origin->claimed;
+    if (claimed && (!line.origin->claim_in_prose || assigned.contains(*claimed) || claimed == log.hints.rank)) {
+      line.claim = claimed;
+    }
+    const auto* identity = line.get<Identity>();
+    if (identity != nullptr && identity->rank) {
+      line.is_credible = !identity->in_prose || is_borne_out(*identity, log, line) ||
+                         banners[identity->world_size].contains(*identity->rank);
+      line.claim = line.is_credible ? identity->rank : line.claim;
+    }
+  });
+}
+
+std::optional<int> stated_size(const AttributedLine& line) {
+  const auto* identity = line.get<Identity>();
+  const bool is_firm =
+      identity != nullptr && (!identity->in_prose || identity->rank || (line.claim && line.origin->claim_in_prose));
+  return is_firm ? identity->world_size : std::nullopt;
+}
+
+}  // namespace culprit
