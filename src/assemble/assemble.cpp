@@ -16,6 +16,7 @@
 #include "assemble/merge/unknown_waits.hpp"
 #include "assemble/select/attempts.hpp"
 #include "assemble/select/copies.hpp"
+#include "assemble/select/other_runs.hpp"
 #include "assemble/select/selection.hpp"
 #include "assemble/select/test_runs.hpp"
 #include "timeline/phases.hpp"
@@ -156,7 +157,8 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   const HostInput hosts = take_host_input(files);
   AttemptLogs logs = list_lines(files);
   std::vector<TestRun> tests = take_tests(logs);
-  drop_earlier_runs(logs, common.skipped);
+  drop_unrelated_files(logs);
+  drop_other_runs(logs, common.skipped);
   std::vector<AttemptLogs> attempts = tests.empty() ? split_attempts(std::move(logs)) : std::vector<AttemptLogs>();
   for (TestRun& test : tests) {
     attempts.push_back({std::move(test.log)});
@@ -166,7 +168,8 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   for (AttemptLogs& attempt : attempts) {
     attributions.push_back(attribute_ranks(attempt, options.ranks_per_node));
   }
-  const std::vector<std::vector<DumpFile>> dumps = share_out(select_dumps(files, options, common.skipped), attempts);
+  const std::vector<std::vector<DumpFile>> dumps =
+      share_out(select_dumps(files, attempts, options, common.skipped), attempts);
 
   std::vector<Job> jobs(attempts.size(), common);
   for (std::size_t attempt = 0; attempt < attempts.size(); ++attempt) {

@@ -247,7 +247,44 @@ class Builder {
     }
   }
 
+  /// A rank that is late once a step shows only in several steps, however many collectives a step has. Steps are told
+  /// by the long pauses between entries. All dumps share one allowance, which a job with small groups seldom needs: its
+  /// quieter groups reach further back.
+  std::size_t choose_history() const {
+    constexpr std::size_t steps_wanted = 9;
+    constexpr std::size_t longest_history = 4096;
+    constexpr std::size_t rows_measured = 1024;
+    std::size_t world = std::max(1, dump_.least_world_size);
+    bool has_subgroups = false;
+    for (const DumpGroup& group : dump_.groups) {
+      world = std::max(world, group.members ? group.members->size() : 0);
+    }
+    for (const DumpGroup& group : dump_.groups) {
+      has_subgroups = has_subgroups || (group.members && !group.members->empty() && group.members->size() < world);
+    }
+    const std::size_t allowance = has_subgroups ? std::size_t{1} << 15U : std::size_t{1} << 20U;
+    const std::size_t most = std::min({allowance / world, longest_history, rows_.size()});
+    if (most <= history_per_rank) {
+      return history_per_rank;
+    }
+    std::vector<EpochTime::duration> pauses;
+    for (std::size_t i = rows_.size() - 1; pauses.size() + 1 < most; --i) {
+      const std::optional<EpochTime> later = rows_[i].entry->created;
+      const std::optional<EpochTime> earlier = rows_[i - 1].entry->created;
+      pauses.push_back(later && earlier ? *later - *earlier : EpochTime::duration::zero());
+    }
+    // The longest may be a checkpoint's.
+    std::array<EpochTime::duration, 2> longest{};
+    std::ranges::partial_sort_copy(pauses | std::views::take(rows_measured), longest, std::greater());
+    std::size_t length = 0;
+    for (std::size_t steps = 0; length < pauses.size() && steps < steps_wanted; ++length) {
+      steps += 2 * pauses[length] >= longest[1] ? 1 : 0;
+    }
+    return std::max(length, history_per_rank);
+  }
+
   void keep_recent_rows() {
+    const std::size_t history = choose_history();
     const auto first_open = static_cast<std::size_t>(std::ranges::find_if(rows_, &Row::is_open) - rows_.begin());
     std::vector<std::size_t> kept_in_group(dump_.groups.size());
     std::vector<std::pair<const Row*, bool>> kept;
@@ -261,7 +298,7 @@ class Builder {
       if (row.dropped) {
         continue;
       }
-      const bool is_recent = finished_kept < history_per_rank || (i < first_open && first_open - i <= history_per_rank);
+      const bool is_recent = finished_kept < history || (i < first_open && first_open - i <= history);
       if (row.is_open() || is_recent || kept_in_group[row.group] < history_per_group) {
         kept.emplace_back(&row, row.is_open() && later_one_finished);
       }

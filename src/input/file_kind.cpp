@@ -111,7 +111,8 @@ FileKind classify(std::string_view name, std::string_view head) {
   if (is_json_dump(head)) {
     return FileKind::json_dump;
   }
-  const bool is_source = has_extension(name, {".py", ".cpp", ".hpp", ".cc", ".cu", ".h", ".md", ".rst", ".ipynb"});
+  const bool is_source =
+      has_extension(name, {".py", ".cpp", ".hpp", ".cc", ".cu", ".h", ".md", ".rst", ".ipynb", ".sh", ".sbatch"});
   return is_source ? FileKind::source_text : FileKind::log;
 }
 

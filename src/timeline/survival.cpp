@@ -7,6 +7,7 @@
 
 #include "model/exit_code.hpp"
 #include "timeline/alarms.hpp"
+#include "timeline/extent.hpp"
 
 namespace culprit {
 namespace {
@@ -37,16 +38,6 @@ struct SignOfLife {
   std::optional<LogTime> start;
   Duration pace{};
 };
-
-std::optional<LogTime> first_stamp(const AttributedLog& log) {
-  std::optional<LogTime> first;
-  for (const AttributedLine& line : log.lines) {
-    const auto* progress = std::get_if<Progress>(&line.observation->event);
-    const std::optional<LogTime> time = line.observation->time;
-    first = earlier_of(first, time && progress != nullptr ? *time - progress->span.value_or(Duration::zero()) : time);
-  }
-  return first;
-}
 
 /// What the other lines of an attempt say of how its processes ended.
 class Endings {
@@ -187,7 +178,7 @@ class SurvivalFinder {
       training.until = time;
       training.pace = progress.interval.value_or(Duration::zero());
     }
-    steps_began_ = time ? std::optional(*time - progress.span.value_or(Duration::zero())) : steps_began_;
+    steps_began_ = time ? start_of(*line.observation) : steps_began_;
     if (time && !progress.is_bar && (!last_step_ || is_later(time, last_step_->time))) {
       last_step_ = {*time, start, progress.interval.value_or(Duration::zero())};
     }
@@ -195,12 +186,9 @@ class SurvivalFinder {
 
   /// A collective that timed out was issued by a job that was still at work.
   void note_alarm(const AttributedLine& line, std::optional<LogTime> start) {
-    const auto* timeout = line.get<Timeout>();
-    if (timeout != nullptr && timeout->ran_for && !timeout->repeated && line.observation->time) {
-      const LogTime issued = *line.observation->time - *timeout->ran_for;
-      if (!stuck_since_ || is_later(stuck_since_->time, issued)) {
-        stuck_since_ = {issued, start, std::max(*timeout->ran_for, default_timeout)};
-      }
+    const std::optional<LogTime> issued = issued_at(*line.observation);
+    if (issued && (!stuck_since_ || is_later(stuck_since_->time, issued))) {
+      stuck_since_ = {*issued, start, std::max(*line.observation->time - *issued, default_timeout)};
     }
   }
 

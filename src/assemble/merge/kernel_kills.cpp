@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/exit_code.hpp"
+#include "timeline/zones.hpp"
 #include "util/text.hpp"
 #include "util/unanimous.hpp"
 
@@ -28,6 +29,17 @@ bool is_same_moment(const KernelEvent& kill, const RankRecord& rank) {
          *time - *kill.time <= std::chrono::seconds(35) && is_python(kill);
 }
 
+/// With no launcher's word, the job must have failed that day without a sound from the rank.
+bool fell_silent_at(const KernelEvent& kill, const RankRecord& rank, const Job& job) {
+  const Report* alarm = job.find<Timeout>();
+  alarm = alarm != nullptr ? alarm : job.find<CommError>();
+  const bool spoke = std::ranges::any_of(rank.reports, [](const Report& report) {
+    return is_worker_error(report.event) || is_any<Finished>(report.event);
+  });
+  const std::optional<LogTime> time = alarm != nullptr ? alarm->source.time : std::nullopt;
+  return alarm != nullptr && !spoke && (!time || !kill.time || std::chrono::abs(*time - *kill.time) < widest_zone);
+}
+
 std::optional<Rank> find_victim(const KernelEvent& kill, const Host& host, const Job& job, bool job_lost_a_process) {
   Unanimous<Rank> by_pid;
   Unanimous<Rank> by_moment;
@@ -44,7 +56,10 @@ std::optional<Rank> find_victim(const KernelEvent& kill, const Host& host, const
     consider(rank);
   }
   const std::optional<Rank> rank = by_pid.stated() ? by_pid.value() : by_moment.value();
-  return rank && (job.ranks[*rank].exit ? died_of_sigkill(job.ranks[*rank]) : job_lost_a_process) ? rank : std::nullopt;
+  if (!rank || job.ranks[*rank].exit) {
+    return rank && died_of_sigkill(job.ranks[*rank]) ? rank : std::nullopt;
+  }
+  return job_lost_a_process || fell_silent_at(kill, job.ranks[*rank], job) ? rank : std::nullopt;
 }
 
 }  // namespace

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 
+#include "timeline/extent.hpp"
+#include "timeline/zones.hpp"
 #include "util/format.hpp"
 #include "util/text.hpp"
 
@@ -104,6 +107,66 @@ class RecentHistory {
   std::map<Key, EpochTime> created_;
 };
 
+/// When the logs say that the job ran, and when the collectives that timed out in it were issued.
+struct LoggedTimes {
+  std::optional<LogTime> first;
+  std::optional<LogTime> last;
+  bool ended = false;
+  std::map<std::optional<std::int64_t>, LogTime> timeouts;  ///< By sequence number.
+
+  explicit LoggedTimes(const std::vector<AttemptLogs>& attempts) {
+    for (const AttributedLog& log : attempts | std::views::join) {
+      first = earlier_of(first, first_stamp(log));
+      last = later_of(last, last_stamp(log));
+      for (const AttributedLine& line : log.lines) {
+        ended = ended || (line.observation->time && (is_alarm(line.event()) || is_launcher_ending(line.event())));
+        if (const std::optional<LogTime> issued = issued_at(*line.observation)) {
+          timeouts.insert_or_assign(line.get<Timeout>()->work.seq, *issued);
+        }
+      }
+    }
+  }
+
+  bool is_shown_by(const Dump& dump) const {
+    return std::ranges::any_of(dump.operations, [&](const Operation& operation) {
+      const auto logged = operation.finished() || !operation.created ? timeouts.end() : timeouts.find(operation.seq);
+      const Duration lead =
+          logged != timeouts.end() ? logged->second - LogTime::from_utc(*operation.created) : widest_zone;
+      return std::chrono::abs(lead) < widest_zone && std::chrono::abs(without_zone(lead)) < std::chrono::minutes(1);
+    });
+  }
+};
+
+/// The newest dumps are not always this run's: a later run writes over some of them.
+void drop_dumps_of_other_times(std::vector<DumpFile>& dumps, const std::vector<AttemptLogs>& attempts,
+                               std::vector<Skipped>& skipped) {
+  if (dumps.empty()) {
+    return;
+  }
+  const LoggedTimes logged(attempts);
+  std::optional<EpochTime> newest_shown;
+  for (const DumpFile& file : dumps) {
+    newest_shown = logged.is_shown_by(*file.dump) ? std::max(newest_shown, file.dump->traits.newest) : newest_shown;
+  }
+  drop_where(dumps, skipped, [&](const DumpFile& file) -> std::optional<std::string> {
+    const DumpTraits& traits = file.dump->traits;
+    if (!traits.newest || !logged.first || !logged.last) {
+      return std::nullopt;
+    }
+    const LogTime time = LogTime::from_utc(*traits.newest);
+    const Duration reach = clock_allowance + (2 * traits.timeout.value_or(clock_allowance));
+    if (newest_shown ? *traits.newest - *newest_shown > reach
+                     : logged.ended && time - *logged.last > widest_zone + reach) {
+      return "is from a later run than the logs";
+    }
+    // A job that hangs with no timeout can stand for a day before anything is logged.
+    if (!newest_shown && *logged.first - time > widest_zone + reach + std::chrono::hours(24)) {
+      return "is from an earlier run than the logs";
+    }
+    return std::nullopt;
+  });
+}
+
 void drop_old_dumps(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped) {
   std::optional<EpochTime> newest;
   for (const DumpFile& file : dumps) {
@@ -181,8 +244,8 @@ int world_size_limit(const Options& options) {
   return static_cast<int>(std::min<std::uint64_t>(options.limits.world_size, max_world_size));
 }
 
-std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const Options& options,
-                                   std::vector<Skipped>& skipped) {
+std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const std::vector<AttemptLogs>& attempts,
+                                   const Options& options, std::vector<Skipped>& skipped) {
   const int limit = world_size_limit(options);
   const std::size_t skip = digits_of_prefix(files, limit);
   std::vector<DumpFile> dumps;
@@ -202,6 +265,7 @@ std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const Options&
   drop_where(dumps, skipped, [&](const DumpFile& file) {
     return highest_rank_in(file) < limit ? std::nullopt : std::optional(past_world_limit(limit));
   });
+  drop_dumps_of_other_times(dumps, attempts, skipped);
   drop_second_copies(dumps, skipped);
   drop_old_dumps(dumps, skipped);
   tell_overflow_from_filter(dumps);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "culprit/analyze.hpp"
+#include "model/attributed_log.hpp"
 #include "model/job.hpp"
 
 namespace culprit {
@@ -27,7 +28,7 @@ std::string past_world_limit(int limit);
 
 /// At most one dump for each rank, by rank. Those with an impossible rank, second copies, and those far older than
 /// the rest go to `skipped`: a rank that fails to dump leaves the last run's file in place.
-std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const Options& options,
-                                   std::vector<Skipped>& skipped);
+std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const std::vector<AttemptLogs>& attempts,
+                                   const Options& options, std::vector<Skipped>& skipped);
 
 }  // namespace culprit

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "model/exit_code.hpp"
 #include "rules/common/wording.hpp"
@@ -36,11 +37,41 @@ std::size_t count_unlabelled_errors(const Job& job) {
   });
 }
 
+/// Whether the ranks ran into one bug that the rest would have met too, had the launcher not stopped them first. A rank
+/// that waited had got past it, and the ranks of one node among several may share a fault of that node.
+bool is_one_bug(const Analysis& analysis, const std::vector<OwnFailure>& failures) {
+  const Job& job = analysis.job;
+  const std::vector<OwnFailure> raised =
+      filtered(failures, [](const OwnFailure& failure) { return failure.error != nullptr; });
+  if (raised.size() < 2 || filtered(failures, is_explained).size() > raised.size() || analysis.alarms.timer_fired ||
+      !analysis.alarms.comm_errors.empty()) {
+    return false;
+  }
+  std::set<std::optional<NodeId>> nodes;
+  for (const OwnFailure& failure : raised) {
+    if (sort_of(failure) != sort_of(raised.front()) ||
+        failure.error->as<Raised>().site != raised.front().error->as<Raised>().site) {
+      return false;
+    }
+    nodes.insert(job.ranks[*failure.rank].node);
+  }
+  // Two ranks can meet two bad samples in one step, but not before the first.
+  if (nodes.size() > 1) {
+    return raised.size() > 2 || job.find<Progress>() == nullptr;
+  }
+  const std::optional<NodeId> node = *nodes.begin();
+  const bool is_whole_job = !node || job.nodes[*node].ranks.size() == job.ranks.size();
+  return raised.size() > 2 && is_whole_job && raised.front().cause != Cause::gpu_fault;
+}
+
 }  // namespace
 
 std::vector<OwnFailure> distinctive_failures(const Analysis& analysis) {
   std::vector<OwnFailure> failures =
       filtered(analysis.own_failures, [](const OwnFailure& failure) { return failure.rank && failure.certain; });
+  if (is_one_bug(analysis, failures)) {
+    return {};
+  }
   // A rank that printed its error and was stopped before it could exit is not in the launcher's summary.
   const std::size_t failed = std::max(failures.size(), count_unlabelled_errors(analysis.job));
   if (failed < 2 || 2 * failed <= analysis.job.ranks.size()) {

@@ -7,6 +7,7 @@
 #include "rules/common/wording.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 
@@ -27,8 +28,13 @@ Outcome<Finding> check_shared_failure(const Analysis& analysis) {
     finding.conclusive = true;
     finding.failed_alike = true;
     const bool is_everyone = ranks.size() == analysis.job.ranks.size();
-    finding.summary = fmt::format("{} {}", is_everyone ? "every rank" : "most ranks", describe_failure(first));
-    finding.notes.emplace_back("They failed alike, so no rank or host is more to blame than another.");
+    const bool is_most = 2 * ranks.size() > analysis.job.ranks.size();
+    const std::string subject = is_most || ranks.size() < 2 ? "most ranks" : counted(ranks.size(), "rank");
+    finding.summary = fmt::format("{} {}", is_everyone ? "every rank" : subject, describe_failure(first));
+    finding.notes.emplace_back(
+        is_most
+            ? "They failed alike, so no rank or host is more to blame than another."
+            : "They failed alike, and the rest were stopped before they got there, so no rank or host is to blame.");
   } else {
     finding.basis = Basis::none;
     finding.suspects = ranks;

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "model/attributed_log.hpp"
+
+namespace culprit {
+
+/// Moves to `skipped` the logs that another run left in the same folder.
+void drop_other_runs(AttemptLogs& logs, std::vector<Skipped>& skipped);
+
+/// Takes out the files that lie among a job's logs and are no process's output, such as settings and notes.
+void drop_unrelated_files(AttemptLogs& logs);
+
+}  // namespace culprit

@@ -1,0 +1,46 @@
+#include "timeline/extent.hpp"
+
+#include <algorithm>
+
+namespace culprit {
+
+std::optional<LogTime> start_of(const Observation& observation) {
+  const auto* progress = std::get_if<Progress>(&observation.event);
+  return observation.time && progress != nullptr && progress->span ? *observation.time - *progress->span
+                                                                   : observation.time;
+}
+
+std::optional<LogTime> first_stamp(const AttributedLog& log) {
+  std::optional<LogTime> first;
+  for (const AttributedLine& line : log.lines) {
+    first = earlier_of(first, start_of(*line.observation));
+  }
+  return first;
+}
+
+std::optional<LogTime> last_stamp(const AttributedLog& log) {
+  std::optional<LogTime> last;
+  for (const AttributedLine& line : log.lines) {
+    last = later_of(last, line.observation->time);
+  }
+  return last;
+}
+
+std::optional<LogTime> issued_at(const Observation& observation) {
+  const auto* timeout = std::get_if<Timeout>(&observation.event);
+  const bool is_known = timeout != nullptr && timeout->ran_for && !timeout->repeated && observation.time;
+  return is_known ? std::optional(*observation.time - *timeout->ran_for) : std::nullopt;
+}
+
+Duration longest_timeout(const AttemptLogs& logs) {
+  Duration longest{};
+  for (const AttributedLog& log : logs) {
+    for (const AttributedLine& line : log.lines) {
+      const auto* timeout = line.get<Timeout>();
+      longest = timeout != nullptr ? std::max(longest, timeout->ran_for.value_or(longest)) : longest;
+    }
+  }
+  return longest;
+}
+
+}  // namespace culprit

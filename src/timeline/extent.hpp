@@ -1,0 +1,23 @@
+#pragma once
+
+// The time that a log, or a line of it, covers.
+
+#include <optional>
+
+#include "model/attributed_log.hpp"
+
+namespace culprit {
+
+/// When a stretch of steps began; for any other line, its own time.
+std::optional<LogTime> start_of(const Observation& observation);
+
+std::optional<LogTime> first_stamp(const AttributedLog& log);
+std::optional<LogTime> last_stamp(const AttributedLog& log);
+
+/// When the collective of a timeout's own line was issued. Nothing for any other line.
+std::optional<LogTime> issued_at(const Observation& observation);
+
+/// The longest that anything in these logs waited before it timed out.
+Duration longest_timeout(const AttemptLogs& logs);
+
+}  // namespace culprit
