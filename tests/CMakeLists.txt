@@ -19,8 +19,8 @@ endforeach()
 
 file(GLOB modules CONFIGURE_DEPENDS command/test_*.py)
 if(CULPRIT_SANITIZE)
-  # Slow there, and what it tests is written in Python.
-  list(FILTER modules EXCLUDE REGEX "/test_benchmark")
+  # The benchmark is slow there, and written in Python. The floods would measure the sanitizers' own memory.
+  list(FILTER modules EXCLUDE REGEX "/test_(benchmark|floods)")
 endif()
 foreach(module IN LISTS modules)
   cmake_path(GET module STEM name)

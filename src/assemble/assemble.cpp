@@ -75,6 +75,9 @@ std::vector<std::vector<DumpFile>> share_out(const std::vector<DumpFile>& dumps,
 void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
   for (const AttributedLog& log : logs) {
     for (const AttributedLine& line : log.lines) {
+      if (const auto* communicator = line.get<Communicator>()) {
+        job.has_subgroups = job.has_subgroups || (communicator->size > 1 && communicator->size < job.size());
+      }
       if (!line.rank || line.group == nullptr || !line.group->names_a_group()) {
         continue;
       }
@@ -102,6 +105,7 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
   const ReportGroups prefixes = collect_reports(logs, job);
   settle_unknown_waits(job);
   mark_error_logs(logs, build_nodes(logs, attribution, job), job);
+  job.world_size_stated = job.world_size_stated || world.settings.contains(job.size());
   record_direct_exits(logs, attribution, job);
   apply_given_hosts(logs, dumps, job);
   record_processes(logs, job);
@@ -157,7 +161,7 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   const HostInput hosts = take_host_input(files);
   AttemptLogs logs = list_lines(files);
   std::vector<TestRun> tests = take_tests(logs);
-  drop_unrelated_files(logs);
+  drop_unrelated_files(logs, files, common.skipped);
   drop_other_runs(logs, common.skipped);
   std::vector<AttemptLogs> attempts = tests.empty() ? split_attempts(std::move(logs)) : std::vector<AttemptLogs>();
   for (TestRun& test : tests) {

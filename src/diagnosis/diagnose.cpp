@@ -124,7 +124,8 @@ Diagnosis diagnose(const Job& job) {
       without_domain(*culprits[0].node) != without_domain(*culprits[0].host)) {
     diagnosis.notes.push_back(fmt::format("Host {} ran on node {}.", *culprits[0].host, *culprits[0].node));
   }
-  if (job.survived_count > 0) {
+  const auto is_the_cause = [&](const SurvivedError& error) { return &error.report.as<Raised>() == finding.error; };
+  if (job.survived_count > 0 && std::ranges::none_of(job.survived, is_the_cause)) {
     diagnosis.notes.push_back(describe_history(job));
   }
   diagnosis.scheduler = job.scheduler;
@@ -134,7 +135,7 @@ Diagnosis diagnose(const Job& job) {
   add_stragglers(analysis, diagnosis);
   diagnosis.last_words = find_last_words(job, finding);
   diagnosis.fits = find_circumstances(analysis, diagnosis);
-  diagnosis.fingerprint = make_fingerprint(analysis, diagnosis);
+  diagnosis.fingerprint = make_fingerprint(analysis, finding, diagnosis);
   advise(analysis, describe_situation(analysis, finding, diagnosis), diagnosis);
   return diagnosis;
 }

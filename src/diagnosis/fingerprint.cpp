@@ -75,7 +75,7 @@ const Call* find_call(const Analysis& analysis, const std::vector<Rank>& culprit
 
 }  // namespace
 
-std::string make_fingerprint(const Analysis& analysis, const Diagnosis& diagnosis) {
+std::string make_fingerprint(const Analysis& analysis, const Finding& finding, const Diagnosis& diagnosis) {
   std::string text = fmt::format("failure={} cause={}", to_string(diagnosis.failure), to_string(diagnosis.cause));
   const auto add = [&](std::string_view key, std::string_view value) {
     text += value.empty() ? "" : fmt::format(" {}={}", key, value);
@@ -84,7 +84,9 @@ std::string make_fingerprint(const Analysis& analysis, const Diagnosis& diagnosi
     return text;
   }
   const std::vector<Rank> culprits = ranks_in(diagnosis.culprits);
-  const Raised* error = find_error(analysis, culprits, diagnosis.cause);
+  const Raised* error = finding.error != nullptr && finding.error->cause == diagnosis.cause
+                            ? finding.error
+                            : find_error(analysis, culprits, diagnosis.cause);
   // Where a crash or a fault of the hardware caught the others is chance.
   const bool is_chance = error != nullptr || diagnosis.failure == Failure::rank_crash ||
                          diagnosis.cause == Cause::gpu_fault || diagnosis.cause == Cause::fabric;

@@ -274,11 +274,15 @@ class Builder {
       pauses.push_back(later && earlier ? *later - *earlier : EpochTime::duration::zero());
     }
     // The longest may be a checkpoint's.
-    std::array<EpochTime::duration, 2> longest{};
-    std::ranges::partial_sort_copy(pauses | std::views::take(rows_measured), longest, std::greater());
+    EpochTime::duration longest{};
+    EpochTime::duration second_longest{};
+    for (const EpochTime::duration pause : pauses | std::views::take(rows_measured)) {
+      second_longest = std::max(second_longest, std::min(longest, pause));
+      longest = std::max(longest, pause);
+    }
     std::size_t length = 0;
     for (std::size_t steps = 0; length < pauses.size() && steps < steps_wanted; ++length) {
-      steps += 2 * pauses[length] >= longest[1] ? 1 : 0;
+      steps += 2 * pauses[length] >= second_longest ? 1 : 0;
     }
     return std::max(length, history_per_rank);
   }

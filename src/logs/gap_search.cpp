@@ -1,7 +1,11 @@
 #include "logs/gap_search.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
+
+#include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {
@@ -9,7 +13,8 @@ namespace {
 // Two steps of each of a few dozen ranks that share a file: enough for each one's last step and pace.
 constexpr std::size_t lines_wanted = 64;
 // A log in which no step is ever recognised would otherwise be parsed whole.
-constexpr std::size_t most_start_bytes = std::size_t{4} << 20U;
+constexpr std::size_t most_start_bytes = std::size_t{8} << 20U;
+constexpr std::size_t most_start_lines = 2048;
 constexpr std::size_t search_size = std::size_t{256} << 10U;
 // Of a progress bar that is redrawn for hours, only the last frames matter.
 constexpr std::size_t longest_line = std::size_t{16} << 10U;
@@ -23,13 +28,43 @@ std::string_view end_of(std::string_view line) {
   return line.substr(std::min(line.find('\r'), line.size()));
 }
 
+/// Whether a time of day stands near the front, as in a logger's line. A process that wrote one was alive then.
+bool is_dated(std::string_view line) {
+  constexpr std::size_t longest_prefix = 64;
+  const std::string_view head = line.substr(0, longest_prefix);
+  for (std::size_t colon = head.find(':', 2); colon < head.size() - std::min<std::size_t>(head.size(), 4);
+       colon = head.find(':', colon + 1)) {
+    if (head[colon + 3] == ':' && is_digit(head[colon - 1]) && is_digit(head[colon + 1])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Puts the last lines that pass in front of those in `found`, which are older. `lines` end just before line `end`.
+template <typename Predicate>
+void find_last(std::string_view lines, std::uint64_t end, Predicate passes, std::vector<NumberedLine>& found) {
+  std::vector<NumberedLine> newer;
+  for (std::uint64_t number = end - 1; !lines.empty() && newer.size() < lines_wanted; --number) {
+    lines.remove_suffix(1);
+    const auto* const previous = static_cast<const char*>(memrchr(lines.data(), '\n', lines.size()));
+    const std::size_t start = previous != nullptr ? previous + 1 - lines.data() : 0;
+    if (const std::string_view line = end_of(lines.substr(start)); passes(line)) {
+      newer.push_back({number, std::string(line)});
+    }
+    lines = lines.substr(0, start);
+  }
+  found.resize(std::min(found.size(), lines_wanted - newer.size()));
+  found.insert(found.begin(), std::make_move_iterator(newer.begin()), std::make_move_iterator(newer.end()));
+}
+
 }  // namespace
 
 void GapSearch::begin(std::string partial, std::uint64_t number) {
   jump(number);
   held_ = std::move(partial);
   lacks_start_ = false;
-  reads_start_ = start_bytes_read_ < most_start_bytes;
+  reads_start_ = has_room_for_start();
 }
 
 void GapSearch::jump(std::uint64_t number) {
@@ -38,6 +73,7 @@ void GapSearch::jump(std::uint64_t number) {
   lacks_start_ = true;
   steps_.clear();
   other_progress_.clear();
+  dated_.clear();
 }
 
 void GapSearch::feed(std::string_view text) {
@@ -53,12 +89,15 @@ bool GapSearch::has_last_steps() {
 }
 
 std::string GapSearch::finish(bool& is_whole) {
-  if (has_last_steps()) {
+  const bool has_skipped = has_last_steps();
+  append(other_progress_, dated_);
+  if (has_skipped) {
     sink_.skip_steps();
     std::erase_if(other_progress_, [&](const NumberedLine& line) { return line.line < steps_.back().line; });
   }
-  steps_.insert(steps_.end(), other_progress_.begin(), other_progress_.end());
+  append(steps_, other_progress_);
   std::ranges::sort(steps_, {}, &NumberedLine::line);
+  steps_.erase(std::ranges::unique(steps_, {}, &NumberedLine::line).begin(), steps_.end());
   for (const NumberedLine& line : steps_) {
     sink_.read(line.text, line.line);
   }
@@ -76,8 +115,14 @@ void GapSearch::search() {
   }
   lines.remove_prefix(read_start(lines));
   number_ += std::ranges::count(lines, '\n');
-  find_last(lines, Frequency::step, steps_);
-  find_last(lines, Frequency::progress, other_progress_);
+  for (const auto& [frequency, found] :
+       {std::pair(Frequency::step, &steps_), std::pair(Frequency::progress, &other_progress_)}) {
+    if (catalog_.may_hold(lines, frequency)) {
+      find_last(
+          lines, number_, [&, kind = frequency](std::string_view line) { return catalog_.holds(line, kind); }, *found);
+    }
+  }
+  find_last(lines, number_, is_dated, dated_);
   // One byte more than end_of() keeps, so that it still sees the line as too long.
   held_.erase(0, std::max(length, held_.size() - std::min(held_.size(), longest_line + 2)));
 }
@@ -88,32 +133,20 @@ std::size_t GapSearch::read_start(std::string_view lines) {
     const std::size_t end = lines.find('\n', start);
     const std::string_view line = end_of(lines.substr(start, end - start));
     const bool is_step = catalog_.holds(line, Frequency::step);
-    if (is_step || catalog_.may_hold(line, Frequency::routine)) {
+    if (is_step || is_dated(line) || catalog_.may_hold(line, Frequency::routine) ||
+        catalog_.may_hold(line, Frequency::progress)) {
+      ++start_lines_read_;
       sink_.read(line, number_);
     }
     start_bytes_read_ += std::min(end + 1 - start, longest_line);
-    reads_start_ = !is_step && start_bytes_read_ < most_start_bytes;
+    reads_start_ = !is_step && has_room_for_start();
     start = end + 1;
   }
   return start;
 }
 
-/// `lines` end just before line `number_`, and are newer than those already in `found`.
-void GapSearch::find_last(std::string_view lines, Frequency frequency, std::vector<NumberedLine>& found) const {
-  if (!catalog_.may_hold(lines, frequency)) {
-    return;
-  }
-  std::vector<NumberedLine> newer;
-  for (std::uint64_t number = number_ - 1; !lines.empty() && newer.size() < lines_wanted; --number) {
-    lines.remove_suffix(1);
-    const std::size_t start = lines.rfind('\n') + 1;
-    if (const std::string_view line = end_of(lines.substr(start)); catalog_.holds(line, frequency)) {
-      newer.push_back({number, std::string(line)});
-    }
-    lines = lines.substr(0, start);
-  }
-  found.resize(std::min(found.size(), lines_wanted - newer.size()));
-  found.insert(found.begin(), std::make_move_iterator(newer.begin()), std::make_move_iterator(newer.end()));
+bool GapSearch::has_room_for_start() const {
+  return start_bytes_read_ < most_start_bytes && start_lines_read_ < most_start_lines;
 }
 
 }  // namespace culprit

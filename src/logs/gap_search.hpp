@@ -21,7 +21,7 @@ struct LineSink {
 };
 
 /// Searches the text between two windows for what a verdict needs of it: how the job introduced itself before its first
-/// step, and its last steps.
+/// step, its last steps, and the last lines that are dated.
 class GapSearch {
  public:
   GapSearch(const Catalog& catalog, const LineSink& sink) : catalog_(catalog), sink_(sink) {}
@@ -46,7 +46,7 @@ class GapSearch {
  private:
   void search();
   std::size_t read_start(std::string_view lines);
-  void find_last(std::string_view lines, Frequency frequency, std::vector<NumberedLine>& found) const;
+  bool has_room_for_start() const;
 
   const Catalog& catalog_;
   const LineSink& sink_;
@@ -55,8 +55,10 @@ class GapSearch {
   bool lacks_start_ = false;
   bool reads_start_ = false;
   std::size_t start_bytes_read_ = 0;
+  std::size_t start_lines_read_ = 0;
   std::vector<NumberedLine> steps_;  ///< The newest first.
   std::vector<NumberedLine> other_progress_;
+  std::vector<NumberedLine> dated_;
 };
 
 }  // namespace culprit

@@ -231,10 +231,10 @@ void LogBuilder::add_progress(Observation observation) {
       earlier = std::move(observation);
       return;
     }
-    stretch.index = log_.observations.size();
     if (!progress->is_bar) {
       store_recurring();
     }
+    stretch.index = log_.observations.size();
   }
   log_.observations.push_back(std::move(observation));
 }

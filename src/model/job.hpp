@@ -190,6 +190,7 @@ struct Job {
   std::vector<Skipped> skipped;
   int log_count = 0;
   int host_file_count = 0;
+  bool has_subgroups = false;     ///< Some group or communicator is not the default one.
   bool layout_unclear = false;    ///< Some lines carry a local rank, and nothing says which node they are from.
   bool recorder_was_off = false;  ///< Dumps were written, with nothing in them.
 

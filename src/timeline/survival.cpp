@@ -50,6 +50,10 @@ class Endings {
           spoke.insert(line.rank);
         }
         note_exit(line);
+        has_trouble_ = has_trouble_ || is_alarm(line.event()) || is_launcher_ending(line.event());
+        if (is_any<Finished>(line.event()) && line.rank) {
+          finished_.insert(line.rank);
+        }
       }
     }
     has_unexplained_exit_ = has_unplaced_exit_ || !std::ranges::includes(spoke, exited_);
@@ -58,6 +62,11 @@ class Endings {
   /// Python flushes its buffered steps after the traceback as it exits with a code. A signal flushes nothing.
   bool may_have_flushed(std::optional<Rank> rank) const {
     return rank ? has_unplaced_exit_ || exited_.contains(rank) : has_unexplained_exit_;
+  }
+
+  /// Whether another rank came to the end of its work, with no alarm and no word from a launcher.
+  bool ended_well_without(std::optional<Rank> rank) const {
+    return rank && !has_trouble_ && finished_.size() > finished_.count(rank);
   }
 
  private:
@@ -77,6 +86,8 @@ class Endings {
   }
 
   std::set<std::optional<Rank>> exited_;
+  std::set<std::optional<Rank>> finished_;
+  bool has_trouble_ = false;
   bool has_unplaced_exit_ = false;
   bool has_unexplained_exit_ = false;
 };
@@ -156,7 +167,7 @@ class SurvivalFinder {
         training = {.steps_by_end = observation.steps_so_far};
       } else if (is_launcher_ending(event)) {
         training = {.steps_by_end = observation.steps_so_far};
-      } else if (is_any<Raised, PeerError, PortDown, StoreLost, Finished>(event)) {
+      } else if (is_any<Raised, PeerError, PortDown, StoreLost, Stack, Finished>(event)) {
         LaterLines& own = later[line.rank];
         candidates.push_back({&line, training, next_time, own.own_error >= observation.steps_so_far + steps_that_prove,
                               own.timeout && line.rank});
@@ -207,12 +218,17 @@ class SurvivalFinder {
     const Training& training = candidate.training;
     const std::optional<LogTime> time = line.observation->time;
     const auto* raised = line.get<Raised>();
-    const bool is_fatal = is_fatal_error(line.event()) || is_any<Finished>(line.event());
+    const bool is_fatal = is_fatal_error(line.event()) || is_any<Finished, Stack>(line.event());
     const std::uint32_t steps = training.steps_after(line);
     const bool has_steps = steps >= (is_fatal ? steps_that_prove : 1) && !is_later(time, training.until);
     // PyTorch's hook ran, so the process was exiting, unless that was a child of the rank's.
     if (raised != nullptr && raised->fatal && !raised->presumed && (raised->has_traceback || !has_steps)) {
       return has_steps && candidate.writer_waited_later;
+    }
+    // A traceback from the top of the script looks uncaught, but the process that printed this one went on.
+    if (raised != nullptr && raised->fatal &&
+        (candidate.writer_waited_later || endings.ended_well_without(line.rank))) {
+      return true;
     }
     const bool may_be_flush = raised != nullptr && raised->has_traceback && !candidate.writer_raised_again &&
                               !candidate.writer_waited_later && endings.may_have_flushed(line.rank);
@@ -254,8 +270,8 @@ class SurvivalFinder {
       job_.survived_count += 1 + observation.folded;
       if (recorded.emplace(line.rank, line.rank ? 0 : index).second) {
         const std::uint32_t steps = candidate.training.steps_after(line);
-        job_.survived.push_back(
-            {{observation.event, logs_[index].source(line)}, steps > 0 ? std::optional(steps) : std::nullopt});
+        job_.survived.push_back({{observation.event, logs_[index].source(line)},
+                                 candidate.training.steps_by_end > 0 ? std::optional(steps) : std::nullopt});
       }
     });
   }

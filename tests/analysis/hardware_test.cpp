@@ -368,6 +368,27 @@ TEST(OomKiller, CountsOnTheRightHostAndDay) {
   EXPECT_EQ(blame("node2/dmesg.txt", 5, 88103, "10:02:00"), "killed 3");
 }
 
+TEST(OomKiller, CountsWithoutALaunchersLog) {
+  const Diagnosis diagnosis = analyze_files(
+      {{"job.log", banners(0, 3, 4) + timeouts({0, 1, 3})},
+       {"node1/dmesg.txt", dmesg("10:00:01", "Out of memory: Killed process 102 (python) total-vm:9kB")}});
+  EXPECT_EQ(blame_of(diagnosis), "out_of_memory 2");
+  EXPECT_EQ(diagnosis.ranks.at(2).fate, Fate::failed);
+}
+
+TEST(KernelLog, AFloodOfHarmlessXidsHidesNoFatalOne) {
+  const auto flood = [](const std::string& clock) {
+    std::string text;
+    for (int pid = 5000; pid < 22'000; ++pid) {
+      text += dmesg(clock, xid(13, "3b", fmt::format("pid={}, name=other", pid)));
+    }
+    return text;
+  };
+  EXPECT_EQ(blame_of(analyze_stuck_job(
+                {{"node2/dmesg.txt", flood("08:00:00") + dmesg("10:00:01", xid(79)) + flood("12:00:00")}})),
+            "gpu_fault 3");
+}
+
 Files pods_with_xid(const std::string& kernel_log) {
   Files files = stuck_job("llm-worker-0", "llm-worker-1");
   files[kernel_log] = dmesg("10:00:01", xid(79));

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "diagnosis/diagnose.hpp"
+#include "support/files.hpp"
 #include "util/format.hpp"
 
 namespace culprit::test {
@@ -145,6 +146,34 @@ TEST(Stragglers, SayHowLateAndWhatItCosts) {
     const Straggler found = diagnose(Trainer({.timing = timing, .host_delay = 130}, 1).run()).stragglers.at(0);
     EXPECT_NEAR(found.late_ms.value_or(0), 130, 20);
     EXPECT_NEAR(found.cost.value_or(0), 130.0 / 490, 0.05);
+  }
+}
+
+/// Four ranks of one host, of which rank 2 loads each batch 100 ms late. Each step has this many collectives.
+Files data_parallel_dumps(int per_step) {
+  Files files;
+  for (int rank = 0; rank < 4; ++rank) {
+    std::string entries;
+    for (int index = 0; index < 14 * per_step; ++index) {
+      const std::int64_t step_start = 1'767'607'200'000LL + (700LL * (index / per_step));
+      const std::int64_t issued =
+          step_start + (2LL * (index % per_step)) + (rank == 2 || index % per_step > 0 ? 100 : 0);
+      entries += fmt::format(
+          R"({}{{"record_id": {}, "pg_id": 0, "process_group": ["0", "default_pg"], "profiling_name": "nccl:all_reduce", "collective_seq_id": {}, "state": "completed", "retired": true, "time_created_ns": {}000000, "time_discovered_completed_ns": {}000000}})",
+          index > 0 ? "," : "", index, index + 1, issued, step_start + (2LL * (index % per_step)) + 101);
+    }
+    files[fmt::format("trace_{}.json", rank)] =
+        R"({"pg_config": {"0": {"ranks": "[0, 1, 2, 3]"}}, "entries": [)" + entries + "]}";
+  }
+  return files;
+}
+
+TEST(Stragglers, AreFoundHoweverManyCollectivesAStepHas) {
+  for (const int per_step : {3, 100}) {
+    const std::vector<Straggler> stragglers = analyze_files(data_parallel_dumps(per_step)).stragglers;
+    ASSERT_EQ(stragglers.size(), 1) << per_step;
+    EXPECT_EQ(stragglers.front().party.rank, 2);
+    EXPECT_NEAR(stragglers.front().late_ms.value_or(0), 100, 5);
   }
 }
 

@@ -253,6 +253,15 @@ class Explain(WithScratch):
                 self.assertRegex(run("explain", word).stdout, rf"(?m)^# {word}, a {kind}\n\n[^#\n]")
                 self.assertIn(word, listed)
 
+    def test_a_signature_prints_its_meaning_and_fix(self):
+        self.assertRegex(run("explain", "disk-full").stdout, r"(?s)^# disk-full, a signature\n.*\*\*Fix.\*\* Free some")
+
+    def test_why_adds_a_line_for_each_rule(self):
+        lines = run(JOB, "--why").stdout.removeprefix(run(JOB).stdout).splitlines()
+        shown = {tuple(line.split()[:2]) for line in lines if line.startswith("  ")}
+        self.assertEqual(shown, {(one["rule"], one["outcome"]) for one in report(JOB)["decisions"]})
+        self.assertIn(("absent-rank", "chosen"), shown)
+
     def test_a_word_may_be_typed_as_the_text_report_spells_it(self):
         for typed, word in [("host stall", "host_stall"), ("GPU fault", "gpu_fault"), ("absent_rank", "absent-rank")]:
             self.assertTrue(run("explain", typed).stdout.startswith(f"# {word}, "), typed)

@@ -1,11 +1,15 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
+#include <nlohmann/json.hpp>
 #include <set>
 
+#include "digest/records.hpp"
 #include "logs/group_prefix.hpp"
 #include "logs/read_log.hpp"
 #include "support/files.hpp"
 #include "support/lines.hpp"
+#include "util/format.hpp"
 #include "util/regex.hpp"
 
 namespace culprit::test {
@@ -42,7 +46,7 @@ TEST(Catalog, EachPatternClaimsItsSamplesAndNotItsNearMisses) {
     EXPECT_TRUE(ids.insert(pattern.id).second) << pattern.id;
     EXPECT_FALSE(pattern.samples.empty()) << pattern.id;
     // A shorter literal would take the prefilter off its fast path.
-    EXPECT_TRUE(pattern.frequency == Frequency::routine || pattern.needle.size() >= NeedleSet::fast_length)
+    EXPECT_TRUE(pattern.frequency >= Frequency::routine || pattern.needle.size() >= NeedleSet::fast_length)
         << pattern.id;
     for (const std::string_view sample : pattern.samples) {
       const std::optional<Message> message = catalog().match(peel(sample.substr(sample.starts_with(" [") ? 1 : 0)));
@@ -53,6 +57,24 @@ TEST(Catalog, EachPatternClaimsItsSamplesAndNotItsNearMisses) {
       EXPECT_NE(message ? message->pattern->id : "nothing", pattern.id) << line;
     }
   }
+}
+
+/// Each sample's event as a digest stores it, so that a field that is misread, or no longer read, shows.
+TEST(Catalog, EachSampleYieldsTheFieldsInTheGoldenFile) {
+  std::string text;
+  for (const Pattern& pattern : catalog().patterns()) {
+    for (const std::string_view sample : pattern.samples) {
+      const Message message = catalog().match(peel(sample.substr(sample.starts_with(" [") ? 1 : 0))).value();
+      const std::string records = encode_records({.name = "a", .log = Log{.observations = {{.event = message.event}}}});
+      const nlohmann::json record = nlohmann::json::parse(records.substr(records.find('\n')));
+      text += fmt::format("{} {}\n", pattern.id, record["observation"]["event"].dump());
+    }
+  }
+  const std::filesystem::path golden = source_path("testdata/catalog-samples.txt");
+  if (std::getenv("CULPRIT_UPDATE_GOLDEN") != nullptr) {
+    std::ofstream(golden) << text;
+  }
+  EXPECT_EQ(text, read_text(golden));
 }
 
 TEST(Catalog, ReadsTheFieldsOfATimeout) {

@@ -116,6 +116,24 @@ TEST(Counters, OfTheDefaultGroupDoNotIsolateARankInAnother) {
   EXPECT_THAT(verdict(timeouts({0}, {.group = "1"}) + idle), testing::Not(EndsWith(" 0")));
 }
 
+TEST(Counters, OfTheDefaultGroupDoNotShowThatTwoRanksOfASubgroupWereBothIdle) {
+  const std::string subgroup = error_line(
+      3, 0, "[PG ID 1 PG GUID 2(tp) Rank 1] ProcessGroupNCCL initialization options: size: 2, global rank: 3");
+  const Diagnosis diagnosis = analyze_log(subgroup + timeouts({0, 1}) + dump_signal(2, 9, 9) + dump_signal(3, 9, 9) +
+                                          torchrun_ending({-6, -15, -15, -15}));
+  EXPECT_THAT(verdict_of(diagnosis), EndsWith(" nobody"));
+  EXPECT_EQ(diagnosis.suspects.size(), 2);
+}
+
+TEST(TwoRanks, InDifferentCollectivesWithNoHistoryNameNobody) {
+  const std::string start = banners(0, 1, 2) + timeouts({0});
+  for (const TimedOut& other : {TimedOut{.operation = "BROADCAST"}, TimedOut{.elements = 9}, TimedOut{.group = "1"},
+                                TimedOut{.seq = 11, .operation = "BROADCAST"}}) {
+    EXPECT_THAT(verdict(start + timeouts({1}, other) + torchrun_ending({-6, -15})), EndsWith(" nobody"))
+        << other.seq << other.operation;
+  }
+}
+
 TEST(CutLines, AnErrorFromACollectiveIsNotTheRanksOwn) {
   std::string log = raised("[rank2]: ", "RuntimeError: [/py", "/site-packages/torch/distributed/distributed_c10d.py");
   log.pop_back();

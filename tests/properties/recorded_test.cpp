@@ -89,11 +89,12 @@ TEST_P(Recorded, NamesNoOtherHostAndTheKnownStragglers) {
   std::map<int, std::string> stragglers;
   for (const Straggler& straggler : diagnosis.stragglers) {
     stragglers[straggler.party.rank.value_or(-1)] = to_string(straggler.kind);
-    if (!GetParam().stragglers) {
-      EXPECT_THAT(GetParam().culprits, Contains(straggler.party.rank));
-    }
   }
-  EXPECT_EQ(stragglers, GetParam().stragglers.value_or(stragglers));
+  if (GetParam().stragglers) {
+    EXPECT_EQ(stragglers, *GetParam().stragglers);
+  } else {
+    EXPECT_THAT(stragglers, testing::Each(testing::Key(testing::AnyOfArray(GetParam().culprits))));
+  }
 }
 
 TEST_P(Recorded, FitsOneScreenWithAtMostThreeSteps) {

@@ -34,7 +34,7 @@ TEST(NodeLostFirst, SparesANodeThatWentDownLater) {
 }
 
 TEST(LibraryErrorFirst, FiresOnARemoteError) {
-  EXPECT_EQ(ruling("library-error-first", start + nccl_error), "chosen: comm_error/fabric nobody");
+  EXPECT_EQ(ruling("library-error-first", start + nccl_error), "chosen: comm_error/unknown nobody");
 }
 
 TEST(LibraryErrorFirst, SparesAnErrorAfterTheTimeout) {

@@ -82,6 +82,21 @@ std::string caught(int rank, int second, const std::string& exception) {
       clock(second), rank, exception);
 }
 
+std::string chatter(std::size_t size) {
+  std::string text;
+  for (int layer = 0; text.size() < size; ++layer) {
+    text += fmt::format("layer {} mean 0.{} deviation 1.{}\n", layer % 80, layer * 7919 % 1000, layer % 97);
+  }
+  return text;
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 std::string time_limit(int second) {
   return fmt::format("slurmstepd: error: *** JOB 7 ON node1 CANCELLED AT 2026-01-05T{} DUE TO TIME LIMIT ***\n",
                      clock(second));

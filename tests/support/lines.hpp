@@ -35,6 +35,12 @@ std::string raised(const std::string& prefix, const std::string& exception, cons
 /// A logger's warning, and under it the traceback of an error that was caught.
 std::string caught(int rank, int second, const std::string& exception);
 
+/// Lines of numbers, with no time and no message, of at least this many bytes.
+std::string chatter(std::size_t size);
+
+/// The text with every `from` replaced.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 /// Slurm's word that the job's time is up.
 std::string time_limit(int second);
 

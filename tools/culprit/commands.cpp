@@ -56,11 +56,12 @@ std::vector<Subcommand> all_commands() {
        .blank = EntriesRequest()},
       {.name = "explain",
        .arguments = "[WORD]",
-       .gist = "the page of a rule, failure or cause",
-       .description = "Prints the page of a rule, a failure or a cause.",
+       .gist = "the page of a rule, failure, cause or known error",
+       .description = "Prints the page of a rule, a failure, a cause or a known error.",
        .examples = R"(
   culprit explain absent-rank
   culprit explain heartbeat_stall
+  culprit explain disk-full
   culprit explain                     lists the words)",
        .exit_status = "0 the page was written; 2 there is no such word.",
        .blank = ExplainRequest()},

@@ -40,6 +40,7 @@ class Finder {
   Finder(const Job& job, const Alarms& alarms) : job_(job), alarms_(alarms), node_waited_(job.nodes.size()) {
     const bool has_timeouts = job.find<Timeout>() != nullptr;
     for (const RankRecord& rank : job.ranks) {
+      any_exit_ = any_exit_ || own_exit(rank) != nullptr;
       for (const Report& report : rank.reports) {
         any_wait_ = any_wait_ || shows_long_wait(report.event);
         if (rank.node && (shows_long_wait(report.event) || (has_timeouts && is_any<DumpSignal>(report.event)))) {
@@ -55,6 +56,7 @@ class Finder {
       if (has_own_cause(report) && (file.error == nullptr || !is_fatal_error(file.error->event))) {
         file.error = &report;
       }
+      any_exit_ = any_exit_ || is_any<WorkerExit, TaskExit, ProcessExit>(report.event);
       cancelled_ = cancelled_ || is_any<Cancelled>(report.event);
     }
   }
@@ -88,9 +90,17 @@ class Finder {
     return rank.exit && rank.exit->kind == Exit::Kind::by_itself && rank.exit->code != 0 ? &*rank.exit : nullptr;
   }
 
+  /// A launcher tears a job down at a worker's death. One that waited for a timeout or a cancellation had seen none.
+  bool was_caught(const RankRecord& rank, const Report& error) const {
+    const bool was_alive = rank.exit ? rank.exit->kind != Exit::Kind::by_itself && (cancelled_ || alarms_.timer_fired)
+                                     : cancelled_ && !any_exit_;
+    return error.as<Raised>().presumed && error.as<Raised>().has_traceback && was_alive;
+  }
+
   std::optional<OwnFailure> from_exception(const RankRecord& rank) const {
-    const auto error = std::ranges::find_if(
-        rank.reports, [&](const Report& report) { return is_fatal_error(report.event) && has_own_cause(report); });
+    const auto error = std::ranges::find_if(rank.reports, [&](const Report& report) {
+      return is_fatal_error(report.event) && has_own_cause(report) && !was_caught(rank, report);
+    });
     // A node's launcher knows the order better than a file does, which may be several nodes' logs end to end.
     const bool launcher_knows = rank.node && own_exit(rank) != nullptr;
     if (error == rank.reports.end() || (!launcher_knows && is_teardown(error->source))) {
@@ -162,7 +172,8 @@ class Finder {
   void add_unattributed(std::vector<OwnFailure>& failures) const {
     for (const auto& [file, unlabelled] : unattributed_) {
       const Report* error = unlabelled.error;
-      if (error != nullptr && is_fatal_error(error->event) && !any_wait_ && !is_teardown(error->source)) {
+      if (error != nullptr && is_fatal_error(error->event) && !any_wait_ && !is_teardown(error->source) &&
+          !was_caught({}, *error)) {
         failures.push_back({.cause = error->as<Raised>().cause.value_or(Cause::exception), .error = error});
       }
     }
@@ -181,6 +192,7 @@ class Finder {
   std::vector<bool> node_waited_;
   std::map<FileId, Unattributed> unattributed_;
   bool any_wait_ = false;
+  bool any_exit_ = false;
   bool cancelled_ = false;
 };
 

@@ -65,8 +65,7 @@ void weigh_claims(AttemptLogs& logs) {
 
 std::optional<int> stated_size(const AttributedLine& line) {
   const auto* identity = line.get<Identity>();
-  const bool is_firm =
-      identity != nullptr && (!identity->in_prose || identity->rank || (line.claim && line.origin->claim_in_prose));
+  const bool is_firm = identity != nullptr && (!identity->in_prose || identity->rank);
   return is_firm ? identity->world_size : std::nullopt;
 }
 

@@ -113,6 +113,9 @@ World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const At
     size = attribution.communicator_world;
   }
   size = size ? size : winner(statements.by_application, statements.highest + 1);
+  for (const auto& [setting, count] : statements.by_settings) {
+    world.settings.insert(setting);
+  }
   // A bare setting confirms the ranks that were seen, with room for a few last ones that are silent.
   std::erase_if(statements.by_settings, [&](const auto& vote) {
     return 2 * vote.first > 3 * (statements.highest + 1) || vote.first > statements.limit;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "assemble/identify/attribution.hpp"
@@ -12,6 +13,7 @@ namespace culprit {
 struct World {
   int size = 0;
   std::vector<FileId> past_limit;  ///< Files that name ranks beyond the limit.
+  std::set<int> settings;          ///< Sizes that bare settings give, which count once a launcher shows as many ranks.
   bool stated = false;             ///< Else `size` is only one more than the highest rank seen.
 };
 

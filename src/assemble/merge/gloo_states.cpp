@@ -88,7 +88,9 @@ void settle_gloo_states(Job& job) {
   for (const auto& [group, history] : groups) {
     finished[group] = history.last_finished();
   }
-  const bool all_dumped = std::ranges::all_of(job.ranks, is_gloo);
+  // A dump gives the size of one group, which is the job's only where there is no other.
+  const bool knows_size = job.world_size_stated || job.log_count > 0 || groups.size() <= 1;
+  const bool all_dumped = knows_size && std::ranges::all_of(job.ranks, is_gloo);
   const bool logs_show_errors =
       job.find<Timeout>() != nullptr || job.find<CommError>() != nullptr || job.find<CallMismatch>() != nullptr;
   for (RankRecord& rank : job.ranks) {

@@ -99,6 +99,7 @@ void GroupRegistry::finish() {
     const auto known = static_cast<int>(group.members.size());
     group.complete = group.complete || known == job_.size();
     group.size = std::max(group.size, known);
+    job_.has_subgroups = job_.has_subgroups || !group.is_default;
   }
 }
 

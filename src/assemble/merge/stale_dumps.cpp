@@ -63,10 +63,10 @@ Agreement compare(const RankRecord& rank, const std::vector<LoggedWork>& logged,
 }
 
 /// A watchdog that marks an entry as timed out also logs it, so the dump cannot be of a run that ended without a word.
-bool shows_unlogged_timeout(const RankRecord& rank, const Job& job) {
+bool shows_unlogged_timeout(const RankRecord& rank) {
   return rank.dump && !rank.dump->traits.gloo && rank.has_error_log &&
          std::ranges::any_of(rank.operations, &Operation::timed_out) &&
-         (rank.exit || job.find<Finished>() != nullptr || job.find<Cancelled>() != nullptr);
+         (!rank.exit || rank.exit->kind != Exit::Kind::by_itself);
 }
 
 void drop_dump(RankRecord& rank, const char* reason, Job& job) {
@@ -83,13 +83,14 @@ void drop_dump(RankRecord& rank, const char* reason, Job& job) {
 void drop_dumps_that_logs_contradict(const std::vector<std::vector<LoggedWork>>& logged, Job& job) {
   std::optional<EpochTime> newest_stale;
   bool any_agrees = false;
-  const bool is_quiet = job.find<Timeout>() == nullptr && job.find<CommError>() == nullptr &&
+  const bool is_quiet = (job.find<Finished>() != nullptr || job.find<Cancelled>() != nullptr) &&
+                        job.find<Timeout>() == nullptr && job.find<CommError>() == nullptr &&
                         job.find<DumpSignal>() == nullptr && job.find<FailedWork>() == nullptr;
   for (Rank index = 0; index < std::ssize(logged); ++index) {
     RankRecord& rank = job.ranks[index];
     const Agreement agreement = rank.dump ? compare(rank, logged[index], job) : Agreement::untested;
     any_agrees = any_agrees || agreement == Agreement::agrees;
-    if (agreement == Agreement::differs || (is_quiet && shows_unlogged_timeout(rank, job))) {
+    if (agreement == Agreement::differs || (is_quiet && shows_unlogged_timeout(rank))) {
       newest_stale = std::max(newest_stale, rank.dump->traits.newest);
       drop_dump(rank, "is from another run than its rank's log: the two do not show the same failure", job);
     }

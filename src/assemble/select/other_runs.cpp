@@ -86,7 +86,7 @@ void find_superseded(const AttemptLogs& logs, Reasons& reasons) {
 
 bool is_error(const Event& event) { return is_worker_error(event) || is_any<Raised>(event); }
 
-std::string_view folder_of(const AttributedLog& log) { return log.name.substr(0, log.name.rfind('/') + 1); }
+std::string_view folder_of(std::string_view name) { return name.substr(0, name.rfind('/') + 1); }
 
 std::optional<LogTime> date_in_path(const AttributedLog& log) {
   const std::optional<Stamp> stamp = find_stamp(log.name);
@@ -182,11 +182,11 @@ class MainLogs {
 void find_contradicted(const AttemptLogs& logs, Reasons& reasons) {
   std::map<std::pair<std::string_view, std::string_view>, int> siblings;
   for (const AttributedLog& log : logs) {
-    ++siblings[{folder_of(log), log.hints.kind}];
+    ++siblings[{folder_of(log.name), log.hints.kind}];
   }
   std::optional<MainLogs> main;
   for (const AttributedLog& log : logs) {
-    const bool is_a_ranks = log.hints.rank || log.hints.attempt || siblings[{folder_of(log), log.hints.kind}] > 1;
+    const bool is_a_ranks = log.hints.rank || log.hints.attempt || siblings[{folder_of(log.name), log.hints.kind}] > 1;
     if (logs.size() == 1 || is_a_ranks || log.any(is_from_launcher) || !log.any(is_error)) {
       continue;
     }
@@ -225,21 +225,37 @@ void drop_other_runs(AttemptLogs& logs, std::vector<Skipped>& skipped) {
   });
 }
 
-void drop_unrelated_files(AttemptLogs& logs) {
+void drop_unrelated_files(AttemptLogs& logs, const std::vector<FileFacts>& files, std::vector<Skipped>& skipped) {
   std::set<std::string> kinds;
+  std::set<std::string_view> folders;
   for (const AttributedLog& log : logs) {
     if (is_jobs_output(log)) {
       kinds.insert(log.hints.kind);
+      folders.insert(folder_of(log.name));
+    }
+  }
+  for (const FileFacts& facts : files) {
+    if (facts.dump) {
+      folders.insert(folder_of(facts.name));
     }
   }
   std::erase_if(logs, [&](const AttributedLog& log) {
-    if (kinds.empty() || kinds.contains(log.hints.kind) || !log.any(is_any<Raised, Identity, Finished>)) {
+    if (folders.empty() || kinds.contains(log.hints.kind) || !log.any(is_any<Raised, Identity, Finished>)) {
       return false;
     }
     // A job's standard error may hold nothing but a bare traceback. A library's own log holds those that it caught.
     const std::string name = lower_case(base_name(log.name));
-    const bool is_a_stream = contains_any(name, {"err", ".out", "stdout", ".e", ".o"});
-    return !is_a_stream && !(log.any(is_fatal_error) && (contains(name, "log") || !contains(name, ".")));
+    const bool is_a_log = contains(name, "log") || !contains(name, ".");
+    const auto next = folders.lower_bound(folder_of(log.name));
+    const bool is_beside_the_job = next != folders.end() && next->starts_with(folder_of(log.name));
+    if (contains_any(name, {"err", "out", "console", ".e", ".o"}) ||
+        (is_a_log && (is_beside_the_job || log.any(is_fatal_error)))) {
+      return false;
+    }
+    if (log.any(is_fatal_error)) {
+      skipped.push_back({std::string(log.name), "holds a traceback, but nothing shows that it is this job's output"});
+    }
+    return true;
   });
 }
 

@@ -10,6 +10,6 @@ namespace culprit {
 void drop_other_runs(AttemptLogs& logs, std::vector<Skipped>& skipped);
 
 /// Takes out the files that lie among a job's logs and are no process's output, such as settings and notes.
-void drop_unrelated_files(AttemptLogs& logs);
+void drop_unrelated_files(AttemptLogs& logs, const std::vector<FileFacts>& files, std::vector<Skipped>& skipped);
 
 }  // namespace culprit

@@ -165,8 +165,9 @@ class CutFinder {
     const bool runs = progress.step > progress.first_step;
     const std::optional<LogTime> began = start_of(steps);
     const std::optional<LogTime> ended = later_of(pending_->time, before != nullptr ? before->time : std::nullopt);
+    // Until a launcher has summed up, the workers may still be making their next step.
     const bool paused =
-        began && ended && is_pause(*began - *ended, finality_ == Finality::presumed ? progress.interval : std::nullopt);
+        began && ended && is_pause(*began - *ended, summaries_.empty() ? progress.interval : std::nullopt);
     switch (finality_) {
       case Finality::restarting:
         return went_back || runs;

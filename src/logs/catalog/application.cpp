@@ -46,13 +46,12 @@ std::optional<Event> yield_banner(const Match& match) {
 /// this job's, and surely so if it is DeepSpeed's or Megatron's, or gives the writer's rank too.
 std::optional<Event> yield_world_size(const Match& match) {
   const Line& line = *match.line;
-  const bool is_known =
-      contains_any(match[0], {"dist_", ".."}) ||
-      (line.origin.claim_in_prose && line.origin.claimed < match.number(1) && contains(line.body, "="));
+  const bool is_known = contains_any(match[0], {"dist_", ".."}) || contains(line.body, "Config mesh_device") ||
+                        (line.origin.claimed < match.number(1) && line.origin.claimed && contains(line.body, "rank="));
   if (!is_known && !trim(line.body).starts_with("world_size") && std::ranges::count(line.body, '=') < 2) {
     return std::nullopt;
   }
-  return Identity{.world_size = as_size(match.number(1)), .in_prose = !is_known || line.origin.claim_in_prose};
+  return Identity{.world_size = as_size(match.number(1)), .in_prose = !is_known};
 }
 
 }  // namespace

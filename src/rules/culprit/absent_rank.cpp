@@ -22,12 +22,8 @@ Outcome<Finding> check_absent_rank(const Analysis& analysis) {
     }
   }
   // A dump signal's counters are the default group's. In another group the rank may be waiting, and not have said so.
-  const bool has_subgroups = std::ranges::any_of(job.groups, [](const Group& group) { return !group.is_default; });
-  // Where few reported, the other groups may have longer timeouts.
-  const bool most_reported =
-      analysis.alarms.settled && std::ranges::count(analysis.fates, Fate::waiting) >= std::ssize(analysis.graph.ends);
-  const bool signals_suffice = !has_subgroups || most_reported || analysis.graph.ends.size() == 1;
-
+  // Of several that seem idle, one may be waiting for another in a group with a longer timeout.
+  const bool signals_suffice = !job.has_subgroups || analysis.graph.ends.size() == 1;
   Finding finding{.basis = Basis::own_record};
   for (const Rank rank : analysis.graph.ends) {
     const Fate fate = analysis.fates[rank];
@@ -35,7 +31,7 @@ Outcome<Finding> check_absent_rank(const Analysis& analysis) {
     const bool has_record = fate == Fate::idle || (has_dump && (fate == Fate::running || fate == Fate::frozen));
     if (is_absent[rank] && has_record && (has_dump || signals_suffice)) {
       finding.culprits.push_back(rank);
-      finding.indirect = finding.indirect || (!has_dump && has_subgroups);
+      finding.indirect = finding.indirect || (!has_dump && job.has_subgroups);
     }
   }
   const Stall* stall = stall_awaiting(analysis, finding.culprits);

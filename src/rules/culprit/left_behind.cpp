@@ -94,10 +94,11 @@ Outcome<Finding> check_left_behind(const Analysis& analysis) {
   const Laggard& first = near.front();
   const Stall& stall = *unexplained_stall(analysis, first);
   // A root that passes too few elements finishes, and leaves an innocent behind. Only its dump would show that.
+  // One peer alone is no majority, and may have finished another call under that number.
   const bool calls_are_known =
       std::ranges::all_of(stall.finished, [](const Member& member) { return member.operation != nullptr; });
   if (near.size() == 1 && is_on_one_host(job) && !stall.has_unknown_members && analysis.alarms.timer_fired &&
-      (finishes_together(job, *first.operation) || calls_are_known)) {
+      ((finishes_together(job, *first.operation) && stall.finished.size() > 1) || calls_are_known)) {
     Finding finding = describe(job, near, true);
     finding.cause = Cause::gpu_stall;
     finding.notes.emplace_back("The job ran on one host, so no network link can explain it.");

@@ -61,6 +61,11 @@ std::optional<std::string> find_doubt(const Analysis& analysis, const std::vecto
       candidates.size() <= waiting) {
     return std::nullopt;
   }
+  if (job.has_subgroups && std::ranges::any_of(candidates, [&](Rank rank) {
+        return !job.ranks[rank].dump && analysis.fates[rank] != Fate::left;
+      })) {
+    return "One of them may be waiting for another in a group with a longer timeout, which only its dump would show.";
+  }
   if (!job.begun_mid_run.empty()) {
     return "The log begins in the middle of the failure, so their timeouts may have been cut off.";
   }

@@ -31,7 +31,7 @@ TEST(FindText, AgreesWithTheStandardLibrary) {
 }
 
 TEST(Windows, AreTheSameFromAStreamAndFromSeveralThreads) {
-  const NeedleSet needles({"rare needle"});
+  const Catalog catalog;
   for (unsigned seed = 0; seed < 6; ++seed) {
     std::mt19937 random(seed);
     std::string text;
@@ -39,19 +39,23 @@ TEST(Windows, AreTheSameFromAStreamAndFromSeveralThreads) {
     while (text.size() < (std::size_t{5} << 20U)) {
       const bool is_hit = random() % 4000 == 0;
       hits += is_hit ? 1 : 0;
-      text += std::string(random() % (random() % 3000 == 0 ? 30'000 : 200), 'x') + (is_hit ? "rare needle\n" : "\n");
+      text +=
+          std::string(random() % (random() % 3000 == 0 ? 30'000 : 200), 'x') + (is_hit ? "NCCL timeout in needle" : "");
+      text += !is_hit && random() % (20 << (2 * seed)) == 0 ? fmt::format(" step {}/9\n", text.size()) : "\n";
     }
     text += seed % 2 == 0 ? "a last line with no end" : "";
     std::vector<std::string> streamed;
     std::vector<std::string> sought;
     const auto into = [](std::vector<std::string>& lines) {
-      return [&](std::string_view line, std::uint64_t number) { lines.push_back(fmt::format("{}:{}", number, line)); };
+      return LineSink{
+          [&](std::string_view line, std::uint64_t number) { lines.push_back(fmt::format("{}:{}", number, line)); },
+          [&] { lines.emplace_back("skip"); }, [&] { lines.emplace_back("cut"); }};
     };
     Stream stream = Stream::over(text);
-    read_windows(stream, needles, into(streamed));
+    read_windows(stream, catalog, into(streamed));
     const ScratchFolder folder(Files{{"big.log", text}});
     File file(folder.path() / "big.log");
-    read_windows(SeekableLog{&file, [] { return 3U; }}, needles, into(sought));
+    read_windows(SeekableLog{&file, [] { return 3U; }}, catalog, into(sought));
     EXPECT_TRUE(streamed == sought) << "seed " << seed;
     EXPECT_EQ(std::ranges::count_if(sought, [](const std::string& line) { return line.ends_with("needle"); }), hits);
     EXPECT_LT(std::ssize(sought), std::ranges::count(text, '\n'));
