@@ -17,7 +17,7 @@ MAY_INCLUDE = {
     "src/timeline": BASE,
     "src/input": {"culprit", "util"},
     "src/hosts": BASE | {"timeline/stamp.hpp", "timeline/zones.hpp"},
-    "src/logs": BASE | {"input", "hosts", "signatures", "timeline/stamp.hpp"},
+    "src/logs": BASE | {"input", "hosts", "signatures", "timeline/stamp.hpp", "timeline/zones.hpp"},
     "src/dumps": BASE,
     "src/digest": BASE | {"input", "signatures"},
     "src/assemble/select": BASE | {"timeline"},

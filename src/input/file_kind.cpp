@@ -51,7 +51,9 @@ bool is_json_report(std::string_view head) {
 bool is_text_report(std::string_view head) {
   constexpr std::ptrdiff_t longest_verdict = 12;
   const std::string_view verdict = head.substr(0, head.find("\n\n"));
-  const bool is_prose = !verdict.empty() && is_letter(verdict.front()) && !contains(verdict, "culprit-collect: ");
+  const bool begins_with_a_count = verdict.substr(std::min(verdict.find(' '), verdict.size())).starts_with(" ranks ");
+  const bool is_prose = !verdict.empty() && (is_letter(verdict.front()) || begins_with_a_count) &&
+                        !contains(verdict, "culprit-collect: ");
   return is_prose && std::ranges::count(verdict, '\n') < longest_verdict &&
          (verdict.starts_with("No sign of failure") || head.substr(verdict.size()).starts_with("\n\n  failure     "));
 }

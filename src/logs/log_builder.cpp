@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "logs/group_prefix.hpp"
+#include "timeline/zones.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -271,10 +272,12 @@ void LogBuilder::compare_clocks(const Line& line) {
   }
 }
 
-/// A wrapper keeps its own zone, which the lines that carry both stamps give away, if they agree on it.
+/// A wrapper keeps its own zone, which the lines that carry both stamps give away, if they agree on it. A lead
+/// that no zone explains means that it read an old file.
 void LogBuilder::convert_wrapper_times() {
   constexpr Duration allowance = std::chrono::seconds(5);
-  const bool is_steady = !least_wrapper_lead_ || last_wrapper_lead_ - *least_wrapper_lead_ < allowance;
+  const bool is_steady = !least_wrapper_lead_ || (last_wrapper_lead_ - *least_wrapper_lead_ < allowance &&
+                                                  std::chrono::abs(last_wrapper_lead_) < widest_zone);
   for (Observation& observation : log_.observations) {
     if (observation.time && is_any<Progress, Cancelled>(observation.event) &&
         by_wrappers_clock_.contains(observation.line)) {

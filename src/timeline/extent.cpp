@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace culprit {
+namespace {
+
+/// A step line with no stamp takes that of whatever collected it, which may have read an old file.
+bool has_own_clock(const AttributedLog& log) {
+  return std::ranges::any_of(
+      log.lines, [](const AttributedLine& line) { return line.observation->time && !is_any<Progress>(line.event()); });
+}
+
+}  // namespace
 
 std::optional<LogTime> start_of(const Observation& observation) {
   const auto* progress = std::get_if<Progress>(&observation.event);
@@ -15,7 +24,7 @@ std::optional<LogTime> first_stamp(const AttributedLog& log) {
   for (const AttributedLine& line : log.lines) {
     first = earlier_of(first, start_of(*line.observation));
   }
-  return first;
+  return has_own_clock(log) ? first : std::nullopt;
 }
 
 std::optional<LogTime> last_stamp(const AttributedLog& log) {
@@ -23,7 +32,7 @@ std::optional<LogTime> last_stamp(const AttributedLog& log) {
   for (const AttributedLine& line : log.lines) {
     last = later_of(last, line.observation->time);
   }
-  return last;
+  return has_own_clock(log) ? last : std::nullopt;
 }
 
 std::optional<LogTime> issued_at(const Observation& observation) {

@@ -11,6 +11,7 @@ namespace culprit {
 /// When a stretch of steps began; for any other line, its own time.
 std::optional<LogTime> start_of(const Observation& observation);
 
+/// Nothing if the job stamped no line of the log itself.
 std::optional<LogTime> first_stamp(const AttributedLog& log);
 std::optional<LogTime> last_stamp(const AttributedLog& log);
 

@@ -190,7 +190,7 @@ class SurvivalFinder {
       training.pace = progress.interval.value_or(Duration::zero());
     }
     steps_began_ = time ? start_of(*line.observation) : steps_began_;
-    if (time && !progress.is_bar && (!last_step_ || is_later(time, last_step_->time))) {
+    if (time && start && !progress.is_bar && (!last_step_ || is_later(time, last_step_->time))) {
       last_step_ = {*time, start, progress.interval.value_or(Duration::zero())};
     }
   }

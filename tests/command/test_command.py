@@ -140,4 +140,4 @@ class Includes(unittest.TestCase):
                 [sys.executable, ROOT / ".ci" / "check_includes.py", root], capture_output=True, check=False
             )
         self.assertEqual(done.returncode, 1)
-        self.assertRegex(done.stdout, b"^src/logs/a.cpp:1: src/logs must not include rules\n.*:2: .* fmt/core.h\n$")
+        self.assertRegex(done.stdout, b"^src/logs/a.cpp:1: src/logs must not include rules/.*\n.*:2: .* fmt/core.h\n$")

@@ -121,6 +121,6 @@ class Completion(WithScratch):
         self.assertEqual(self.complete("digest", "-o", ""), set())
 
     def test_the_words_of_explain(self):
-        self.assertEqual(self.complete("explain", "host"), {"host_stall", "no files"})
+        self.assertEqual(self.complete("explain", "host"), {"host_stall", "host-out-of-memory", "no files"})
         self.assertEqual(self.complete("explain", "abs"), {"absent-rank", "no files"})
         self.assertEqual(self.complete("explain", "host_stall", ""), {"no files"})

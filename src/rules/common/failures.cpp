@@ -37,22 +37,29 @@ std::size_t count_unlabelled_errors(const Job& job) {
   });
 }
 
+/// The most ranks that raised one sort of error in one place.
+std::vector<OwnFailure> raised_alike(const std::vector<OwnFailure>& failures) {
+  std::map<std::pair<std::string, std::string_view>, std::vector<OwnFailure>> by_error;
+  for (const OwnFailure& failure : failures) {
+    if (failure.error != nullptr) {
+      by_error[{sort_of(failure), failure.error->as<Raised>().site.view()}].push_back(failure);
+    }
+  }
+  const auto most = std::ranges::max_element(by_error, {}, [](const auto& entry) { return entry.second.size(); });
+  return most != by_error.end() ? most->second : std::vector<OwnFailure>();
+}
+
 /// Whether the ranks ran into one bug that the rest would have met too, had the launcher not stopped them first. A rank
 /// that waited had got past it, and the ranks of one node among several may share a fault of that node.
 bool is_one_bug(const Analysis& analysis, const std::vector<OwnFailure>& failures) {
   const Job& job = analysis.job;
-  const std::vector<OwnFailure> raised =
-      filtered(failures, [](const OwnFailure& failure) { return failure.error != nullptr; });
-  if (raised.size() < 2 || filtered(failures, is_explained).size() > raised.size() || analysis.alarms.timer_fired ||
-      !analysis.alarms.comm_errors.empty()) {
+  const std::vector<OwnFailure> raised = raised_alike(failures);
+  if (raised.size() < 2 || 2 * raised.size() <= filtered(failures, is_explained).size() ||
+      analysis.alarms.timer_fired || !analysis.alarms.comm_errors.empty()) {
     return false;
   }
   std::set<std::optional<NodeId>> nodes;
   for (const OwnFailure& failure : raised) {
-    if (sort_of(failure) != sort_of(raised.front()) ||
-        failure.error->as<Raised>().site != raised.front().error->as<Raised>().site) {
-      return false;
-    }
     nodes.insert(job.ranks[*failure.rank].node);
   }
   // Two ranks can meet two bad samples in one step, but not before the first.
@@ -69,12 +76,11 @@ bool is_one_bug(const Analysis& analysis, const std::vector<OwnFailure>& failure
 std::vector<OwnFailure> distinctive_failures(const Analysis& analysis) {
   std::vector<OwnFailure> failures =
       filtered(analysis.own_failures, [](const OwnFailure& failure) { return failure.rank && failure.certain; });
-  if (is_one_bug(analysis, failures)) {
-    return {};
-  }
   // A rank that printed its error and was stopped before it could exit is not in the launcher's summary.
   const std::size_t failed = std::max(failures.size(), count_unlabelled_errors(analysis.job));
-  if (failed < 2 || 2 * failed <= analysis.job.ranks.size()) {
+  if (is_one_bug(analysis, failures)) {
+    failures = filtered(failures, is_explained);
+  } else if (failed < 2 || 2 * failed <= analysis.job.ranks.size()) {
     // Exits that only follow a rank's exception or signal are not explained by anything of their own.
     return std::ranges::any_of(failures, is_explained) ? filtered(failures, is_explained) : failures;
   }
