@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <utility>
 
 #include "digest/columns.hpp"
@@ -244,7 +245,13 @@ void add_missing_kind(Raised& raised) {
 void add_missing_steps(Observation& observation, const Log& log) {
   observation.steps_so_far = log.observations.empty() ? 0 : log.observations.back().steps_so_far;
   if (const auto* progress = std::get_if<Progress>(&observation.event)) {
-    observation.steps_so_far += progress->step > progress->first_step ? 2 : 1;
+    const auto earlier = log.observations | std::views::reverse;
+    const auto last = std::ranges::find_if(earlier, is_any<Progress>, &Observation::event);
+    // Each rank prints the same steps, so only those beyond the last stretch are new.
+    const std::int64_t counted = last != earlier.end() ? std::get<Progress>(last->event).step : -1;
+    if (progress->step > counted) {
+      observation.steps_so_far += progress->step > std::max(progress->first_step, counted + 1) ? 2 : 1;
+    }
   } else if (auto* cancelled = std::get_if<Cancelled>(&observation.event)) {
     cancelled->by_launcher = contains(observation.text, " signal");
   }

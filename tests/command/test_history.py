@@ -79,7 +79,7 @@ class History(unittest.TestCase):
 class Stored(unittest.TestCase):
     def test_digests_of_format_1_give_the_report_of_their_files(self):
         digests = sorted(STORED.glob("*.format-1.digest"))
-        self.assertEqual(len(digests), 2)
+        self.assertEqual(len(digests), 3)
         for digest in digests:
             stored, raw = report(digest), report(CASES / digest.name.removesuffix(".format-1.digest") / "job")
             for field in ("failure", "cause", "culprits", "evidence", "ranks", "drain", "host_events", "skipped"):
