@@ -62,7 +62,6 @@ const Regex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
 
 Catalog::Catalog(std::vector<Signature> site)
     : site_(std::move(site)),
-      line_signatures_(filtered(built_in_signatures(), [](const Signature& row) { return !row.only_in_exception; })),
       patterns_(all_patterns()),
       line_needles_(needles_of(patterns_)),
       window_needles_(window_needles_of(patterns_, site_)) {}
@@ -80,6 +79,11 @@ std::optional<Message> Catalog::match(const Line& line) const {
   return std::nullopt;
 }
 
+std::optional<SignatureMatch> Catalog::find_known_error(std::string_view text) const {
+  // One scan clears most lines, where the table would take one for each literal.
+  return window_needles_.any_in(text) ? find_signature(built_in_signatures(), text, false) : std::nullopt;
+}
+
 bool Catalog::may_hold(std::string_view text, Frequency frequency) const {
   return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
     return pattern.frequency == frequency && contains(text, pattern.needle);
@@ -87,8 +91,16 @@ bool Catalog::may_hold(std::string_view text, Frequency frequency) const {
 }
 
 bool Catalog::holds(std::string_view text, Frequency frequency) const {
-  const std::optional<Message> message = may_hold(text, frequency) ? match({.body = text}) : std::nullopt;
-  return message && message->pattern->frequency == frequency;
+  if (!may_hold(text, frequency)) {
+    return false;
+  }
+  for (Line line = peel(text);; line = peel_rest(line)) {
+    const std::optional<Message> message = match(line);
+    const bool is_found = message && message->pattern->frequency == frequency;
+    if (is_found || line.rest.empty()) {
+      return is_found;
+    }
+  }
 }
 
 }  // namespace culprit

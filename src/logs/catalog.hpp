@@ -38,14 +38,13 @@ class Catalog {
   const NeedleSet& window_needles() const { return window_needles_; }
   const std::vector<Signature>& site_patterns() const { return site_; }
 
-  /// The built-in signatures that any line may match.
-  const std::vector<Signature>& line_signatures() const { return line_signatures_; }
+  /// Tries the built-in signatures that any line may match.
+  std::optional<SignatureMatch> find_known_error(std::string_view text) const;
 
   const std::vector<Pattern>& patterns() const { return patterns_; }
 
  private:
   std::vector<Signature> site_;
-  std::vector<Signature> line_signatures_;
   std::vector<Pattern> patterns_;
   NeedleSet line_needles_;
   NeedleSet window_needles_;

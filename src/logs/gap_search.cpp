@@ -11,7 +11,9 @@ namespace culprit {
 namespace {
 
 // Two steps of each of a few dozen ranks that share a file: enough for each one's last step and pace.
-constexpr std::size_t lines_wanted = 64;
+constexpr std::size_t steps_wanted = 64;
+// Of bars, collectives and dated lines only the last matters: two for each rank of a node.
+constexpr std::size_t others_wanted = 16;
 // A log in which no step is ever recognised would otherwise be parsed whole.
 constexpr std::size_t most_start_bytes = std::size_t{8} << 20U;
 constexpr std::size_t most_start_lines = 2048;
@@ -43,7 +45,8 @@ bool is_dated(std::string_view line) {
 
 /// Puts the last lines that pass in front of those in `found`, which are older. `lines` end just before line `end`.
 template <typename Predicate>
-void find_last(std::string_view lines, std::uint64_t end, Predicate passes, std::vector<NumberedLine>& found) {
+void find_last(std::string_view lines, std::uint64_t end, Predicate passes, std::size_t lines_wanted,
+               std::vector<NumberedLine>& found) {
   std::vector<NumberedLine> newer;
   for (std::uint64_t number = end - 1; !lines.empty() && newer.size() < lines_wanted; --number) {
     lines.remove_suffix(1);
@@ -85,7 +88,7 @@ void GapSearch::feed(std::string_view text) {
 
 bool GapSearch::has_last_steps() {
   search();
-  return steps_.size() == lines_wanted;
+  return steps_.size() == steps_wanted;
 }
 
 std::string GapSearch::finish(bool& is_whole) {
@@ -115,14 +118,14 @@ void GapSearch::search() {
   }
   lines.remove_prefix(read_start(lines));
   number_ += std::ranges::count(lines, '\n');
-  for (const auto& [frequency, found] :
-       {std::pair(Frequency::step, &steps_), std::pair(Frequency::progress, &other_progress_)}) {
+  const auto find_messages = [&](Frequency frequency, std::size_t wanted, std::vector<NumberedLine>& found) {
     if (catalog_.may_hold(lines, frequency)) {
-      find_last(
-          lines, number_, [&, kind = frequency](std::string_view line) { return catalog_.holds(line, kind); }, *found);
+      find_last(lines, number_, [&](std::string_view line) { return catalog_.holds(line, frequency); }, wanted, found);
     }
-  }
-  find_last(lines, number_, is_dated, dated_);
+  };
+  find_messages(Frequency::step, steps_wanted, steps_);
+  find_messages(Frequency::progress, others_wanted, other_progress_);
+  find_last(lines, number_, is_dated, others_wanted, dated_);
   // One byte more than end_of() keeps, so that it still sees the line as too long.
   held_.erase(0, std::max(length, held_.size() - std::min(held_.size(), longest_line + 2)));
 }

@@ -17,8 +17,8 @@ bool is_quoted_as_evidence(const Event& event) {
   return !is_any<Seen, Identity, GroupCreated, Communicator, HostAddress, FailedCallSite, WorkerStarted, JobId>(event);
 }
 
-template <typename Key>
-std::uint32_t intern_in(std::map<Key, std::uint32_t>& ids, std::vector<Key>& values, const Key& key) {
+template <typename Ids, typename Key>
+std::uint32_t intern_in(Ids& ids, std::vector<Key>& values, const Key& key) {
   const auto [place, is_new] = ids.try_emplace(key, static_cast<std::uint32_t>(values.size()));
   if (is_new) {
     values.push_back(key);
@@ -306,6 +306,16 @@ Log LogBuilder::finish() && {
   log_.origins.shrink_to_fit();
   log_.groups.shrink_to_fit();
   return std::move(log_);
+}
+
+std::size_t LogBuilder::HashOrigin::operator()(const Origin& origin) const {
+  std::size_t hash = std::hash<std::string>()(origin.host) ^ std::hash<std::string>()(origin.stream);
+  for (const std::int64_t number : std::initializer_list<std::int64_t>{
+           origin.rank.value_or(-1), origin.claimed.value_or(-1), origin.local ? static_cast<int>(*origin.local) : -1,
+           origin.task.value_or(-1), origin.pid.value_or(-1)}) {
+    hash = (hash * 1'000'003) + static_cast<std::size_t>(number);
+  }
+  return hash;
 }
 
 std::uint32_t LogBuilder::intern(const Origin& origin) {

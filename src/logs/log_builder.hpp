@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 
 #include "logs/pattern.hpp"
@@ -43,6 +44,10 @@ class LogBuilder {
   Log finish() &&;
 
  private:
+  struct HashOrigin {
+    std::size_t operator()(const Origin& origin) const;
+  };
+
   struct KeptLine {
     std::uint64_t number = 0;
     std::optional<LogTime> time;
@@ -84,7 +89,7 @@ class LogBuilder {
   std::optional<Duration> least_wrapper_lead_;
   Duration last_wrapper_lead_{};
   std::set<std::uint64_t> by_wrappers_clock_;  ///< Line numbers.
-  std::map<Origin, std::uint32_t> origin_ids_;
+  std::unordered_map<Origin, std::uint32_t, HashOrigin> origin_ids_;
   std::uint32_t last_origin_ = 0;
   std::map<GroupRef, std::uint32_t> group_ids_;
 

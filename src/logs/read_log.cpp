@@ -189,8 +189,7 @@ class LogParser {
       Line attributed = line;
       attributed.origin.rank = site->rank ? site->rank : line.origin.rank;
       builder_.add(std::move(raised), attributed, number);
-    } else if (const auto known =
-                   is_known_error ? std::nullopt : find_signature(catalog_.line_signatures(), line.body, false)) {
+    } else if (const auto known = is_known_error ? std::nullopt : catalog_.find_known_error(line.body)) {
       builder_.add(make_raised(line.body.substr(known->start), *known->signature), line, number);
     }
   }

@@ -48,6 +48,18 @@ TEST(Gaps, HideNoRanksIntroduction) {
       [](const Diagnosis& diagnosis) { EXPECT_EQ(verdict_of(diagnosis), "watchdog_timeout/host_stall 3"); });
 }
 
+TEST(Gaps, HideNoRanksLastCollective) {
+  for_each_size(
+      [](const std::string& filler) {
+        return banners(0, 3, 4) + "node1:103:103 [3] NCCL INFO comm 0x85 rank 3 nranks 4 cudaDev 3 - Init COMPLETE\n" +
+               step_line(0, 1) + filler + "node1:103:103 [3] NCCL INFO AllGather: opCount 1c sendbuff 0x7f\n" + filler +
+               timeouts({0, 1, 2});
+      },
+      [](const Diagnosis& diagnosis) {
+        EXPECT_EQ(diagnosis.ranks.at(3).progress.collective, "AllGather, opCount 1c");
+      });
+}
+
 TEST(CutLines, ALastLineThatStopsInsideATimeoutConvictsNobody) {
   const std::string whole = timeouts({3});
   for (const std::size_t length : {4, 8, 20, 58, 70, 90}) {
