@@ -11,15 +11,18 @@ namespace {
 
 constexpr std::size_t longest_joined_line = std::size_t{64} << 10U;
 
-/// Colour codes go, also as rsyslog and CloudWatch spell them. A progress bar's return becomes a real one.
+/// Colour codes go, also as rsyslog and CloudWatch spell them. A progress bar's return becomes a real one, and the
+/// no-break space of text that was copied from a web page becomes a plain one.
 std::string_view strip_escapes(std::string_view text, std::string& buffer) {
-  if (!contains(text, "\x1b") && !(contains(text, "#") && contains_any(text, {"#033[", "#015", "#011"}))) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  if (!contains(text, "\x1b") && !contains(text, no_break_space) &&
+      !(contains(text, "#") && contains_any(text, {"#033[", "#015", "#011"}))) {
     return text;
   }
   buffer.clear();
   Cursor at(text);
   while (!at.done()) {
-    buffer += at.take_while([](char c) { return c != '\x1b' && c != '#'; });
+    buffer += at.take_while([](char c) { return c != '\x1b' && c != '#' && c != '\xC2'; });
     if (at.skip("\x1b[") || at.skip("#033[")) {
       at.take_while([](char c) { return is_digit(c) || c == ';' || c == '?'; });
       at.skip_one_of("ABCDEFGHJKSTfhlm");
@@ -27,7 +30,9 @@ std::string_view strip_escapes(std::string_view text, std::string& buffer) {
       buffer += '\r';
     } else if (at.skip("#011")) {
       buffer += '\t';
-    } else if (const char c = at.peek(); at.skip_one_of("\x1b#")) {
+    } else if (at.skip(no_break_space)) {
+      buffer += ' ';
+    } else if (const char c = at.peek(); at.skip_one_of("\x1b#\xC2")) {
       buffer += c;
     }
   }
@@ -49,8 +54,10 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
   int full_lines = 0;
   bool cuts_a_message = false;
   std::string buffer;
-  for (Cursor at(head); const auto raw = at.take_until("\n", head.size());) {
-    const std::string_view text = strip_escapes(raw->substr(0, raw->find_last_not_of('\r') + 1), buffer);
+  for (Cursor at(head); !at.done();) {
+    const std::string_view raw = at.take_while([](char c) { return c != '\n'; });
+    at.skip("\n");
+    const std::string_view text = strip_escapes(raw.substr(0, raw.find_last_not_of('\r') + 1), buffer);
     // A progress bar that was redrawn is longer than the screen.
     const std::size_t length = contains(text, "\r") || (text.size() < width) ? 0 : display_width(text);
     if (length > widest) {

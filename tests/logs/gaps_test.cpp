@@ -4,6 +4,7 @@
 #include "support/files.hpp"
 #include "support/lines.hpp"
 #include "support/packing.hpp"
+#include "support/recorded.hpp"
 #include "util/format.hpp"
 
 namespace culprit::test {
@@ -58,6 +59,12 @@ TEST(Gaps, HideNoRanksLastCollective) {
       [](const Diagnosis& diagnosis) {
         EXPECT_EQ(diagnosis.ranks.at(3).progress.collective, "AllGather, opCount 1c");
       });
+}
+
+TEST(CutLines, AWholeLastLineNeedsNoLineEnd) {
+  std::string log = load_case("long-time-limit-just-after-28-february").begin()->second;
+  log.pop_back();
+  EXPECT_EQ(analyze_log(log).timeline.last_step, 1800);
 }
 
 TEST(CutLines, ALastLineThatStopsInsideATimeoutConvictsNobody) {

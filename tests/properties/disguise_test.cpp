@@ -87,6 +87,14 @@ std::string as_utf16(const std::string& text) {
   return wide;
 }
 
+std::string with_no_break_spaces(const std::string& line) {
+  std::string pasted;
+  for (const char c : line) {
+    pasted += c == ' ' ? "\xC2\xA0" : std::string(1, c);
+  }
+  return pasted + "\n";
+}
+
 Files rotated(const std::string& name, const std::string& text) {
   const std::size_t first = text.find('\n', text.size() / 3) + 1;
   const std::size_t second = text.find('\n', text.size() * 2 / 3) + 1;
@@ -153,6 +161,7 @@ std::map<std::string, Disguise> lossless_disguises() {
          const Disguise crlf = each_line([](const std::string& line, std::size_t) { return line + "\r\n"; });
          return each_text([](const std::string& text) { return "\xEF\xBB\xBF" + text; })(crlf(files));
        }},
+      {"no-break spaces", each_line([](const std::string& line, std::size_t) { return with_no_break_spaces(line); })},
       {"UTF-16", each_text(as_utf16)},
       {"rotated", each_log(rotated)},
       {"present twice", each_log([](const std::string& name, const std::string& text) {
