@@ -78,11 +78,11 @@ class Endings {
       if (worker->rank) {
         exited_.insert(worker->rank);
       }
-    } else if (const auto* task = line.get<TaskExit>(); task != nullptr && is_code(task->code) && exited_.empty()) {
-      has_unplaced_exit_ = true;
-    } else if (const auto* process = line.get<ProcessExit>(); process != nullptr && is_code(process->code)) {
-      has_unplaced_exit_ = true;
     }
+    const auto* task = line.get<TaskExit>();
+    const auto* process = line.get<ProcessExit>();
+    has_unplaced_exit_ = has_unplaced_exit_ || (task != nullptr && is_code(task->code) && exited_.empty()) ||
+                         (process != nullptr && is_code(process->code));
   }
 
   std::set<std::optional<Rank>> exited_;

@@ -9,7 +9,6 @@ namespace culprit::test {
 namespace {
 
 using testing::Contains;
-using testing::EndsWith;
 using testing::HasSubstr;
 
 const std::string stall = timeouts({0, 1, 3}) + torchrun_ending({-6, -15, -15, -15});
