@@ -10,8 +10,8 @@
 namespace culprit {
 namespace {
 
-// Two steps of each of a few dozen ranks that share a file: enough for each one's last step and pace.
-constexpr std::size_t steps_wanted = 64;
+// Two steps of each of two nodes' ranks that share a file: enough for each one's last step and pace.
+constexpr std::size_t steps_wanted = 32;
 // Of bars, collectives and dated lines only the last matters: two for each rank of a node.
 constexpr std::size_t others_wanted = 16;
 // A log in which no step is ever recognised would otherwise be parsed whole.

@@ -15,7 +15,7 @@ constexpr std::size_t longest_joined_line = std::size_t{64} << 10U;
 /// no-break space of text that was copied from a web page becomes a plain one.
 std::string_view strip_escapes(std::string_view text, std::string& buffer) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
-  if (!contains(text, "\x1b") && !contains(text, no_break_space) &&
+  if (!contains(text, "\x1b") && !contains(text, "\xC2") &&
       !(contains(text, "#") && contains_any(text, {"#033[", "#015", "#011"}))) {
     return text;
   }
