@@ -9,7 +9,7 @@ from pathlib import Path
 BASE = {"culprit", "util", "model"}
 JUDGING = BASE | {"timeline", "analysis"}
 # Each folder, with the folders and single headers that it may include besides its own. The longest match counts.
-MAY_INCLUDE = {
+MAY_INCLUDE: dict[str, set[str]] = {
     "include/culprit": {"culprit"},
     "src/util": set(),
     "src/model": BASE,
