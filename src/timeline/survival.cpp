@@ -8,6 +8,7 @@
 #include "model/exit_code.hpp"
 #include "timeline/alarms.hpp"
 #include "timeline/extent.hpp"
+#include "util/ranges.hpp"
 
 namespace culprit {
 namespace {
@@ -104,10 +105,11 @@ class SurvivalFinder {
   SurvivalFinder(AttemptLogs& logs, Job& job) : logs_(logs), job_(job) {}
 
   void find() {
+    const std::vector<std::optional<LogTime>> starts = transformed(logs_, first_stamp);
     std::vector<std::vector<Candidate>> candidates;
     candidates.reserve(logs_.size());
-    for (AttributedLog& log : logs_) {
-      candidates.push_back(find_candidates(log));
+    for (std::size_t index = 0; index < logs_.size(); ++index) {
+      candidates.push_back(find_candidates(logs_[index], starts[index]));
     }
     if (std::ranges::all_of(candidates, &std::vector<Candidate>::empty)) {
       return;
@@ -118,9 +120,8 @@ class SurvivalFinder {
     }
     const Endings endings(logs_);
     for (std::size_t index = 0; index < logs_.size(); ++index) {
-      const std::optional<LogTime> start = candidates[index].empty() ? std::nullopt : first_stamp(logs_[index]);
       for (const Candidate& candidate : candidates[index]) {
-        if (was_outlived(candidate, start, endings)) {
+        if (was_outlived(candidate, starts[index], endings)) {
           candidate.line->phase = Phase::survived;
         }
       }
@@ -144,12 +145,11 @@ class SurvivalFinder {
   };
 
   /// Goes from the end of the file, where the failure is, towards its history.
-  std::vector<Candidate> find_candidates(AttributedLog& log) {
+  std::vector<Candidate> find_candidates(AttributedLog& log, std::optional<LogTime> start) {
     std::vector<Candidate> candidates;
     std::map<std::optional<Rank>, LaterLines> later;
     Training training{.steps_by_end = log.lines.empty() ? 0 : log.lines.back().observation->steps_so_far};
     std::optional<LogTime> next_time;
-    const std::optional<LogTime> start = first_stamp(log);
     for (AttributedLine& line : std::views::reverse(log.lines)) {
       const Observation& observation = *line.observation;
       const Event& event = observation.event;

@@ -104,7 +104,8 @@ class MainLogs {
       latest = log.any(is_alarm) ? later_of(latest, last_stamp(log)) : latest;
     }
     for (const AttributedLog& log : logs) {
-      const bool is_recent = !latest || (last_stamp(log) && *latest - *last_stamp(log) < widest_zone);
+      const std::optional<LogTime> last = last_stamp(log);
+      const bool is_recent = !latest || (last && *latest - *last < widest_zone);
       if (has_launchers ? log.any(is_launcher_ending) : log.any(is_alarm) && is_recent) {
         add(log);
       }
@@ -116,8 +117,9 @@ class MainLogs {
   /// Why a tracker's copy of the output, or the like, cannot be of this run.
   std::optional<std::string> find_contradiction(const AttributedLog& log) const {
     constexpr Duration another_day = widest_zone + std::chrono::hours(24);
-    const std::optional<LogTime> named = date_in_path(log) != named_ ? date_in_path(log) : std::nullopt;
-    const std::optional<LogTime> time = last_stamp(log) ? last_stamp(log) : named;
+    const std::optional<LogTime> named = date_in_path(log);
+    const std::optional<LogTime> last = last_stamp(log);
+    const std::optional<LogTime> time = last || named == named_ ? last : named;
     if (time && first_ && *first_ - *time > another_day) {
       return fmt::format("is from an earlier run: it is dated {}", time->to_string());
     }
