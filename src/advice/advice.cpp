@@ -4,6 +4,7 @@
 
 #include "action/steps.hpp"
 #include "advice/collecting.hpp"
+#include "model/endings.hpp"
 #include "model/exit_code.hpp"
 #include "rules/common/wording.hpp"
 #include "util/format.hpp"
@@ -149,6 +150,9 @@ std::vector<std::string> advise_in_words(const Analysis& analysis, const Diagnos
     return advise_on_stragglers(diagnosis);
   }
   if (diagnosis.failure == Failure::cancelled) {
+    if (lost_its_terminal(analysis.job)) {
+      return {"Start it in tmux or screen, or as a batch job. nohup does not help: torchrun handles SIGHUP itself."};
+    }
     if (situation.fault_source == FaultSource::transient) {
       return {"Resume from the last checkpoint: nothing here points to a fault in the job."};
     }

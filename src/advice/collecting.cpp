@@ -18,8 +18,21 @@ std::optional<std::string> advise_on_settings(const Analysis& analysis, const Di
         "that did not join.",
         advised_assignment(Purpose::desync_report, 201));
   }
-  const bool has_timing =
-      std::ranges::any_of(job.ranks, [](const RankRecord& rank) { return rank.dump && rank.dump->traits.timing; });
+  const Report* timeout = job.find<Timeout>();
+  if (const std::string_view library = timeout != nullptr ? timeout->as<Timeout>().library.view() : "";
+      !library.empty()) {
+    if (diagnosis.coverage.dumps > 0) {
+      return std::nullopt;
+    }
+    return library == "HCCL"
+               ? "For the next run set TORCH_HCCL_TRACE_BUFFER_SIZE=2000 TORCH_HCCL_DUMP_ON_TIMEOUT=1 "
+                 "TORCH_HCCL_ENABLE_MONITORING=1, and add the dumps."
+               : "For the next run set TORCH_FR_BUFFER_SIZE=2000 TORCH_FR_DUMP_TEMP_FILE=DIR/rank_, and add the dumps.";
+  }
+  // A hook records no GPU events, with timing or without.
+  const bool has_timing = std::ranges::any_of(job.ranks, [](const RankRecord& rank) {
+    return rank.dump && (rank.dump->traits.timing || rank.dump->traits.hooked);
+  });
   const bool wants_timing = !has_timing && !analysis.graph.stalls.empty() && analysis.graph.ends.empty();
   const std::string timing = advised_assignment(Purpose::timing);
   if (diagnosis.coverage.dumps > 0) {

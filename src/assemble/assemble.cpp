@@ -11,9 +11,11 @@
 #include "assemble/merge/gloo_states.hpp"
 #include "assemble/merge/hosts.hpp"
 #include "assemble/merge/kernel_kills.hpp"
+#include "assemble/merge/kernel_timeouts.hpp"
 #include "assemble/merge/last_words.hpp"
 #include "assemble/merge/operations.hpp"
 #include "assemble/merge/unknown_waits.hpp"
+#include "assemble/merge/unmatched_transfers.hpp"
 #include "assemble/select/attempts.hpp"
 #include "assemble/select/copies.hpp"
 #include "assemble/select/other_runs.hpp"
@@ -103,6 +105,7 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
       static_cast<int>(std::ranges::count_if(logs, [](const AttributedLog& log) { return !log.lines.empty(); }));
 
   const ReportGroups prefixes = collect_reports(logs, job);
+  settle_kernel_timeouts(job);
   settle_unknown_waits(job);
   mark_error_logs(logs, build_nodes(logs, attribution, job), job);
   job.world_size_stated = job.world_size_stated || world.settings.contains(job.size());
@@ -119,6 +122,7 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
     add_dump(dump, groups, calls, job);
   }
   settle_gloo_states(job);
+  reopen_unmatched_transfers(job);
   add_memberships(logs, groups, job);
   add_logged_work(read_logged_work(prefixes, groups, job), groups, calls, job);
   add_implied_operations(calls, job);

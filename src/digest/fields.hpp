@@ -65,6 +65,9 @@ template <> inline constexpr std::array words<Circumstance>{
 template <> inline constexpr std::array words<Role>{"own", "wait", "after_effect", "harmless"};
 template <> inline constexpr std::array words<RoleBasis>{"signature", "place", "words", "none"};
 template <> inline constexpr std::array words<Outlook>{"unknown", "no", "maybe", "yes", "elsewhere"};
+template <> inline constexpr std::array words<DumpSignal::Trigger>{"unstated", "own_failure", "peer"};
+template <> inline constexpr std::array words<Stack::Failure>{"none", "no_answer", "no_connection"};
+template <> inline constexpr std::array words<UnknownAlarm::Kind>{"library_error", "death", "about_a_rank"};
 template <> inline constexpr std::array words<Raised::Logged>{"no", "as_warning", "as_error"};
 
 template <> inline constexpr std::tuple fields<FileFacts>{
@@ -106,7 +109,8 @@ template <> inline constexpr std::tuple fields<DumpTraits>{
     field("overflowed", &DumpTraits::overflowed), field("cut", &DumpTraits::cut), field("gloo", &DumpTraits::gloo),
     field("hides_transfers", &DumpTraits::hides_transfers), field("timing", &DumpTraits::timing),
     field("mid_step", &DumpTraits::mid_step), field("entry_count", &DumpTraits::entry_count),
-    field("timeout", &DumpTraits::timeout), field("newest", &DumpTraits::newest), field("moved", &DumpTraits::moved)};
+    field("timeout", &DumpTraits::timeout), field("newest", &DumpTraits::newest), field("moved", &DumpTraits::moved),
+    field("hooked", &DumpTraits::hooked), field("retires_at_issue", &DumpTraits::retires_at_issue)};
 template <> inline constexpr std::tuple fields<Call>{
     field("name", &Call::name), field("input_elements", &Call::input_elements, any_number),
     field("dtype", &Call::dtype), field("site", &Call::site), Elsewhere{}};
@@ -114,7 +118,7 @@ template <> inline constexpr std::tuple fields<Counters>{
     field("enqueued", &Counters::enqueued), field("completed", &Counters::completed)};
 template <> inline constexpr std::tuple fields<Work>{
     field("name", &Work::name), field("seq", &Work::seq), field("input_elements", &Work::input_elements, any_number),
-    field("kind", &Work::kind)};
+    field("kind", &Work::kind), field("group_size", &Work::group_size)};
 
 template <> inline constexpr std::array words<KernelEvent::Kind>{
     "boot", "xid", "switch_error", "oom_kill", "link_down", "link_up", "blocked_task", "storage_error", "lockup"};
@@ -146,13 +150,18 @@ template <> inline constexpr std::string_view kind_name<Timeout> = "timeout";
 template <> inline constexpr std::tuple fields<Timeout>{
     field("work", &Timeout::work), field("ran_for", &Timeout::ran_for), field("repeated", &Timeout::repeated),
     field("by_gloo", &Timeout::unnamed), field("absentees", &Timeout::absentees),
-    field("before_recorder", &Timeout::before_recorder), field("guessed", &Timeout::guessed)};
+    field("before_recorder", &Timeout::before_recorder), field("guessed", &Timeout::guessed),
+    field("may_recover", &Timeout::may_recover), field("library", &Timeout::library)};
+template <> inline constexpr std::string_view kind_name<KernelTimeout> = "kernel_timeout";
+template <> inline constexpr std::tuple fields<KernelTimeout>{
+    field("self", &KernelTimeout::self), field("awaited", &KernelTimeout::awaited)};
 template <> inline constexpr std::string_view kind_name<FailedWork> = "failed_work";
 template <> inline constexpr std::tuple fields<FailedWork>{
     field("seq", &FailedWork::seq), field("counters", &FailedWork::counters)};
 template <> inline constexpr std::string_view kind_name<DumpSignal> = "dump_signal";
 template <> inline constexpr std::tuple fields<DumpSignal>{
-    field("counters", &DumpSignal::counters), field("sender", &DumpSignal::sender)};
+    field("counters", &DumpSignal::counters), field("sender", &DumpSignal::sender),
+    field("trigger", &DumpSignal::trigger)};
 template <> inline constexpr std::string_view kind_name<FailedCallSite> = "failed_call_site";
 template <> inline constexpr std::tuple fields<FailedCallSite>{field("site", &FailedCallSite::site)};
 template <> inline constexpr std::string_view kind_name<WatchdogStuck> = "watchdog_stuck";
@@ -160,35 +169,46 @@ template <> inline constexpr std::tuple fields<WatchdogStuck>{field("period", &W
 template <> inline constexpr std::string_view kind_name<CommError> = "comm_error";
 template <> inline constexpr std::tuple fields<CommError>{
     field("work", &CommError::work), field("remote", &CommError::remote),
-    field("peer_closed", &CommError::peer_closed), field("reached_barrier_as", &CommError::reached_barrier_as)};
+    field("peer_closed", &CommError::peer_closed), field("reached_barrier_as", &CommError::reached_barrier_as),
+    field("may_recover", &CommError::may_recover)};
 template <> inline constexpr std::string_view kind_name<CallMismatch> = "disagreement";
 template <> inline constexpr std::tuple fields<CallMismatch>{
     field("own_call", &CallMismatch::own_call), field("self", &CallMismatch::self),
     field("other", &CallMismatch::other)};
 template <> inline constexpr std::string_view kind_name<Stack> = "stack";
 template <> inline constexpr std::tuple fields<Stack>{
-    field("site", &Stack::site), field("in_collective", &Stack::in_collective)};
+    field("site", &Stack::site), field("in_collective", &Stack::in_collective), field("failure", &Stack::failure),
+    field("periodic_at", &Stack::periodic_at)};
 template <> inline constexpr std::string_view kind_name<RasLine> = "ras_line";
 template <> inline constexpr std::tuple fields<RasLine>{
     field("rank", &RasLine::rank), field("pid", &RasLine::pid, any_number), field("count", &RasLine::count),
-    field("launched", &RasLine::launched, any_number)};
+    field("launched", &RasLine::launched, any_number), field("size", &RasLine::size), field("topic", &RasLine::topic)};
 template <> inline constexpr std::string_view kind_name<PeerError> = "peer_error";
 template <> inline constexpr std::tuple fields<PeerError>{
     field("address", &PeerError::address), field("closed", &PeerError::closed)};
 template <> inline constexpr std::string_view kind_name<PortDown> = "port_down";
 template <> inline constexpr std::string_view kind_name<SetupTimeout> = "setup_timeout";
 template <> inline constexpr std::tuple fields<SetupTimeout>{
-    field("world_size", &SetupTimeout::world_size), field("awaited", &SetupTimeout::awaited)};
+    field("world_size", &SetupTimeout::world_size), field("awaited", &SetupTimeout::awaited),
+    field("unreachable", &SetupTimeout::unreachable)};
 template <> inline constexpr std::string_view kind_name<StoreLost> = "store_lost";
+template <> inline constexpr std::tuple fields<StoreLost>{field("host", &StoreLost::host)};
 template <> inline constexpr std::string_view kind_name<Raised> = "raised";
 template <> inline constexpr std::tuple fields<Raised>{
     field("text", &Raised::text), field("site", &Raised::site), field("cause", &Raised::cause),
     field("fatal", &Raised::fatal), field("presumed", &Raised::presumed), field("pattern", &Raised::pattern),
-    field("kind", &Raised::kind), field("has_traceback", &Raised::has_traceback), field("logged", &Raised::logged)};
+    field("kind", &Raised::kind), field("has_traceback", &Raised::has_traceback), field("logged", &Raised::logged),
+    field("call", &Raised::call)};
 template <> inline constexpr std::tuple fields<ErrorKind>{
     field("role", &ErrorKind::role), field("basis", &ErrorKind::basis), field("retry", &ErrorKind::retry),
-    field("shows", &ErrorKind::shows), field("fits", &ErrorKind::fits), field("fix", &ErrorKind::fix)};
+    field("shows", &ErrorKind::shows), field("fits", &ErrorKind::fits), field("fix", &ErrorKind::fix),
+    field("of_whole_job", &ErrorKind::of_whole_job), field("may_be_trap", &ErrorKind::may_be_trap)};
+template <> inline constexpr std::string_view kind_name<LauncherError> = "launcher_error";
+template <> inline constexpr std::tuple fields<LauncherError>{field("error", &LauncherError::error)};
+template <> inline constexpr std::string_view kind_name<UnknownAlarm> = "unknown_alarm";
+template <> inline constexpr std::tuple fields<UnknownAlarm>{field("kind", &UnknownAlarm::kind)};
 template <> inline constexpr std::string_view kind_name<Finished> = "finished";
+template <> inline constexpr std::tuple fields<Finished>{field("only_exited", &Finished::only_exited)};
 template <> inline constexpr std::string_view kind_name<Progress> = "progress";
 template <> inline constexpr std::tuple fields<Progress>{  // Stored digests may also hold "total".
     field("step", &Progress::step), field("first_step", &Progress::first_step),
@@ -215,6 +235,9 @@ template <> inline constexpr std::tuple fields<DesyncLine>{
 template <> inline constexpr std::string_view kind_name<WorkerSignalled> = "worker_signalled";
 template <> inline constexpr std::tuple fields<WorkerSignalled>{
     field("pid", &WorkerSignalled::pid, any_number), field("forced", &WorkerSignalled::forced)};
+template <> inline constexpr std::string_view kind_name<WorkerStuck> = "worker_stuck";
+template <> inline constexpr std::tuple fields<WorkerStuck>{
+    field("pid", &WorkerStuck::pid, any_number), field("after_sigkill", &WorkerStuck::after_sigkill)};
 template <> inline constexpr std::string_view kind_name<WorkerExit> = "worker_exit";
 template <> inline constexpr std::tuple fields<WorkerExit>{
     field("notice", &WorkerExit::notice), field("code", &WorkerExit::code, exit_code),
@@ -230,7 +253,8 @@ template <> inline constexpr std::tuple fields<TaskExit>{
 template <> inline constexpr std::string_view kind_name<ProcessExit> = "process_exit";
 template <> inline constexpr std::tuple fields<ProcessExit>{
     field("pid", &ProcessExit::pid, any_number), field("code", &ProcessExit::code, exit_code),
-    field("out_of_memory", &ProcessExit::out_of_memory)};
+    field("out_of_memory", &ProcessExit::out_of_memory), field("rank", &ProcessExit::rank),
+    field("host", &ProcessExit::host)};
 template <> inline constexpr std::string_view kind_name<NodeFailure> = "node_failure";
 template <> inline constexpr std::tuple fields<NodeFailure>{field("host", &NodeFailure::host)};
 template <> inline constexpr std::string_view kind_name<JobId> = "job_id";
@@ -246,7 +270,7 @@ template <> inline constexpr std::string_view kind_name<Restart> = "restart";
 template <> inline constexpr std::string_view kind_name<Cancelled> = "cancelled";
 template <> inline constexpr std::tuple fields<Cancelled>{
     field("at", &Cancelled::at), field("reason", &Cancelled::reason), field("job_id", &Cancelled::job_id),
-    field("by_launcher", &Cancelled::by_launcher)};
+    field("by_launcher", &Cancelled::by_launcher), field("signal", &Cancelled::signal)};
 template <> inline constexpr std::string_view kind_name<IgnoredTimeoutSetting> = "ignored_timeout_setting";
 // clang-format on
 

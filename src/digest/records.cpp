@@ -234,7 +234,7 @@ FileFacts decode_file(const Json& json) {
 
 /// The first release stored an error's text and cause, and not its kind.
 void add_missing_kind(Raised& raised) {
-  raised.kind = make_raised(raised.text).kind;
+  raised.kind = make_raised(raised.text, built_in_signatures()).kind;
   if (raised.kind.basis != RoleBasis::signature || (raised.kind.role == Role::own) != raised.cause.has_value()) {
     raised.kind = {.role = raised.cause ? Role::own : Role::after_effect};
   }

@@ -26,10 +26,12 @@ struct Name {
   std::optional<GroupRank> peer;
   bool closes_batch = false;
   bool has_gpu_state = true;
+  std::string backend;
 };
 
 Name parse_name(std::string_view printed) {
   Name name{.canonical = canonical_name(printed), .has_gpu_state = !printed.starts_with("gloo:")};
+  name.backend = contains(printed, ":") ? clip(printed.substr(0, printed.find(':')), 24) : "nccl";
   name.closes_batch = printed.ends_with(":coalesced") || printed.ends_with("ALLGATHER_coalesced") ||
                       printed.ends_with("REDUCE_SCATTER_coalesced");
   if (name.canonical == "send" || name.canonical == "recv") {
@@ -49,6 +51,7 @@ struct Row {
   GroupId group = 0;
   OperationKind kind = OperationKind::collective;
   OperationState state = OperationState::scheduled;
+  std::optional<std::int64_t> seq;
   std::optional<std::uint32_t> pair_index;
   bool in_batch = false;
   bool continues_batch = false;
@@ -82,6 +85,7 @@ class Builder {
   Dump build(bool cut) && {
     dump_.traits.cut = cut;
     read_traits();
+    read_recorder();
     resolve_batches();
     if (dump_.traits.filtered) {
       finish_orphaned_members();
@@ -92,8 +96,8 @@ class Builder {
       dump_.traits.gloo = true;
       dump_.traits.hides_transfers = true;
     }
-    if (dump_.traits.gloo) {
-      drop_gloo_counters();
+    if (dump_.traits.gloo || dump_.traits.hooked) {
+      drop_counters();
     }
     if (!cut) {
       keep_recent_rows();
@@ -116,6 +120,7 @@ class Builder {
     row.name = name;
     row.group = group;
     row.kind = name->kind;
+    row.seq = entry.seq;
     if (name->has_gpu_state ? entry.state == id_of(Field::completed) : entry.retired) {
       row.state = OperationState::completed;
     } else if (entry.state == id_of(Field::started)) {
@@ -147,6 +152,39 @@ class Builder {
         traits.filtered || (rows_.empty() && std::ranges::any_of(dump_.groups, [](const DumpGroup& group) {
                               return group.counters && group.counters->enqueued > 0;
                             }));
+  }
+
+  /// Which recorder wrote the entries. "Retired and not completed" is a timeout only in that of classic NCCL.
+  void read_recorder() {
+    DumpTraits& traits = dump_.traits;
+    if (rows_.empty() || traits.gloo) {
+      return;
+    }
+    const std::string& backend = rows_.front().name->backend;
+    traits.hooked = backend != "nccl" && backend != "xccl" && backend != "hccl";
+    // torchcomms gives its back end in place of a group's description.
+    const bool is_torchcomms =
+        dump_.groups[rows_.front().group].description == backend &&
+        std::ranges::none_of(dump_.groups, [](const DumpGroup& group) { return group.counters.has_value(); });
+    const bool reports_no_end = backend != "nccl" &&
+                                std::ranges::all_of(rows_, [](const Row& row) { return row.is_open(); }) &&
+                                std::ranges::count_if(rows_, [](const Row& row) { return row.entry->retired; }) > 1;
+    if (!is_torchcomms && !reports_no_end) {
+      return;
+    }
+    traits.gloo = traits.retires_at_issue = true;
+    traits.timing = traits.mid_step = false;
+    std::vector<std::int64_t> counts(dump_.groups.size());
+    for (Row& row : rows_) {
+      row.state = row.entry->retired ? OperationState::completed : OperationState::scheduled;
+      if (row.kind != OperationKind::collective || row.name->canonical == "batch_op_issue") {
+        traits.hides_transfers = row.dropped = true;
+      } else if (is_torchcomms) {
+        // Its numbers run over all of a process's communicators, so each one's entries are counted, if all are here.
+        row.seq = traits.wrapped || traits.filtered ? std::nullopt : std::optional(++counts[row.group]);
+        traits.hides_transfers = traits.hides_transfers || !row.seq;
+      }
+    }
   }
 
   /// Sends and receives take the state of the entry that closes their batch. A batch of collectives is that entry.
@@ -235,15 +273,17 @@ class Builder {
     }
   }
 
-  /// They count sends and receives too, and failures as completed.
-  void drop_gloo_counters() {
+  /// Those of Gloo and of a hook count sends and receives too, and Gloo's count failures as completed.
+  void drop_counters() {
     std::vector<std::int64_t> last_seq(dump_.groups.size());
     for (const Row& row : rows_) {
       last_seq[row.group] = row.entry->seq.value_or(0);
     }
     for (std::size_t id = 0; id < last_seq.size(); ++id) {
       const std::optional<Counters> counters = std::exchange(dump_.groups[id].counters, std::nullopt);
-      dump_.traits.hides_transfers = dump_.traits.hides_transfers || (counters && counters->enqueued > last_seq[id]);
+      dump_.traits.hides_transfers =
+          dump_.traits.hides_transfers ||
+          (dump_.traits.gloo && !dump_.traits.retires_at_issue && counters && counters->enqueued > last_seq[id]);
     }
   }
 
@@ -323,10 +363,10 @@ class Builder {
     const Entry& entry = *row.entry;
     return {.group = row.group,
             .call = intern_call(row),
-            .seq = row.kind == OperationKind::collective ? entry.seq : std::nullopt,
+            .seq = row.kind == OperationKind::collective ? row.seq : std::nullopt,
             .created = entry.created,
             .completed = entry.completed,
-            .duration = entry.duration,
+            .duration = dump_.traits.retires_at_issue ? std::nullopt : entry.duration,
             .peer = global_peer(row),
             .pair_index = row.pair_index,
             .kind = row.kind,

@@ -9,7 +9,7 @@
 
 namespace culprit {
 
-#define MESSAGES(list) std::vector<Pattern> list();
+#define MESSAGES(program) std::vector<Pattern> program##_patterns();
 #define LABEL(reader)
 #include "logs/catalog/emitters.def"
 
@@ -17,7 +17,13 @@ namespace {
 
 std::vector<Pattern> all_patterns() {
   std::vector<Pattern> patterns;
-#define MESSAGES(list) append(patterns, list());
+  const auto add = [&](std::string_view program, std::vector<Pattern> more) {
+    for (Pattern& pattern : more) {
+      pattern.program = program;
+      patterns.push_back(std::move(pattern));
+    }
+  };
+#define MESSAGES(program) add(#program, program##_patterns());
 #define LABEL(reader)
 #include "logs/catalog/emitters.def"
   return patterns;
@@ -60,8 +66,11 @@ const Regex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
 
 }  // namespace
 
-Catalog::Catalog(std::vector<Signature> site)
-    : site_(std::move(site)),
+Catalog::Catalog(std::vector<Signature> site, std::string_view left_out)
+    : left_out_(left_out),
+      site_(std::move(site)),
+      known_errors_(filtered(built_in_signatures(),
+                             [&](const Signature& row) { return left_out.empty() || row.program != left_out; })),
       patterns_(all_patterns()),
       line_needles_(needles_of(patterns_)),
       window_needles_(window_needles_of(patterns_, site_)) {}
@@ -70,10 +79,16 @@ std::optional<Message> Catalog::match(const Line& line) const {
   thread_local std::vector<std::size_t> candidates;
   line_needles_.find_all(line.body, candidates);
   for (const std::size_t index : candidates) {
+    const Pattern& pattern = patterns_[index];
     const std::optional<Regex::Groups> groups =
-        patterns_[index].regex.empty() ? Regex::Groups() : regex_of(patterns_, index).find(line.body);
-    if (std::optional<Event> event = groups ? patterns_[index].yield({&line, *groups}) : std::nullopt) {
-      return Message{&patterns_[index], std::move(*event)};
+        pattern.regex.empty() ? Regex::Groups() : regex_of(patterns_, index).find(line.body);
+    if (!groups || pattern.program == left_out_) {
+      continue;
+    }
+    const Match match{&line, *groups, known_errors_};
+    if (std::optional<Event> event = pattern.yield != nullptr ? pattern.yield(match) : Seen{}) {
+      return Message{&pattern, std::move(*event),
+                     pattern.heralds == Heralds::quoted_rank ? as_rank(match.number(1)) : std::nullopt};
     }
   }
   return std::nullopt;
@@ -81,7 +96,7 @@ std::optional<Message> Catalog::match(const Line& line) const {
 
 std::optional<SignatureMatch> Catalog::find_known_error(std::string_view text) const {
   // One scan clears most lines, where the table would take one for each literal.
-  return window_needles_.any_in(text) ? find_signature(built_in_signatures(), text, false) : std::nullopt;
+  return window_needles_.any_in(text) ? find_signature(known_errors_, text, false) : std::nullopt;
 }
 
 bool Catalog::may_hold(std::string_view text, Frequency frequency) const {

@@ -14,13 +14,15 @@ constexpr std::string_view folded_lines_mark = "x across cluster]";
 
 struct Message {
   const Pattern* pattern = nullptr;
-  Event event;
+  Event event;  ///< Seen where the pattern yields none.
+  std::optional<Rank> quoted_rank;
 };
 
 /// Every known message. Safe to share between threads.
 class Catalog {
  public:
-  explicit Catalog(std::vector<Signature> site = {});
+  /// `left_out` names a program whose patterns and signatures are taken for unknown, as next year's will be.
+  explicit Catalog(std::vector<Signature> site = {}, std::string_view left_out = "");
   Catalog(const Catalog&) = delete;
   Catalog& operator=(const Catalog&) = delete;
   ~Catalog() = default;
@@ -37,6 +39,7 @@ class Catalog {
   /// The literals whose surroundings are worth parsing.
   const NeedleSet& window_needles() const { return window_needles_; }
   const std::vector<Signature>& site_patterns() const { return site_; }
+  const std::vector<Signature>& known_errors() const { return known_errors_; }
 
   /// Tries the built-in signatures that any line may match.
   std::optional<SignatureMatch> find_known_error(std::string_view text) const;
@@ -44,7 +47,9 @@ class Catalog {
   const std::vector<Pattern>& patterns() const { return patterns_; }
 
  private:
+  std::string left_out_;
   std::vector<Signature> site_;
+  std::vector<Signature> known_errors_;
   std::vector<Pattern> patterns_;
   NeedleSet line_needles_;
   NeedleSet window_needles_;

@@ -42,6 +42,8 @@ std::optional<Event> FailureSummaryReader::read(std::string_view body) {
     if (code && *code < 1000) {
       block_.code = sign * static_cast<int>(*code);
       block_.pid = exit->skip(" (pid: ") ? exit->number() : std::nullopt;
+      // Half of a pid would count as one more worker.
+      block_.pid = exit->skip(")") ? block_.pid : std::nullopt;
       quoted_rank_ = block_.rank;
       quoted_lines_ = 0;
       return std::exchange(block_, {});

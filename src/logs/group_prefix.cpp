@@ -4,7 +4,24 @@
 
 namespace culprit {
 
+namespace {
+
+/// What follows "[TC]": "[rank=3][name=tp] ", or else a text that may say "on rank 3".
+std::optional<GroupRef> read_torchcomms_prefix(Cursor at) {
+  const bool has_prefix = at.skip("[rank=");
+  const auto rank = has_prefix || at.take_until(" on rank ", 60) ? as_rank<GroupRank>(at.number()) : std::nullopt;
+  if (!rank) {
+    return std::nullopt;
+  }
+  return GroupRef{.name = at.skip("][name=") ? clip(at.take_until("]", 200).value_or(""), 80) : "", .rank = *rank};
+}
+
+}  // namespace
+
 std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestamped) {
+  if (Cursor at(body); at.skip("[TC]")) {
+    return read_torchcomms_prefix(at);
+  }
   const std::size_t start = std::min(find_text(body, "[PG "), find_text(body, "[Rank "));
   if (start == std::string_view::npos) {
     return std::nullopt;

@@ -1,6 +1,7 @@
 #include "logs/log_builder.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "logs/group_prefix.hpp"
 #include "timeline/zones.hpp"
@@ -31,9 +32,6 @@ std::pair<std::optional<Rank>, std::optional<LocalRank>> writer_of(const Origin&
   return origin.local ? std::pair(std::optional<Rank>(), origin.local)
                       : std::pair(origin.rank ? origin.rank : origin.claimed, origin.local);
 }
-
-/// A job can print these and go on for days.
-bool can_recur(const Event& event) { return is_any<Raised, PeerError, PortDown, StoreLost, Stack, Finished>(event); }
 
 std::optional<Duration> time_between(const Observation& earlier, const Observation& later) {
   return earlier.time && later.time ? std::optional(*later.time - *earlier.time) : std::nullopt;
@@ -242,6 +240,19 @@ void LogBuilder::add_progress(Observation observation) {
 
 void LogBuilder::withdraw_last_error(const Origin& origin) {
   recurring_[{intern(origin), Event(Raised{}).index()}].withdraw_last();
+}
+
+void LogBuilder::withdraw_library_error(std::uint64_t number) {
+  for (Observation& observation : std::views::reverse(log_.observations)) {
+    if (observation.line < number) {
+      break;
+    }
+    if (observation.line == number && is_any<CommError>(observation.event)) {
+      observation.event = Seen{};
+      observation.text = {};
+      recurring_[{observation.origin, Event(Raised{}).index()}].withdraw_last(number);
+    }
+  }
 }
 
 void LogBuilder::skip_steps() {

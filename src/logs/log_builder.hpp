@@ -28,6 +28,9 @@ class LogBuilder {
   /// Takes back the writer's last error, which the next one tells better.
   void withdraw_last_error(const Origin& origin);
 
+  /// Takes back the library's error on this line, and the exception that carried it, for the same reason.
+  void withdraw_library_error(std::uint64_t number);
+
   /// Step lines were passed over here, so the time to the next one is neither a step nor a pause.
   void skip_steps();
 

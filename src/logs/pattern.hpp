@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "logs/follower.hpp"
 #include "logs/prefix.hpp"
 #include "model/event.hpp"
 #include "signatures/roles.hpp"
@@ -21,6 +22,7 @@ namespace culprit {
 struct Match {
   const Line* line = nullptr;
   Regex::Groups groups;
+  std::span<const Signature> known_errors;
 
   /// Counted from 1; empty where the group took no part.
   std::string_view operator[](std::size_t group) const { return groups.at(group); }
@@ -36,16 +38,27 @@ enum class Frequency : std::uint8_t {
   progress,  ///< The same, for a sign of progress that is no step of training.
 };
 
+/// What a line says of those that come after it.
+enum class Heralds : std::uint8_t {
+  nothing,
+  fatal_error,  ///< The writer's next traceback is that of an error which ends it.
+  true_error,   ///< The next line is the library's own account of the error just raised.
+  quoted_rank,  ///< Lines without a label are those of the rank in the first group; with none there, no longer.
+};
+
 /// One message that an emitter prints. docs/contributing.md says how to add one.
 struct Pattern {
   std::string_view id;
-  std::string_view needle;  ///< A line without this literal never reaches the regex.
-  std::string_view regex;   ///< RE2, unanchored. Empty where the needle is enough.
-  std::optional<Event> (*yield)(const Match&) = nullptr;
+  std::string_view needle;                                ///< A line without this literal never reaches the regex.
+  std::string_view regex;                                 ///< RE2, unanchored. Empty where the needle is enough.
+  std::optional<Event> (*yield)(const Match&) = nullptr;  ///< Null where the line matters only for what follows it.
+  Heralds heralds = Heralds::nothing;
+  OpenFollower* follow = nullptr;
   Frequency frequency = Frequency::rare;
   std::vector<std::string_view> rare_forms;  ///< For a routine needle: longer literals that are found anywhere.
   std::vector<std::string_view> samples;     ///< Lines that this pattern, and no earlier one, must claim.
   std::vector<std::string_view> near_misses;
+  std::string_view program;  ///< The catalog fills it in.
 };
 
 /// For a pattern whose event has no fields.
@@ -56,9 +69,19 @@ std::optional<Event> yield_plain(const Match& /*match*/) {
 
 /// For a pattern whose first group is an error that ends the process.
 inline std::optional<Event> yield_fatal_error(const Match& match) {
-  Raised raised = make_raised(match[1]);
+  Raised raised = make_raised(match[1], match.known_errors);
   raised.fatal = true;
   return raised;
+}
+
+/// For a pattern whose first group is the error of a launcher, a driver or a server's front end.
+inline std::optional<Event> yield_launcher_error(const Match& match) {
+  return LauncherError{make_raised(match[1], match.known_errors)};
+}
+
+/// For a timeout that names no operation. The first group, if there is one, is its length in milliseconds.
+inline std::optional<Event> yield_unnamed_timeout(const Match& match) {
+  return Timeout{.ran_for = as_duration(match.number(1)), .unnamed = true};
 }
 
 /// For a pattern whose first group is a node that the scheduler lost.
@@ -86,6 +109,22 @@ inline std::vector<GroupRank> parse_group_ranks(std::string_view list) {
   while (const auto rank = as_rank<GroupRank>(at.number())) {
     ranks.push_back(*rank);
     at.skip(", ");
+  }
+  return ranks;
+}
+
+/// "0-3,5".
+inline MemberList parse_rank_ranges(std::string_view list) {
+  constexpr int longest_range = 100'000;
+  MemberList ranks;
+  Cursor at(list);
+  int count = 0;
+  while (const std::optional<Rank> first = as_rank(at.number())) {
+    const Rank last = at.skip("-") ? as_rank(at.number()).value_or(*first) : *first;
+    for (Rank rank = *first; rank <= last && ++count < longest_range; ++rank) {
+      ranks.push_back(rank);
+    }
+    at.skip(",");
   }
   return ranks;
 }

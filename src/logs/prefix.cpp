@@ -83,7 +83,8 @@ bool read_journal_label(Cursor& at, Line& line) {
 
 /// "[E901 05:20:03.118859045 ProcessGroupNCCL.cpp:632] ", or before PyTorch 2.4 "[E ProcessGroupNCCL.cpp:828] ".
 bool read_cpp_frame(Cursor& at, Line& line) {
-  if (!at.skip("[") || !at.skip_one_of("EWIFV")) {
+  const char level = at.skip("[") ? at.peek() : '\0';
+  if (level == '\0' || !at.skip_one_of("EWIFV")) {
     return false;
   }
   const std::optional<LogTime> time = is_digit(at.peek()) ? read_glog_stamp(at) : std::nullopt;
@@ -95,11 +96,13 @@ bool read_cpp_frame(Cursor& at, Line& line) {
   note_time(line, time);
   line.frame = Frame::torch_cpp;
   line.frame_has_time = time.has_value();
+  line.is_error = level == 'E' || level == 'F';
   return true;
 }
 
 /// "W1225 05:43:34.342000 19315 torch/distributed/run.py:852] ". Real glog writes C++ lines in this shape too.
 bool read_python_frame(Cursor& at, Line& line) {
+  const char level = at.peek();
   const std::optional<LogTime> time = at.skip_one_of("EWIFVC") ? read_glog_stamp(at) : std::nullopt;
   at.skip_spaces();
   const auto pid = time ? at.number() : std::nullopt;
@@ -111,6 +114,7 @@ bool read_python_frame(Cursor& at, Line& line) {
   note_time(line, time);
   line.frame_has_time = true;
   line.frame = contains(place, ".py:") ? Frame::torch_python : Frame::torch_cpp;
+  line.is_error = line.frame == Frame::torch_cpp && (level == 'E' || level == 'F');
   if (line.frame == Frame::torch_python && !line.origin.pid) {
     line.origin.pid = pid;
   }
@@ -206,6 +210,24 @@ std::size_t find_timestamp_behind_prefix(std::string_view body) {
   return body.size();
 }
 
+/// Where a label that gives the writer's pid stands behind a few words that we do not know.
+std::size_t find_process_label_behind_prefix(std::string_view body) {
+  const std::string_view head = body.substr(0, longest_unknown_prefix);
+  if (!contains_any(body.substr(0, 2 * longest_unknown_prefix), {" pid=", "(PID:", "] torch."})) {
+    return body.size();
+  }
+  for (std::size_t start = head.find_first_of("[(", 1); start < head.size() - 1;
+       start = head.find_first_of("[(", start + 1)) {
+    Cursor at(body.substr(start));
+    // "(pid=123)" is as likely to be part of a sentence.
+    if (Line scratch;
+        head[start - 1] == ' ' && head[start + 1] != 'p' && read_any_prefix(at, scratch) && scratch.origin.pid) {
+      return start;
+    }
+  }
+  return body.size();
+}
+
 /// The "[rank 3]", "[RANK: 3]" or "rank=3" that an application puts near the front of its own lines.
 void read_claim(std::string_view body, Origin& origin) {
   if (!contains_any(body.substr(0, longest_unknown_prefix), {"ank", "ANK"})) {
@@ -228,7 +250,7 @@ void read_claim(std::string_view body, Origin& origin) {
   const auto rank = as_rank(at.number());
   const bool is_label = before.ends_with('[') || assigned || (before.empty() && at.peek() == ':');
   // The library's own messages spell a rank within a group the same way.
-  if (rank && is_label && !contains_any(body, {"NCCL", "monitoredBarrier", "retryLimit", "Child process"})) {
+  if (rank && is_label && !contains_any(body, {"CCL", "[TC]", "monitoredBarrier", "retryLimit", "Child process"})) {
     origin.claimed = rank;
     origin.claim_in_prose = !before.ends_with('[') && !is_global;
   }
@@ -241,6 +263,9 @@ Line peel_onto(Line line, std::string_view text) {
   std::size_t end = find_next_message(at.rest());
   if (line.frame == Frame::none && !line.time) {
     end = std::min(end, find_timestamp_behind_prefix(at.rest()));
+  }
+  if (line.frame == Frame::none && !line.origin.pid && !line.origin.rank) {
+    end = std::min(end, find_process_label_behind_prefix(at.rest()));
   }
   line.body = at.rest().substr(0, end);
   line.rest = at.rest().substr(end);

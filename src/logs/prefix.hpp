@@ -20,6 +20,7 @@ struct Line {
   std::optional<LogTime> wrapper_time;  ///< When a container runtime, CI system or journal read the line; often UTC.
   Frame frame = Frame::none;
   bool frame_has_time = false;  ///< PyTorch's C++ lines have one from 2.4 on.
+  bool is_error = false;        ///< The C++ frame gives the level of an error, or worse.
   bool by_hook = false;  ///< A space follows the rank's label, as PyTorch's hook for uncaught exceptions writes it.
   bool is_unfinished = false;  ///< The file ends in this line, with no line end.
   std::string_view body;

@@ -25,8 +25,8 @@ void RecurringLines::add(Observation observation, std::size_t most_in_burst) {
   }
 }
 
-void RecurringLines::withdraw_last() {
-  if (!bursts_.empty() && !bursts_.back().empty()) {
+void RecurringLines::withdraw_last(std::uint64_t since) {
+  if (!bursts_.empty() && !bursts_.back().empty() && bursts_.back().back().line >= since) {
     bursts_.back().pop_back();
   }
 }

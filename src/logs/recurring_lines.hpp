@@ -15,7 +15,8 @@ class RecurringLines {
   /// At most `most_in_burst` are kept of those that come with no training between them: the first half and the last.
   void add(Observation observation, std::size_t most_in_burst);
 
-  void withdraw_last();
+  /// Only if it stands on this line or a later one.
+  void withdraw_last(std::uint64_t since = 0);
 
   template <typename Visitor>
   void for_each(Visitor visit) {

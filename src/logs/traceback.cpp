@@ -56,16 +56,23 @@ std::optional<Rank> rank_with_nan(std::string_view text) {
   return groups ? as_rank(parse_integer((*groups)[1])) : std::nullopt;
 }
 
-bool is_launcher_exception(std::string_view text) {
-  return contains_any(text.substr(0, text.find(':')),
-                      {"ChildFailedError", "SignalException", "ProcessExitedException", "ProcessRaisedException",
-                       "Rendezvous", "ActorDiedError", "RayActorError", "EngineDeadError"}) ||
+std::string_view type_of(std::string_view exception) { return exception.substr(0, exception.find(':')); }
+
+/// Whether a launcher only passes on a worker's end or a signal, which other lines tell of.
+bool is_passed_on(std::string_view text) {
+  return contains_any(type_of(text),
+                      {"ChildFailedError", "SignalException", "ProcessExitedException", "ProcessRaisedException"}) ||
          (contains(text, "CalledProcessError") && contains_any(text, {"torchrun", "torch.distributed"}));
+}
+
+/// Whether only a launcher, a driver or a server's front end raises this.
+bool is_launchers(std::string_view text) {
+  return contains_any(type_of(text), {"Rendezvous", "ActorDiedError", "RayActorError", "EngineDeadError"});
 }
 
 }  // namespace
 
-std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, std::span<const Signature> site) {
+std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, const Catalog& catalog) {
   if (line.frame == Frame::torch_cpp || line.frame == Frame::nccl) {
     return std::nullopt;
   }
@@ -78,6 +85,14 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, s
   if (open_ == 0) {
     ignored_ = line.body.starts_with("Exception ignored");
     chained_ = contains(line.body, "above exception") || (chained_ && trim(line.body).empty());
+    return std::nullopt;
+  }
+  if (const std::size_t edge = std::min(find_text(line.body, "│"), find_text(line.body, "╰"));
+      edge != std::string_view::npos) {
+    prefix_ = line.body.substr(0, line.body.substr(0, edge).find_last_not_of(' ') + 1);
+    padding_ = edge - prefix_.size();
+    read_boxed(line.body.substr(edge));
+    after_indented_line_ = true;
     return std::nullopt;
   }
   if (const std::size_t frame = find_text(line.body, "  File \""); frame != std::string_view::npos) {
@@ -95,7 +110,7 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, s
     return std::nullopt;
   }
   --open_;
-  Result result = complete(classify(text, line, site));
+  Result result = complete(classify(text, line, catalog));
   Raised& raised = result.raised;
   result.rank = rank_with_nan(text);
   if (std::exchange(chained_, false) && !current_.is_workers) {
@@ -109,15 +124,16 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, s
     }
   }
   previous_ = raised;
-  if (std::exchange(ignored_, false) || is_launcher_exception(text)) {
+  if (std::exchange(ignored_, false) || is_passed_on(text)) {
     return std::nullopt;
   }
+  result.by_launcher = result.by_launcher || is_launchers(text);
   after_exception_ = true;
   return result;
 }
 
 std::optional<TracebackReader::Result> TracebackReader::cut_short() const {
-  if (open_ == 0 || ignored_ || current_.is_workers || lines_left_ < patience - 1) {
+  if (open_ == 0 || ignored_ || current_.by_launcher || current_.is_workers || lines_left_ < patience - 1) {
     return std::nullopt;
   }
   return complete({.text = std::string("a traceback that is cut short"), .kind = {.role = Role::after_effect}});
@@ -149,7 +165,10 @@ void TracebackReader::begin(const Line& line, std::size_t column) {
     current_.is_workers = true;
     return;
   }
+  // The last of a chain of errors is as fatal as the first.
+  const bool is_announced = std::exchange(is_fatal_next_, false) || (chained_ && current_.is_announced);
   current_ = next_;
+  current_.is_announced = is_announced;
   if (line.origin.claimed) {
     current_.claimed = line.origin.claimed;
     current_.claim_in_prose = line.origin.claim_in_prose;
@@ -171,26 +190,41 @@ void TracebackReader::read_frame(std::string_view text) {
     }
     return;
   }
-  if (!std::exchange(current_.has_frames, true)) {
-    current_.from_top_level = at.rest() == "<module>" || at.rest() == "_run_module_as_main";
-  }
-  current_.innermost_file = *file;
-  current_.innermost_code.clear();
-  current_.may_wait = contains(*file, "torch/distributed/") || at.rest() == "_engine_run_backward";
-  // A launcher that dies of its own error has run no rank's code.
-  ignored_ = ignored_ || file->ends_with("torch/distributed/launcher/api.py");
-  if (!is_library_frame(*file)) {
-    current_.site = format_site(*file, *number, at.rest());
+  add_frame(*file, *number, at.rest());
+}
+
+/// "│ /srv/train.py:88 in train_step    │", or the line of code that it marks: "│ ❱ 88 │   loss = model(batch) │".
+void TracebackReader::read_boxed(std::string_view text) {
+  static const Regex frame(R"(^│ (\S+):(\d+) in (\S*))");
+  if (const std::optional<Regex::Groups> groups = frame.find(text)) {
+    add_frame((*groups)[1], parse_integer((*groups)[2]).value_or(0), (*groups)[3]);
+  } else if (contains(text, "❱")) {
+    current_.innermost_code = text;
   }
 }
 
-Raised TracebackReader::classify(std::string_view text, const Line& line, std::span<const Signature> site) const {
-  if (const std::optional<SignatureMatch> match = find_signature(site, text, true)) {
+void TracebackReader::add_frame(std::string_view file, std::int64_t line, std::string_view function) {
+  if (!std::exchange(current_.has_frames, true)) {
+    current_.from_top_level = function == "<module>" || function == "_run_module_as_main";
+  }
+  current_.innermost_file = file;
+  current_.innermost_function = function;
+  current_.innermost_code.clear();
+  current_.may_wait = contains(file, "torch/distributed/") || function == "_engine_run_backward";
+  // A launcher that dies of its own error has run no rank's code.
+  current_.by_launcher = current_.by_launcher || file.ends_with("torch/distributed/launcher/api.py");
+  if (!is_library_frame(file)) {
+    current_.site = format_site(file, line, function);
+  }
+}
+
+Raised TracebackReader::classify(std::string_view text, const Line& line, const Catalog& catalog) const {
+  if (const std::optional<SignatureMatch> match = find_signature(catalog.site_patterns(), text, true)) {
     Raised raised = make_raised(text, *match->signature);
     raised.pattern = match->signature->name;
     return raised;
   }
-  Raised raised = make_raised(text);
+  Raised raised = make_raised(text, catalog.known_errors());
   if (raised.kind.basis == RoleBasis::signature) {
     return raised;
   }
@@ -199,11 +233,15 @@ Raised TracebackReader::classify(std::string_view text, const Line& line, std::s
     return {.text = raised.text, .cause = Cause::exception};
   }
   if (is_in_communication(current_.innermost_file, current_.innermost_code)) {
-    return make_raised(text, true);
+    return make_raised(text, catalog.known_errors(), true);
   }
   // Another process's line, or the end of the file, cut this one short, and may have taken the words that blame a peer.
-  if (raised.cause && (line.is_unfinished || !line.rest.empty()) &&
-      (current_.may_wait || may_begin_after_effect(text))) {
+  const bool is_half_a_name = !contains(text, ":") && !text.ends_with("Error");
+  const bool may_be_cut = raised.cause && (line.is_unfinished || !line.rest.empty() || is_half_a_name);
+  if (may_be_cut && current_.may_wait) {
+    return make_raised(text, catalog.known_errors(), true);
+  }
+  if (may_be_cut && may_begin_after_effect(text, catalog.known_errors())) {
     return {.text = raised.text, .kind = {.role = Role::after_effect}};
   }
   return raised;
@@ -211,23 +249,25 @@ Raised TracebackReader::classify(std::string_view text, const Line& line, std::s
 
 TracebackReader::Result TracebackReader::complete(Raised raised) const {
   raised.presumed = !current_.by_hook && !raised.fatal;
-  raised.fatal = raised.fatal || current_.by_hook || current_.from_top_level;
+  raised.fatal = raised.fatal || current_.by_hook || current_.from_top_level || current_.is_announced;
   raised.site = current_.site;
+  raised.call = clip(current_.innermost_function, 60);
   raised.has_traceback = true;
   raised.logged = current_.logged;
   return {.raised = std::move(raised),
           .claimed = current_.claimed,
           .claim_in_prose = current_.claim_in_prose,
           .time = current_.time,
-          .replaces_previous = current_.is_workers};
+          .replaces_previous = current_.is_workers,
+          .by_launcher = current_.by_launcher};
 }
 
-std::optional<Raised> read_bare_exception(std::string_view text) {
-  if (!is_exception_line(text, false) || !contains(text, ": ") || text.starts_with("Error") ||
-      is_launcher_exception(text)) {
+std::optional<Raised> read_bare_exception(std::string_view text, const Catalog& catalog) {
+  if (!is_exception_line(text, false) || !contains(text, ": ") || text.starts_with("Error") || is_passed_on(text) ||
+      is_launchers(text)) {
     return std::nullopt;
   }
-  Raised raised = make_raised(text);
+  Raised raised = make_raised(text, catalog.known_errors());
   raised.has_traceback = true;
   raised.presumed = true;
   return raised;

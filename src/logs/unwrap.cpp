@@ -71,8 +71,8 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
     if (length == width) {
       ++full_lines;
       // Lines of a fixed format are all as long too, but what follows one of those is a new message.
-      cuts_a_message = cuts_a_message || (contains_any(text, {".cpp:", "Error", ".py"}) && !at.done() &&
-                                          !begins_a_message(at.rest().substr(0, widest)));
+      cuts_a_message = cuts_a_message || (contains_any(text, {".cpp:", "Error", ".py"}) && !text.ends_with("│") &&
+                                          !at.done() && !begins_a_message(at.rest().substr(0, widest)));
     }
   }
   return width >= narrowest && full_lines >= 3 && cuts_a_message ? std::optional(width) : std::nullopt;

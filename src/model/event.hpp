@@ -24,6 +24,7 @@ struct Work {
   std::optional<std::int64_t> seq;
   std::optional<std::int64_t> input_elements;
   OperationKind kind = OperationKind::collective;
+  std::optional<int> group_size;  ///< By the ratio of a gather's or a scatter's output to its input.
 };
 
 /// An operation ran past its timeout.
@@ -35,6 +36,14 @@ struct Timeout {
   bool before_recorder = false;      ///< In the wording of PyTorch 2.1 and older.
   bool guessed = false;              ///< An unknown error merely spoke of a timeout.
   std::vector<GroupRank> absentees;  ///< As monitored_barrier lists them.
+  bool may_recover = false;          ///< The process lives on, and may form a new communicator.
+  SharedText library;                ///< "HCCL" or "XCCL", whose settings have other names than NCCL's.
+};
+
+/// A GPU kernel gave up waiting for a peer, and printed that itself. As a rule it then traps.
+struct KernelTimeout {
+  std::optional<GroupRank> self;
+  std::optional<GroupRank> awaited;
 };
 
 /// The counters that follow a timeout or an error, which also name its group.
@@ -45,8 +54,12 @@ struct FailedWork {
 
 /// The rank was told to dump. The counters are its first group's, whichever group failed.
 struct DumpSignal {
+  /// Where a back end has a line for each, a process prints only one of them.
+  enum class Trigger : std::uint8_t { unstated, own_failure, peer };
+
   std::optional<Counters> counters;
   std::optional<Rank> sender;
+  Trigger trigger = Trigger::unstated;
 };
 
 /// The user's frame in the stack of the collective that failed.
@@ -65,6 +78,7 @@ struct CommError {
   bool remote = false;       ///< It blames the network or a peer.
   bool peer_closed = false;  ///< Gloo's peer died, or timed out first.
   std::optional<GroupRank> reached_barrier_as;
+  bool may_recover = false;
 };
 
 /// The library itself found that the members' calls differ.
@@ -74,10 +88,15 @@ struct CallMismatch {
   std::optional<GroupRank> other;  ///< The first member that differs from the printer.
 };
 
-/// The main thread's stack, from py-spy or faulthandler.
+/// The main thread's stack, from py-spy, faulthandler or PyTorch's debug server.
 struct Stack {
+  /// What the debug server got in place of a stack.
+  enum class Failure : std::uint8_t { none, no_answer, no_connection };
+
   std::string site;
   bool in_collective = false;
+  Failure failure = Failure::none;
+  std::optional<LogTime> periodic_at;  ///< For a snapshot that is taken every minute, of healthy jobs too.
 };
 
 /// A line of a saved NCCL RAS report: one outlier, or how far the rest have come.
@@ -86,6 +105,8 @@ struct RasLine {
   std::optional<Pid> pid;
   std::optional<int> count;
   std::optional<std::int64_t> launched;  ///< Nothing for a process that does not answer.
+  std::optional<int> size;               ///< Of the communicator.
+  std::string topic;                     ///< The communicator, and the operation that is counted.
 };
 
 /// A connection to a peer failed.
@@ -101,10 +122,13 @@ struct PortDown {};
 struct SetupTimeout {
   std::optional<int> world_size;
   std::optional<Rank> awaited;  ///< Whose key Gloo's default group waited for.
+  std::string unreachable;      ///< The address that a peer gave, and that could not be reached.
 };
 
 /// The host of the key-value store is gone.
-struct StoreLost {};
+struct StoreLost {
+  std::string host;
+};
 
 /// What an error says of the process that printed it. Only its own convicts a rank.
 enum class Role : std::uint8_t {
@@ -128,6 +152,8 @@ struct ErrorKind {
   std::optional<Failure> shows;  ///< That a timer fired, that the transport failed, or that the job was cancelled.
   std::optional<Circumstance> fits;
   SharedText fix;
+  bool of_whole_job = false;  ///< It says nothing against the rank that happened to print it.
+  bool may_be_trap = false;   ///< A kernel that gives up waiting for a peer ends in this error too.
 };
 
 /// An exception, or an error that ends the process as one would.
@@ -144,10 +170,29 @@ struct Raised {
   bool presumed = false;       ///< `fatal` is judged from its outermost frame, or from its place at the end of the log.
   bool has_traceback = false;
   Logged logged = Logged::no;
+  SharedText call;  ///< The innermost function of its traceback.
+};
+
+/// The error of a process that watches over the ranks and is none of them: a launcher, a driver, a server's front end.
+struct LauncherError {
+  Raised error;
+};
+
+/// A line that no pattern knows, and that sounds like trouble. It convicts nobody, and keeps others from convicting.
+struct UnknownAlarm {
+  enum class Kind : std::uint8_t {
+    library_error,  ///< A C++ library's error that speaks of a timeout, a peer or an abort.
+    death,          ///< It says that some process died.
+    about_a_rank,   ///< It has no label, and speaks of a rank and of an error or a timeout.
+  };
+
+  Kind kind = Kind::about_a_rank;
 };
 
 /// The process came to its end in an orderly way.
-struct Finished {};
+struct Finished {
+  bool only_exited = false;  ///< Python shut down, as it does after an uncaught error too.
+};
 
 /// A stretch of step lines from one origin. The source is the last of them.
 struct Progress {
@@ -210,6 +255,12 @@ struct WorkerSignalled {
   bool forced = false;  ///< It had ignored the first signal.
 };
 
+/// The launcher found a worker in uninterruptible sleep.
+struct WorkerStuck {
+  Pid pid = 0;
+  bool after_sigkill = false;  ///< It showed only as the job was torn down; else it is why the launcher gave up.
+};
+
 /// The launcher saw a worker end.
 struct WorkerExit {
   enum class Notice : std::uint8_t { first_on_node, listed, root_cause };
@@ -237,11 +288,13 @@ struct TaskExit {
   std::string host;
 };
 
-/// Somebody saw a process end, and knows it by its pid at most.
+/// Somebody saw a process end, and knows at most its pid or its rank.
 struct ProcessExit {
   std::optional<Pid> pid;
   std::optional<int> code;
   bool out_of_memory = false;
+  std::optional<Rank> rank;
+  std::string host;  ///< Where the pid holds.
 };
 
 /// The scheduler or mpirun lost a node.
@@ -280,16 +333,21 @@ struct Cancelled {
   std::string reason;  ///< Such as "time limit".
   std::string job_id;
   bool by_launcher = false;  ///< A node's launcher got the signal, and says so.
+  std::optional<int> signal;
+
+  /// Slurm ends a step in which a task has failed in the words that it has for any cancellation.
+  bool is_for_failed_task() const { return reason == "task failure"; }
 };
 
 /// The job sets NCCL_TIMEOUT, which neither PyTorch nor NCCL reads.
 struct IgnoredTimeoutSetting {};
 
-using Event = std::variant<Seen, Timeout, FailedWork, DumpSignal, FailedCallSite, WatchdogStuck, CommError, PeerError,
-                           PortDown, SetupTimeout, StoreLost, Raised, Finished, Progress, Identity, GroupCreated,
-                           Communicator, HostAddress, DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart,
-                           Cancelled, IgnoredTimeoutSetting, CallMismatch, Stack, RasLine, WorkerStarted, TaskExit,
-                           ProcessExit, NodeFailure, JobId, TestMark, Launched>;
+using Event =
+    std::variant<Seen, Timeout, FailedWork, DumpSignal, FailedCallSite, WatchdogStuck, CommError, PeerError, PortDown,
+                 SetupTimeout, StoreLost, Raised, Finished, Progress, Identity, GroupCreated, Communicator, HostAddress,
+                 DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart, Cancelled, IgnoredTimeoutSetting,
+                 CallMismatch, Stack, RasLine, WorkerStarted, TaskExit, ProcessExit, NodeFailure, JobId, TestMark,
+                 Launched, KernelTimeout, LauncherError, UnknownAlarm, WorkerStuck>;
 
 template <typename... Kinds>
 bool is_any(const Event& event) {
@@ -303,7 +361,19 @@ inline bool is_alarm(const Event& event) {
 
 inline bool is_from_launcher(const Event& event) {
   return is_any<WorkerSignalled, WorkerExit, WorkerStarted, TaskExit, ProcessExit, NodeFailure, LauncherPresent,
-                Restart, Cancelled>(event);
+                Restart, Cancelled, WorkerStuck>(event);
+}
+
+/// Whether a job can print this and go on for days.
+inline bool can_recur(const Event& event) {
+  return is_any<Raised, PeerError, PortDown, StoreLost, Stack, Finished, KernelTimeout, LauncherError, UnknownAlarm>(
+      event);
+}
+
+/// Whether a process says that it has done its work.
+inline bool shows_success(const Event& event) {
+  const auto* finished = std::get_if<Finished>(&event);
+  return finished != nullptr && !finished->only_exited;
 }
 
 /// Whether this shows that the job had already been waiting for a long time.

@@ -83,14 +83,16 @@ struct DumpGroup {
 
 /// How far a dump can be trusted to show everything.
 struct DumpTraits {
-  bool wrapped = false;     ///< Older entries were overwritten.
-  bool filtered = false;    ///< Finished entries were left out.
-  bool overflowed = false;  ///< Unfinished entries were overwritten too.
-  bool cut = false;         ///< The file ends early, so only its counters are current.
-  bool gloo = false;        ///< An entry does not say whether it finished or failed, and sends and receives leave none.
-  bool hides_transfers = false;  ///< Gloo's counters show that there were sends or receives.
-  bool timing = false;           ///< The recorder tells `started` from `scheduled`.
-  bool mid_step = false;         ///< An operation finished moments before the dump.
+  bool wrapped = false;           ///< Older entries were overwritten.
+  bool filtered = false;          ///< Finished entries were left out.
+  bool overflowed = false;        ///< Unfinished entries were overwritten too.
+  bool cut = false;               ///< The file ends early, so only its counters are current.
+  bool gloo = false;              ///< An entry does not say whether it finished, and sends and receives name no peer.
+  bool hides_transfers = false;   ///< Gloo's counters show that there were sends or receives.
+  bool hooked = false;            ///< The back end records through a hook: no GPU events, and batches never read open.
+  bool retires_at_issue = false;  ///< Read as Gloo's are, though a retired entry need not even have started.
+  bool timing = false;            ///< The recorder tells `started` from `scheduled`.
+  bool mid_step = false;          ///< An operation finished moments before the dump.
   std::size_t entry_count = 0;
   std::optional<Duration> timeout;
   std::optional<EpochTime> newest;  ///< The dump was taken at this time or later.

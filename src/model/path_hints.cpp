@@ -45,6 +45,15 @@ std::optional<Rank> read_rank(std::string_view name) {
   return in_file_name || names_folder ? rank : std::nullopt;
 }
 
+/// submitit writes "{job}_{task}_log.err", and an array's job is "{job}_{index}".
+std::optional<Rank> read_task(std::string_view name, std::string_view kind) {
+  if (!kind.starts_with("#_#_log.") && !kind.starts_with("#_#_#_log.")) {
+    return std::nullopt;
+  }
+  const std::string_view numbers = name.substr(0, name.rfind("_log."));
+  return as_rank(parse_integer(numbers.substr(numbers.rfind('_') + 1)));
+}
+
 }  // namespace
 
 std::string without_numbers(std::string_view text) {
@@ -63,7 +72,8 @@ PathHints read_path_hints(std::string_view name) {
   PathHints hints{.kind = without_numbers(base_name(name))};
   read_attempt_folder(name, hints);
   if (!hints.local) {
-    hints.rank = read_rank(name);
+    hints.rank = read_task(name, hints.kind);
+    hints.rank = hints.rank ? hints.rank : read_rank(name);
   }
   return hints;
 }

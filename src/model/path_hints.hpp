@@ -15,7 +15,7 @@ struct PathHints {
   std::optional<int> attempt;
   std::optional<LocalRank> local;
 
-  std::optional<Rank> rank;  ///< "rank_3.log", "rank.03/stderr".
+  std::optional<Rank> rank;  ///< "rank_3.log", "rank.03/stderr", submitit's "4711_3_log.err".
   std::string kind;          ///< Equal for the files that play the same part for different ranks or nodes.
 };
 

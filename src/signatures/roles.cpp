@@ -22,6 +22,17 @@ std::string own_words(std::string_view text) {
   return words;
 }
 
+bool speaks_of_timer(std::string_view words) {
+  static const Regex timer(R"((?i)tim(?:e[ds]?|ing)[ -]?out|deadline)");
+  return timer.find(words).has_value();
+}
+
+bool speaks_of_peer(std::string_view words) {
+  static const Regex peer(
+      R"((?i)\bpeers?\b|\babort|\bremote (?:rank|process|end)|\bcommunicator|\bDist\w*(?:Error|Exception))");
+  return peer.find(words).has_value();
+}
+
 }  // namespace
 
 bool is_in_communication(std::string_view file, std::string_view code) {
@@ -42,16 +53,14 @@ Raised make_raised(std::string_view text, const Signature& signature) {
           .fatal = signature.fatal};
 }
 
-Raised make_raised(std::string_view text, bool in_communication) {
-  if (const std::optional<SignatureMatch> match = find_signature(built_in_signatures(), text, true)) {
+Raised make_raised(std::string_view text, std::span<const Signature> rows, bool in_communication) {
+  if (const std::optional<SignatureMatch> match = find_signature(rows, text, true)) {
     return make_raised(text, *match->signature);
   }
-  static const Regex timer(R"((?i)tim(?:ed?|ing)[ -]?out|deadline)");
-  static const Regex peer(R"((?i)\bpeers?\b|\babort|\bremote (?:rank|process|end)|\bcommunicator|\bDist\w*Error)");
   const std::string words = own_words(text);
-  const bool timed_out = timer.find(words).has_value();
+  const bool timed_out = speaks_of_timer(words);
   Raised raised{.text = clip(trim(text), longest_unknown_error)};
-  if (in_communication || timed_out || peer.find(words)) {
+  if (in_communication || timed_out || speaks_of_peer(words)) {
     raised.kind = {.role = Role::wait,
                    .basis = in_communication ? RoleBasis::place : RoleBasis::words,
                    .shows = timed_out ? Failure::watchdog_timeout : Failure::comm_error};
@@ -61,7 +70,29 @@ Raised make_raised(std::string_view text, bool in_communication) {
   return raised;
 }
 
-bool may_begin_after_effect(std::string_view text) {
+std::optional<UnknownAlarm> find_unknown_alarm(std::string_view text, bool is_library_error) {
+  if (is_library_error) {
+    const std::string words = own_words(text);
+    return speaks_of_timer(words) || speaks_of_peer(words)
+               ? std::optional(UnknownAlarm{UnknownAlarm::Kind::library_error})
+               : std::nullopt;
+  }
+  // Most lines end here.
+  if (!contains_any(text, {"ank ", "rocess ", "orker", " with return code"})) {
+    return std::nullopt;
+  }
+  static const Regex death(
+      R"((?i)\b(?:rank|process|\w*worker)[ -]\d+\b.{0,30} )"
+      R"((?:died|crashed|was killed|exited with (?:exit )?(?:code|status) -?[1-9])|with return code =? ?-?[1-9])");
+  if (death.find(text)) {
+    return UnknownAlarm{UnknownAlarm::Kind::death};
+  }
+  static const Regex rank(R"(\b[Rr]ank (?:= )?\d)");
+  const bool is_trouble = rank.find(text) && (contains(text, "ERROR") || speaks_of_timer(own_words(text)));
+  return is_trouble ? std::optional(UnknownAlarm{UnknownAlarm::Kind::about_a_rank}) : std::nullopt;
+}
+
+bool may_begin_after_effect(std::string_view text, std::span<const Signature> rows) {
   constexpr std::size_t shortest_start = 4;
   const auto is_cut = [&](std::string_view literal) {
     for (std::size_t length = shortest_start; length < literal.size(); ++length) {
@@ -71,7 +102,7 @@ bool may_begin_after_effect(std::string_view text) {
     }
     return false;
   };
-  return std::ranges::any_of(built_in_signatures(), [&](const Signature& row) {
+  return std::ranges::any_of(rows, [&](const Signature& row) {
     return row.kind.role != Role::own &&
            (std::ranges::any_of(row.literals, is_cut) ||
             std::ranges::any_of(row.samples, [&](const std::string& sample) { return sample.starts_with(text); }));

@@ -13,14 +13,18 @@ namespace culprit {
 /// or a communication library.
 bool is_in_communication(std::string_view file, std::string_view code);
 
-/// The error with this text. Its role comes from a built-in signature; else from where it was raised; else from
+/// The error with this text. Its role comes from one of the rows; else from where it was raised; else from
 /// whether it speaks of a timeout, a peer or an abort. Failing all those it is the process's own.
-Raised make_raised(std::string_view text, bool in_communication = false);
+Raised make_raised(std::string_view text, std::span<const Signature> rows, bool in_communication = false);
 
 /// The error with this text, which the signature has matched.
 Raised make_raised(std::string_view text, const Signature& signature);
 
 /// Whether more words could turn this text, which no signature knows, into a known error that is not the process's own.
-bool may_begin_after_effect(std::string_view text);
+bool may_begin_after_effect(std::string_view text, std::span<const Signature> rows);
+
+/// What a line that nothing knows may mean. `is_library_error` says that a C++ logger wrote it at the level of an
+/// error.
+std::optional<UnknownAlarm> find_unknown_alarm(std::string_view text, bool is_library_error);
 
 }  // namespace culprit

@@ -91,7 +91,8 @@ std::vector<Cause> causes_of_failure() {
 
 Signature parse_row(const Json& json) {
   RowReader row(json);
-  Signature signature{.name = row.text("name", true), .literals = row.texts("contains", true)};
+  Signature signature{
+      .name = row.text("name", true), .program = row.text("program"), .literals = row.texts("contains", true)};
   if (const std::string regex = row.text("regex"); !regex.empty()) {
     try {
       signature.regex.emplace(regex);
@@ -112,6 +113,8 @@ Signature parse_row(const Json& json) {
   kind.shows = !kind.shows && kind.role == Role::wait ? Failure::watchdog_timeout : kind.shows;
   kind.fits = row.word<Circumstance>("fits", {Circumstance::checkpoint, Circumstance::full_disk});
   kind.fix = row.text("fix");
+  kind.of_whole_job = row.flag("of_whole_job");
+  kind.may_be_trap = row.flag("may_be_trap");
   signature.only_in_exception = row.flag("only_in_exception");
   signature.fatal = row.flag("fatal");
   signature.meaning = row.text("meaning");

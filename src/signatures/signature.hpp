@@ -15,6 +15,7 @@ namespace culprit {
 
 struct Signature {
   std::string name;
+  std::string program;                ///< As in logs/catalog/emitters.def, where only that program prints it.
   std::vector<std::string> literals;  ///< The text must hold one of them.
   std::optional<Regex> regex;
   bool only_in_exception = false;  ///< Else any line of a log may be this error.
@@ -35,8 +36,8 @@ const std::vector<Signature>& built_in_signatures();
 
 struct SignatureMatch {
   const Signature* signature = nullptr;
-  std::size_t start = 0;  ///< Of its literal.
-  std::optional<Rank> rank;
+  std::size_t start = 0;     ///< Of its literal.
+  std::optional<Rank> rank;  ///< Whose error it is, where the text says so.
 };
 
 /// The first row that fits. `is_exception` says that the text is known to be an error, and not just any line.

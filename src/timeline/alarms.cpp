@@ -73,7 +73,10 @@ bool comm_error_came_first(const Alarms& alarms) {
     return !alarms.comm_errors.empty();
   }
   const Report& timeout = *alarms.timeouts.front().report;
-  return !timeout.as<Timeout>().unnamed && comes_before(alarms.comm_errors.front().report->source, timeout.source);
+  const Source& error = alarms.comm_errors.front().report->source;
+  constexpr Duration time_to_print = std::chrono::seconds(5);
+  return timeout.as<Timeout>().unnamed ? error.time && is_later(timeout.source.time, *error.time + time_to_print)
+                                       : comes_before(error, timeout.source);
 }
 
 /// The monitor notices a stuck watchdog after one or two periods, which often settles the order without any clock.
@@ -134,6 +137,17 @@ bool reporting_settled(const Job& job) {
   return measured;
 }
 
+/// A hooked back end dumps at any failure, and tells the other ranks to.
+bool dumped_for_own_error(const Job& job) {
+  return std::ranges::any_of(job.ranks, [](const RankRecord& rank) {
+    const Report* dump = first_report<DumpSignal>(rank.reports);
+    return dump != nullptr && dump->as<DumpSignal>().trigger == DumpSignal::Trigger::own_failure &&
+           std::ranges::any_of(rank.reports, [](const Report& report) {
+             return is_fatal_error(report.event) && report.as<Raised>().cause;
+           });
+  });
+}
+
 bool any_operation_timed_out(const Job& job) {
   return std::ranges::any_of(
       job.ranks, [](const RankRecord& rank) { return std::ranges::any_of(rank.operations, &Operation::timed_out); });
@@ -176,9 +190,15 @@ Alarms find_alarms(const Job& job) {
   alarms.comm_error_first = comm_error_came_first(alarms);
   alarms.watchdog_stuck_first = !alarms.comm_error_first && stuck_before_timeout(alarms);
   // A dump signal follows a timeout or an error, though the log of the rank that sent it may be missing.
-  const bool signalled = job.find<DumpSignal>() != nullptr || job.find<FailedWork>() != nullptr;
+  const bool signalled =
+      (job.find<DumpSignal>() != nullptr && !dumped_for_own_error(job)) || job.find<FailedWork>() != nullptr;
+  const bool launcher_gave_up = std::ranges::any_of(job.unattributed, [](const Report& report) {
+    const auto* launcher = std::get_if<LauncherError>(&report.event);
+    return launcher != nullptr && launcher->error.kind.basis == RoleBasis::signature &&
+           launcher->error.kind.shows == Failure::watchdog_timeout;
+  });
   alarms.timer_fired =
-      !alarms.timeouts.empty() || !alarms.setup_timeouts.empty() ||
+      !alarms.timeouts.empty() || !alarms.setup_timeouts.empty() || launcher_gave_up ||
       (alarms.comm_errors.empty() && alarms.stuck_watchdogs.empty() && (signalled || any_operation_timed_out(job)));
   alarms.settled = reporting_settled(job);
   return alarms;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/exit_code.hpp"
+#include "timeline/snapshots.hpp"
 #include "timeline/survival.hpp"
 
 namespace culprit {
@@ -25,13 +26,20 @@ void mark_teardown(AttributedLog& log) {
   std::optional<std::uint64_t> first;
   // Slurm cancels a job because it lost a node, and says so in either order.
   bool has_waited = false;
+  // The same goes for a task that failed, whose own last lines may come later still.
+  const bool task_failed = log.any([](const Event& event) {
+    const auto* cancelled = std::get_if<Cancelled>(&event);
+    return cancelled != nullptr && cancelled->is_for_failed_task();
+  });
   for (AttributedLine& line : log.lines) {
     if (line.phase == Phase::incident && first && line.observation->line > first && !is_alarm(line.event()) &&
         (has_waited || !is_any<NodeFailure>(line.event()))) {
       line.phase = Phase::teardown;
     }
     has_waited = has_waited || shows_long_wait(line.event());
-    first = !first && begins_teardown(line.event()) ? line.observation->line : first;
+    first = !first && begins_teardown(line.event()) && !(task_failed && is_any<Cancelled>(line.event()))
+                ? line.observation->line
+                : first;
   }
 }
 
@@ -82,7 +90,7 @@ void mark_last_errors(AttemptLogs& logs) {
   if (any_line(logs, [](const Event& event) { return is_worker_error(event) || is_launcher_ending(event); })) {
     return;
   }
-  const bool finished = any_line(logs, is_any<Finished>);
+  const bool finished = any_line(logs, [](const Event& event) { return shows_success(event); });
   const bool has_progress = finished || any_line(logs, is_any<Progress>);
   for (AttributedLog& log : logs) {
     if (log.lines.empty() ||
@@ -91,15 +99,18 @@ void mark_last_errors(AttemptLogs& logs) {
     }
     const Observation& last = *log.lines.back().observation;
     std::set<std::optional<Rank>> ended;
+    bool exited = false;
     for (AttributedLine& line : std::views::reverse(log.lines)) {
       const Observation& observation = *line.observation;
-      if (is_any<Finished>(line.event()) || observation.line + longest_footer < last.line ||
+      if (shows_success(line.event()) || observation.line + longest_footer < last.line ||
           (observation.time && last.time && is_pause(*last.time - *observation.time, {}))) {
         break;
       }
       const auto* raised = line.get<Raised>();
-      line.ends_the_job = raised != nullptr && raised->has_traceback && raised->logged != Raised::Logged::as_warning &&
-                          ended.insert(line.rank).second;
+      exited = exited || is_any<Finished>(line.event());
+      const bool was_caught = raised != nullptr && (raised->logged == Raised::Logged::as_warning ||
+                                                    (exited && raised->logged == Raised::Logged::as_error));
+      line.ends_the_job = raised != nullptr && raised->has_traceback && !was_caught && ended.insert(line.rank).second;
     }
   }
 }
@@ -109,6 +120,7 @@ void mark_last_errors(AttemptLogs& logs) {
 void mark_phases(AttemptLogs& logs, Job& job) {
   mark_survived(logs, job);
   leave_bars_behind(logs);
+  leave_snapshots_behind(logs);
   const auto with_errors =
       std::ranges::count_if(logs, [](const AttributedLog& log) { return log.any(is_worker_error); });
   for (AttributedLog& log : logs) {

@@ -94,15 +94,28 @@ class Endings {
 };
 
 /// An abort frees the waiting ranks, which then print steps that never ran. So an alarm was survived only if the steps
-/// go on for longer than a whole timeout.
-bool outlived_alarm(const AttributedLine& line, const Training& training, std::optional<LogTime> time) {
+/// go on for longer than a whole timeout, or the library has said that it may recover.
+bool outlived_alarm(const AttributedLine& line, const Training& training, std::optional<LogTime> time,
+                    bool may_recover) {
+  if (may_recover) {
+    return training.steps_after(line) >= steps_that_prove;
+  }
   return training.steps_after(line) >= dated_steps_beyond_a_flush && time && training.until &&
          *training.until - *time > default_timeout + (3 * training.pace);
 }
 
+bool says_it_may_recover(const AttributedLine& line) {
+  const auto* timeout = line.get<Timeout>();
+  const auto* error = line.get<CommError>();
+  return (timeout != nullptr && timeout->may_recover) || (error != nullptr && error->may_recover);
+}
+
 class SurvivalFinder {
  public:
-  SurvivalFinder(AttemptLogs& logs, Job& job) : logs_(logs), job_(job) {}
+  SurvivalFinder(AttemptLogs& logs, Job& job)
+      : logs_(logs), job_(job), may_recover_(std::ranges::any_of(logs, [](const AttributedLog& log) {
+          return std::ranges::any_of(log.lines, says_it_may_recover);
+        })) {}
 
   void find() {
     const std::vector<std::optional<LogTime>> starts = transformed(logs_, first_stamp);
@@ -157,7 +170,7 @@ class SurvivalFinder {
       if (const auto* progress = std::get_if<Progress>(&event)) {
         note_steps(line, *progress, start, training);
       } else if (is_alarm(event) || is_any<WatchdogStuck>(event)) {
-        if (outlived_alarm(line, training, observation.time ? observation.time : steps_began_)) {
+        if (outlived_alarm(line, training, observation.time ? observation.time : steps_began_, may_recover_)) {
           line.phase = Phase::survived;
           ++job_.survived_count;
           continue;
@@ -167,7 +180,7 @@ class SurvivalFinder {
         training = {.steps_by_end = observation.steps_so_far};
       } else if (is_launcher_ending(event)) {
         training = {.steps_by_end = observation.steps_so_far};
-      } else if (is_any<Raised, PeerError, PortDown, StoreLost, Stack, Finished>(event)) {
+      } else if (can_recur(event)) {
         LaterLines& own = later[line.rank];
         candidates.push_back({&line, training, next_time, own.own_error >= observation.steps_so_far + steps_that_prove,
                               own.timeout && line.rank});
@@ -278,6 +291,7 @@ class SurvivalFinder {
 
   AttemptLogs& logs_;
   Job& job_;
+  bool may_recover_;
   std::optional<SignOfLife> last_step_;
   std::optional<SignOfLife> stuck_since_;
   std::optional<LogTime> steps_began_;  ///< Of the stretch that was seen last.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/endings.hpp"
 #include "util/format.hpp"
 
 namespace culprit {
@@ -17,6 +18,7 @@ Finding describe_ending(const Analysis& analysis, Failure failure) {
     std::string reason;
     analysis.job.for_each<Cancelled>(
         [&](std::optional<Rank>, const Report& report) { reason = std::max(reason, report.as<Cancelled>().reason); });
+    reason = reason.empty() && lost_its_terminal(analysis.job) ? "SIGHUP: its terminal closed" : reason;
     finding.summary = fmt::format("the job was stopped from outside{}, and nothing shows that it was stuck",
                                   reason.empty() ? "" : " (" + reason + ")");
   } else if (failure == Failure::hang && analysis.motion.silence) {
@@ -35,10 +37,15 @@ Finding describe_ending(const Analysis& analysis, Failure failure) {
                                         alarm.rank ? fmt::format("Rank {}", *alarm.rank) : "A process",
                                         alarm.report->as<Raised>().text.view()));
   }
+  if (failure == Failure::unknown && find_failed_task(analysis.job) != nullptr) {
+    finding.summary = "a task failed and Slurm ended the step; these files do not show which task, or why";
+    finding.notes.emplace_back("The node in Slurm's line is the step's first, and need not be the one that failed.");
+  }
   const std::vector<Alarm>& alarms = alarms_of(analysis.alarms, failure);
   for (const Report* report :
        {alarms.empty() ? nullptr : alarms.front().report, analysis.motion.last_progress, cancelled,
-        analysis.job.find<WorkerExit>(), analysis.job.find<TaskExit>(), analysis.job.find<ProcessExit>()}) {
+        analysis.job.find<WorkerExit>(), analysis.job.find<TaskExit>(), analysis.job.find<ProcessExit>(),
+        failure == Failure::unknown ? analysis.job.find<UnknownAlarm>() : nullptr}) {
     if (report != nullptr) {
       finding.evidence.push_back(report->source);
     }

@@ -108,7 +108,7 @@ std::optional<std::size_t> choose_cause(const Analysis& analysis, Verdict& verdi
   }
   const Rank rank = finding.culprits.front();
   const Report* stack = first_report<Stack>(analysis.job.ranks[rank].reports);
-  if (stack != nullptr && !stack->as<Stack>().in_collective) {
+  if (stack != nullptr && !stack->as<Stack>().in_collective && !stack->as<Stack>().site.empty()) {
     finding.notes.push_back(fmt::format("Its stack shows it at {}.", stack->as<Stack>().site));
     finding.evidence.push_back(stack->source);
   }

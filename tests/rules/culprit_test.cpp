@@ -329,6 +329,86 @@ TEST(RasReport, SparesALagInARunningJob) {
             "none: none/none nobody");
 }
 
+TEST(OddWait, FiresWhenOneRankWaitsInAnotherCall) {
+  EXPECT_EQ(ruling(load_case("framework-accelerate-gather-on-main")),
+            "odd-wait: watchdog_timeout/collective_mismatch 0");
+}
+
+TEST(OddWait, SparesAJobOnSeveralHosts) {
+  Files files = load_case("framework-lightning-should-stop-on-one-rank");
+  files["hosts.log"] = banners(0, 1, 3, "node1") + banners(2, 2, 3, "node2");
+  EXPECT_THAT(ruling(files), testing::EndsWith("nobody"));
+}
+
+const std::string connection_closed =
+    "RuntimeError: [gloo/transport/tcp/pair.cc:553] Connection closed by peer [127.0.0.1]:605";
+
+TEST(VanishedRank, FiresWhenAllTheOthersSawAConnectionClose) {
+  EXPECT_EQ(ruling(banners(0, 2, 3) + traceback(0, connection_closed) + traceback(2, connection_closed)),
+            "vanished-rank: comm_error/killed 1");
+}
+
+TEST(VanishedRank, SparesARankThatTheLauncherFoundAlive) {
+  EXPECT_EQ(ruling(banners(0, 2, 3) + traceback(0, connection_closed) + traceback(2, connection_closed) +
+                   torchrun_ending({1, -15, 1})),
+            "transport-error: comm_error/unknown nobody");
+}
+
+TEST(StuckInKernel, FiresAndNotAtTheNeighboursThatWereThenStopped) {
+  const std::string stuck =
+      "[default] Worker pid=102 stuck in uninterruptible sleep (D-state) for 121.0s (>= 120.0s); marking worker group "
+      "UNHEALTHY\n";
+  EXPECT_EQ(ruling(banners(0, 3, 4) + stuck +
+                   "Sending process 100 closing signal SIGTERM\nSending process 101 closing signal SIGTERM\n"),
+            "stuck-in-kernel: hang/process_stall 2");
+}
+
+TEST(StuckInKernel, SparesAWaiterThatCannotBeKilled) {
+  EXPECT_EQ(ruling(banners(0, 3, 4) + timeouts({0, 1, 3}) +
+                   "Process 101 did not exit after SIGKILL within 30s; abandoning\n"),
+            "silent-rank: watchdog_timeout/host_stall 2");
+}
+
+TEST(CannotConnect, FiresWhenAPeersAddressCannotBeReached) {
+  EXPECT_EQ(ruling(load_case("report-gloo-full-mesh-dials-loopback")), "cannot-connect: init_timeout/fabric nobody");
+}
+
+TEST(CannotConnect, SparesTheNetworkWhenAPeerClosedItsConnection) {
+  EXPECT_THAT(
+      ruling(traceback(
+          0, "RuntimeError: Gloo connectFullMesh failed with [pair.cc:561] Connection closed by peer [10.0.0.1]:17")),
+      testing::EndsWith("init_timeout/unknown nobody"));
+}
+
+const std::string launcher_file = "/venv/torch/distributed/launcher/api.py";
+
+TEST(LauncherError, FiresOnTorchrunsOwnError) {
+  EXPECT_EQ(
+      ruling(raised(
+          "", "torch.distributed.DistNetworkError: The server socket has failed to listen on any local network address",
+          launcher_file)),
+      "launcher-error: rank_crash/exception nobody");
+}
+
+TEST(LauncherError, FiresWhenARankKeepsMissingTheStore) {
+  std::string log = banners(0, 3, 4) + steps(1, 3, 0);
+  for (int second = 10; second < 15; ++second) {
+    log += error_line(
+        2, second,
+        "Failed to check the \"should dump\" flag on TCPStore, (maybe TCPStore server has shut down too early)");
+  }
+  EXPECT_EQ(ruling(log), "launcher-error: unknown/unknown nobody");
+}
+
+TEST(LauncherError, SparesAJobThatHadFinished) {
+  EXPECT_EQ(ruling(steps(1, 3, 0) + "training finished\n" +
+                   raised("",
+                          "torch.distributed.elastic.rendezvous.api.RendezvousConnectionError: The connection to the "
+                          "C10d store has failed.",
+                          launcher_file)),
+            "none: none/none nobody");
+}
+
 TEST(DesyncReport, FiresInTheDefaultGroup) {
   EXPECT_EQ(ruling(load_case("nccl-2.1-host-stall-desync-debug")), "desync-report: watchdog_timeout/host_stall 0");
 }

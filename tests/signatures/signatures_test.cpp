@@ -43,9 +43,10 @@ TEST(Signatures, EachClaimsItsSamplesAndNotItsNearMisses) {
 
 TEST(Signatures, EachSampleGivesItsCauseOrSparesItsRank) {
   for (const Signature& row : built_in_signatures()) {
-    const Diagnosis diagnosis =
-        analyze_log(traceback(2, row.only_in_exception ? row.samples.front() : "RuntimeError: " + row.samples.front()));
-    EXPECT_EQ(diagnosis.culprits.size(), row.cause ? 1 : 0) << row.name;
+    const std::string& sample = row.samples.front();
+    const bool has_type = row.only_in_exception && Regex(R"(^[\w.]+(?:$|: ))").find(sample);
+    const Diagnosis diagnosis = analyze_log(traceback(2, has_type ? sample : "RuntimeError: " + sample));
+    EXPECT_EQ(diagnosis.culprits.size(), row.cause && !row.kind.of_whole_job ? 1 : 0) << row.name;
     EXPECT_TRUE(!row.cause || diagnosis.cause == row.cause) << row.name;
     EXPECT_EQ(diagnosis.failure == Failure::none, row.kind.role == Role::harmless) << row.name;
   }

@@ -8,6 +8,7 @@ namespace {
 struct Entries {
   std::optional<std::int64_t> last_issued;
   std::optional<std::int64_t> first_open;
+  std::optional<std::int64_t> first_timed_out;
   std::optional<std::int64_t> last_finished;
   std::int64_t open = 0;
   bool any_failed = false;
@@ -25,6 +26,8 @@ Entries count_entries(const RankRecord& rank, GroupId group) {
       entries.last_finished = std::max(entries.last_finished, operation.seq);
     } else {
       entries.first_open = entries.first_open ? entries.first_open : operation.seq;
+      entries.first_timed_out =
+          entries.first_timed_out || !operation.timed_out ? entries.first_timed_out : operation.seq;
       entries.open += operation.continues_batch ? 0 : 1;
     }
   }
@@ -39,8 +42,10 @@ std::optional<Counters> read_dump(const Membership& membership, const Entries& e
     return Counters{*entries.last_issued, entries.first_open ? *entries.first_open - 1 : *entries.last_issued};
   }
   // The counters are polled, and lag behind the entries.
+  const std::int64_t completed = std::max(membership.in_dump->completed, entries.last_finished.value_or(0));
+  // A watchdog that lives on counts what timed out as completed.
   return Counters{std::max(membership.in_dump->enqueued, *entries.last_issued),
-                  std::max(membership.in_dump->completed, entries.last_finished.value_or(0))};
+                  entries.first_timed_out ? std::min(completed, *entries.first_timed_out - 1) : completed};
 }
 
 }  // namespace

@@ -33,6 +33,7 @@ Fate fate_of(const RankRecord& rank, const RankWaits& waits, const Circumstances
   }
   const bool gave_up = std::ranges::any_of(rank.reports, [](const Report& report) {
     return is_any<CommError, CallMismatch>(report.event) ||
+           (is_any<DumpSignal>(report.event) && report.as<DumpSignal>().trigger == DumpSignal::Trigger::own_failure) ||
            (is_any<Timeout>(report.event) && report.as<Timeout>().unnamed);
   });
   if (waits.any() || gave_up) {
@@ -60,8 +61,11 @@ Fate fate_of(const RankRecord& rank, const RankWaits& waits, const Circumstances
   if (circumstances.ended_early && (rank.exit || raised)) {
     return Fate::stopped;
   }
-  // A dump signal without counters shows only that the rank was alive.
-  return rank.has_error_log && first_report<DumpSignal>(rank.reports) == nullptr ? Fate::silent : Fate::unknown;
+  // A dump signal without counters shows only that the rank was alive, unless it says that it had seen no failure.
+  const Report* signal = first_report<DumpSignal>(rank.reports);
+  const bool saw_nothing = signal == nullptr || signal->as<DumpSignal>().trigger == DumpSignal::Trigger::peer;
+  return rank.has_error_log && saw_nothing && first_report<UnknownAlarm>(rank.reports) == nullptr ? Fate::silent
+                                                                                                  : Fate::unknown;
 }
 
 }  // namespace

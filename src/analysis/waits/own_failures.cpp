@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/endings.hpp"
 #include "model/exit_code.hpp"
 #include "timeline/order.hpp"
 
@@ -37,7 +38,8 @@ std::optional<Cause> cause_of_notice(const Event& event) {
 
 class Finder {
  public:
-  Finder(const Job& job, const Alarms& alarms) : job_(job), alarms_(alarms), node_waited_(job.nodes.size()) {
+  Finder(const Job& job, const Alarms& alarms)
+      : job_(job), alarms_(alarms), node_waited_(job.nodes.size()), cancelled_(find_cancellation(job) != nullptr) {
     const bool has_timeouts = job.find<Timeout>() != nullptr;
     for (const RankRecord& rank : job.ranks) {
       any_exit_ = any_exit_ || own_exit(rank) != nullptr;
@@ -57,7 +59,10 @@ class Finder {
         file.error = &report;
       }
       any_exit_ = any_exit_ || is_any<WorkerExit, TaskExit, ProcessExit>(report.event);
-      cancelled_ = cancelled_ || is_any<Cancelled>(report.event);
+      if (const auto* alarm = std::get_if<UnknownAlarm>(&report.event)) {
+        file.after_effect = file.after_effect || alarm->kind == UnknownAlarm::Kind::library_error;
+        file.has_unknown_alarm = file.has_unknown_alarm || alarm->kind != UnknownAlarm::Kind::death;
+      }
     }
   }
 
@@ -84,7 +89,13 @@ class Finder {
     const Report* error = nullptr;
     bool waited = false;
     bool after_effect = false;
+    bool has_unknown_alarm = false;
   };
+
+  Unattributed unlabelled_in(FileId file) const {
+    const auto found = unattributed_.find(file);
+    return found == unattributed_.end() ? Unattributed{} : found->second;
+  }
 
   static const Exit* own_exit(const RankRecord& rank) {
     return rank.exit && rank.exit->kind == Exit::Kind::by_itself && rank.exit->code != 0 ? &*rank.exit : nullptr;
@@ -118,21 +129,23 @@ class Finder {
     if (!alarmed_later && own_exit(rank) != nullptr && rank.node && node_waited_[*rank.node]) {
       return std::nullopt;
     }
-    return OwnFailure{.cause = error->as<Raised>().cause.value_or(Cause::exception),
-                      .error = &*error,
-                      .exit = alarmed_later ? nullptr : own_exit(rank)};
+    return OwnFailure{
+        .cause = error->as<Raised>().cause.value_or(Cause::exception),
+        .error = &*error,
+        .exit = alarmed_later ? nullptr : own_exit(rank),
+        .certain = !error->as<Raised>().kind.may_be_trap || !unlabelled_in(error->source.file).has_unknown_alarm};
   }
 
   std::optional<OwnFailure> from_exit(const RankRecord& rank) const {
     const Exit* exit = own_exit(rank);
-    const bool knew_of_trouble =
-        std::ranges::any_of(rank.reports, [](const Report& report) { return is_worker_error(report.event); });
+    const bool knew_of_trouble = std::ranges::any_of(rank.reports, [](const Report& report) {
+      return is_worker_error(report.event) || is_any<UnknownAlarm>(report.event);
+    });
     if (exit == nullptr || knew_of_trouble || (rank.node ? node_waited_[*rank.node] : is_teardown(exit->source)) ||
         soon_follows_timeout(alarms_, exit->source)) {
       return std::nullopt;
     }
-    const auto found = unattributed_.find(exit->source.file);
-    const Unattributed unlabelled = found == unattributed_.end() ? Unattributed{} : found->second;
+    const Unattributed unlabelled = unlabelled_in(exit->source.file);
     const std::optional<int> signal = signal_of(exit->code);
     if (signal == SIGINT || (signal == SIGTERM && cancelled_)) {
       return std::nullopt;
@@ -154,8 +167,8 @@ class Finder {
         return std::nullopt;
       }
       // Where some unlabelled errors are after-effects, any of the ranks that exited may have printed either sort.
-      failure.certain =
-          (rank.has_error_log || failure.error != nullptr) && (!unlabelled.after_effect || is_alone(*exit));
+      failure.certain = ((rank.has_error_log && !unlabelled.has_unknown_alarm) || failure.error != nullptr) &&
+                        (!unlabelled.after_effect || is_alone(*exit));
       failure.cause =
           failure.error != nullptr ? failure.error->as<Raised>().cause.value_or(failure.cause) : failure.cause;
       failure.cause = failure.error == nullptr && (!signal || !failure.certain) ? Cause::unknown : failure.cause;
@@ -191,9 +204,9 @@ class Finder {
   const Alarms& alarms_;
   std::vector<bool> node_waited_;
   std::map<FileId, Unattributed> unattributed_;
+  bool cancelled_;
   bool any_wait_ = false;
   bool any_exit_ = false;
-  bool cancelled_ = false;
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ struct OwnFailure {
   const Report* error = nullptr;
   const Exit* exit = nullptr;
   const Report* notice = nullptr;  ///< A launcher's word on a process of unknown rank.
-  bool certain = true;  ///< False where only an exit code tells of it, and the log that would explain it is missing.
+  bool certain = true;  ///< False where a victim may end the same way, and no line that we know says which it was.
 };
 
 /// Order comes from cause and effect, not from clocks: a launcher stops its whole node at the first death, so any

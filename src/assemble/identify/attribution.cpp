@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "assemble/identify/claims.hpp"
+#include "assemble/identify/positions.hpp"
 #include "assemble/identify/processes.hpp"
 #include "util/text.hpp"
 #include "util/unanimous.hpp"
@@ -266,6 +267,19 @@ Unanimous<Rank> speakers_of(const AttributedLog& log) {
   return speakers;
 }
 
+/// Whether the application introduces itself as this rank, and as no other. In a shared file that would be rank 0.
+bool introduces_only(const AttributedLog& log, std::optional<Rank> rank) {
+  Unanimous<Rank> introduced;
+  for (const Observation& observation : log.content->observations) {
+    const std::optional<Rank> claimed = log.content->origins[observation.origin].claimed;
+    if (claimed && is_any<Identity>(observation.event)) {
+      introduced.state(*claimed);
+    }
+  }
+  return rank > 0 && introduced.value() == rank &&
+         std::ranges::all_of(log.lines, [&](const AttributedLine& line) { return !line.claim || line.claim == rank; });
+}
+
 /// Files of one kind are a rank's each if none of them has two writers. Their names give the ranks if no file belies
 /// its name and no two share one.
 void find_owners(AttemptLogs& logs) {
@@ -294,7 +308,7 @@ void find_owners(AttemptLogs& logs) {
     }
     if (log.hints.rank && !kind.names_mislead) {
       log.owner = log.hints.rank;
-    } else if (kind.with_one_speaker > 1) {
+    } else if (kind.with_one_speaker > 1 || introduces_only(log, speakers_of(log).value())) {
       log.owner = speakers_of(log).value();
     }
   }
@@ -408,6 +422,7 @@ Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node
   find_owners(logs);
   apply_claims(logs);
   apply_pids(logs);
+  apply_group_positions(logs, attribution.least_size.ranks);
   attribution.ranks_assumed = assume_group_ranks(logs);
   return attribution;
 }

@@ -113,11 +113,23 @@ std::optional<int> apply_processes(AttemptLogs& logs) {
 void apply_pids(AttemptLogs& logs) {
   std::map<Pid, Unanimous<Rank>> ranks;
   for_each_pid(logs, [&](Pid pid, Rank rank) { ranks[pid].state(rank); });
+  // Containers repeat pids, and Ray gives an address with each.
+  std::map<Process, Unanimous<Rank>> by_address;
+  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
+    if (const auto* identity = line.get<Identity>(); identity != nullptr && identity->pid && line.rank) {
+      by_address[{identity->host, *identity->pid}].state(*line.rank);
+    }
+  });
   for (AttributedLog& log : logs) {
     for (AttributedLine& line : log.lines) {
       const std::optional<Pid> named = pid_named_by(line);
       const std::optional<Pid> pid = named || line.rank || !is_workers(line) ? named : line.origin->pid;
-      if (const auto known = pid ? ranks.find(*pid) : ranks.end(); known != ranks.end()) {
+      const auto* exit = line.get<ProcessExit>();
+      const std::string_view address = exit != nullptr ? exit->host : line.origin->stream;
+      if (const auto placed = pid && !address.empty() ? by_address.find({address, *pid}) : by_address.end();
+          placed != by_address.end()) {
+        line.rank = placed->second.value();
+      } else if (const auto known = pid ? ranks.find(*pid) : ranks.end(); known != ranks.end()) {
         line.rank = known->second.value();
       } else if (named) {
         line.rank.reset();

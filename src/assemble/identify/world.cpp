@@ -32,6 +32,7 @@ struct Statements {
   int limit = 0;
   bool tasks_are_ranks = false;
   bool past_limit = false;
+  std::map<std::optional<Rank>, const Work*> sized_work;
 
   void see(std::optional<Rank> rank) {
     past_limit = past_limit || rank >= limit;
@@ -49,6 +50,8 @@ struct Statements {
     see(line.rank);
     if (const auto* exit = line.get<WorkerExit>()) {
       see(exit->rank);
+    } else if (const auto* process = line.get<ProcessExit>()) {
+      see(process->rank);
     } else if (const auto* signal = line.get<DumpSignal>()) {
       see(signal->sender);
     } else if (const auto* desync = line.get<DesyncLine>(); desync != nullptr && !desync->ranks.empty()) {
@@ -72,8 +75,26 @@ struct Statements {
       }
     } else if (const auto* task = line.get<TaskExit>(); task != nullptr && tasks_are_ranks) {
       see(task->tasks.highest());
-    } else if (const auto* timeout = line.get<Timeout>(); timeout != nullptr && !timeout->absentees.empty()) {
+    } else if (is_any<Timeout, FailedWork>(line.event())) {
+      read_failed_work(line);
+    }
+  }
+
+  /// A timeout can show the size of its group. Only the line of counters that follows it says which group that is.
+  void read_failed_work(const AttributedLine& line) {
+    const auto* timeout = line.get<Timeout>();
+    if (timeout != nullptr && !timeout->absentees.empty()) {
       see(index_of(std::ranges::max(timeout->absentees)));
+    }
+    if (timeout != nullptr && timeout->work.group_size) {
+      see(*timeout->work.group_size - 1);
+      sized_work[line.rank] = &timeout->work;
+    }
+    const auto* failed = line.get<FailedWork>();
+    const auto work = failed != nullptr && line.rank ? sized_work.find(line.rank) : sized_work.end();
+    if (work != sized_work.end() && work->second->seq == failed->seq && line.group != nullptr &&
+        line.group->is_default()) {
+      vote(by_application, work->second->group_size.value_or(0));
     }
   }
 };

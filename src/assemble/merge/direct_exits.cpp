@@ -8,14 +8,19 @@ namespace {
 void record_tasks(const AttributedLog& log, Job& job) {
   bool tearing_down = false;
   bool cancelled = false;
+  bool after_failed_task = false;
   for (const AttributedLine& line : log.lines) {
-    cancelled = cancelled || is_any<Cancelled>(line.event());
+    if (const auto* word = line.get<Cancelled>()) {
+      after_failed_task = after_failed_task || word->is_for_failed_task();
+      cancelled = !after_failed_task;
+    }
     const auto* exit = line.get<TaskExit>();
     if (exit == nullptr) {
       continue;
     }
+    const bool is_teardown = tearing_down || (after_failed_task && exit->tasks.size() > 1);
     const bool was_stopped =
-        cancelled || signal_of(exit->code) == SIGTERM || (tearing_down && signal_of(exit->code) == SIGKILL);
+        cancelled || signal_of(exit->code) == SIGTERM || (is_teardown && signal_of(exit->code) == SIGKILL);
     for (const Rank task : exit->tasks.expand()) {
       if (task < job.size() && !job.ranks[task].exit) {
         RankRecord& rank = job.ranks[task];
@@ -31,13 +36,15 @@ void record_tasks(const AttributedLog& log, Job& job) {
   }
 }
 
-void record_process(const ProcessExit& exit, const Source& source, RankRecord& rank) {
+void record_process(const ProcessExit& exit, const Source& source, bool tearing_down, RankRecord& rank) {
   if (rank.exit) {
     return;
   }
   Exit& record = rank.exit.emplace();
   record.kind = exit.code == 0 ? Exit::Kind::clean : Exit::Kind::by_itself;
-  record.kind = signal_of(exit.code) == SIGTERM ? Exit::Kind::signalled : record.kind;
+  if (signal_of(exit.code) == SIGTERM || (tearing_down && signal_of(exit.code) == SIGKILL)) {
+    record.kind = Exit::Kind::signalled;
+  }
   record.code = exit.code;
   record.first_on_node = true;
   record.out_of_memory = exit.out_of_memory;
@@ -56,10 +63,17 @@ void record_direct_exits(const AttemptLogs& logs, const Attribution& attribution
     if (attribution.tasks_are_ranks) {
       record_tasks(log, job);
     }
+    bool tearing_down = false;
     for (const AttributedLine& line : log.lines) {
-      if (const auto* exit = line.get<ProcessExit>(); exit != nullptr && exit->pid && line.rank) {
-        record_process(*exit, log.source(line), job.ranks[*line.rank]);
+      const auto* exit = line.get<ProcessExit>();
+      if (exit == nullptr) {
+        continue;
       }
+      const std::optional<Rank> rank = exit->pid ? line.rank : exit->rank;
+      if (rank && *rank < job.size()) {
+        record_process(*exit, log.source(line), tearing_down, job.ranks[*rank]);
+      }
+      tearing_down = tearing_down || exit->rank;
     }
   }
   // Slurm and Kubernetes say that something was killed for memory, and the launcher says what was killed.

@@ -107,7 +107,7 @@ void settle_gloo_states(Job& job) {
                                groups[operation.group].may_lack_a_member(operation, job.groups[operation.group]);
       const bool is_open = cannot_have_finished || (!retired && !all_dumped) || is_unproved;
       operation.state = is_open ? OperationState::scheduled : OperationState::completed;
-      operation.timed_out = cannot_have_finished && retired && !arrived_late &&
+      operation.timed_out = cannot_have_finished && retired && !arrived_late && !rank.dump->traits.retires_at_issue &&
                             (job.log_count == 0 || first_report<Timeout>(rank.reports) != nullptr);
       operation.overtaken = false;
     }

@@ -61,7 +61,7 @@ int count_workers(const Launcher& launcher) {
       if (line.exit().pid) {
         pids.insert(*line.exit().pid);
       }
-      without_pid = without_pid || !line.exit().pid;
+      without_pid = without_pid || (!line.exit().pid && !line.exit().by_torchrun);
       highest = std::max(highest, index_of(line.exit().local.value_or(LocalRank{})) + 1);
     }
   }

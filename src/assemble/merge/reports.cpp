@@ -46,7 +46,8 @@ void keep_one_file(std::vector<Placed>& lines) {
     }
   }
   std::erase_if(lines, [&](const Placed& line) {
-    return best[family_of(line.line->event())].second != line.log ||
+    // Each file of stacks is another moment.
+    return (best[family_of(line.line->event())].second != line.log && !is_any<Stack>(line.line->event())) ||
            (has_first_hand_timeout && is_repeated_timeout(*line.line));
   });
 }
@@ -86,7 +87,8 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
         last = !last || is_later(line.observation->time, last->time) ? log.source(line) : last;
       }
       if (is_reported(line.event())) {
-        const bool is_ranks = line.rank && !is_from_launcher(line.event());
+        const bool is_ranks =
+            line.rank && !is_from_launcher(line.event()) && !is_any<LauncherError, RasLine>(line.event());
         (is_ranks ? by_rank[*line.rank] : unplaced).push_back({&log, &line});
       }
     }

@@ -50,6 +50,9 @@ std::size_t hash_of(const FileFacts& facts) {
       const Origin& origin = log.origins[observation.origin];
       const auto* exit = std::get_if<WorkerExit>(&observation.event);
       const std::size_t rank = origin.rank.value_or(exit != nullptr ? exit->rank.value_or(-1) : -1);
+      // The snapshots of a job that stands differ only in their names.
+      const auto* stack = std::get_if<Stack>(&observation.event);
+      hash ^= stack != nullptr && stack->periodic_at ? stack->periodic_at->to_stored() : 0;
       is_distinctive = is_distinctive || origin.rank || observation.group || (exit != nullptr && exit->rank);
       hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ (rank * 0x9E3779B97F4A7C15ULL) ^
              (observation.time ? observation.time->seconds_into_year() + 1 : 0);

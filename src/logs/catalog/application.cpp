@@ -59,21 +59,6 @@ std::optional<Event> yield_world_size(const Match& match) {
 std::vector<Pattern> application_patterns() {
   constexpr std::string_view bar = R"(\| *(\d+)/(\d+) \[)";
   return {
-      {.id = "megatron-nan",
-       .needle = ": Unexpected result ",
-       .regex = R"(Rank (\d+), node ([\w.-]+), device)",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         return Identity{.rank = as_rank(match.number(1)), .host = clip(match[2], 100)};
-       },
-       .samples = {"RuntimeError: Rank 5, node gpu-17, device 5, iteration 12: Unexpected result nan (message='found "
-                   "NaN in local forward loss calculation')"}},
-      {.id = "megatron-nan-assertion",
-       .needle = ": found NaN in local ",
-       .regex = R"(Rank (\d+): found NaN.*node: ([\w.-]*\w))",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         return Identity{.rank = as_rank(match.number(1)), .host = clip(match[2], 100)};
-       },
-       .samples = {"AssertionError: Rank 5: found NaN in local forward loss calculation. Device: 5, node: gpu-17"}},
       {.id = "step",
        .needle = "tep",
        .regex = R"((?:\b|global_)[Ss]tep'?[ :=]+\[?(\d+)(?: ?/ ?(\d+))?)",
@@ -117,25 +102,11 @@ std::vector<Pattern> application_patterns() {
        .samples = {"WARNING [rank 2] rank 2 of 4 on gpu-node-01, cuda:2, torch 2.10.0",
                    "starting rank 3 of 4 on gpu-node-01 (pid 1158)"},
        .near_misses = {"local rank 2 of 4 on gpu-node-01, cuda:2", "TP rank 1 of 2", "rank 4 of 4"}},
-      {.id = "lightning-member",
-       .needle = "GLOBAL_RANK: ",
-       .regex = R"(GLOBAL_RANK: (\d+), MEMBER: \d+/(\d+))",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         return Identity{as_rank(match.number(1)), as_size(match.number(2))};
-       },
-       .samples = {"Initializing distributed: GLOBAL_RANK: 4, MEMBER: 5/8"}},
       {.id = "distributed-init",
        .needle = "distributed init (rank ",
        .regex = R"(\(rank (\d+)\))",
        .yield = [](const Match& match) -> std::optional<Event> { return Identity{.rank = as_rank(match.number(1))}; },
        .samples = {"| distributed init (rank 4): env://"}},
-      {.id = "vllm-rank",
-       .needle = " is assigned as ",
-       .regex = R"(rank (\d+) in world size (\d+) is)",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         return Identity{as_rank(match.number(1)), as_size(match.number(2))};
-       },
-       .samples = {"rank 3 in world size 4 is assigned as DP rank 0, PP rank 1, TP rank 1"}},
       {.id = "world-size",
        .needle = "world_size",
        .regex = R"((?:^|[\s,({'"]|dist_)world_size['"]?(?: ?[:=] ?| \.+ )(\d+)\b)",

@@ -19,18 +19,26 @@ std::vector<Pattern> gloo_patterns() {
   return {
       {.id = "gloo-mesh-failed",
        .needle = "connectFullMesh failed",
-       .yield = yield_plain<SetupTimeout>,
+       .regex = R"(connect.*remote=\[([^\]]+)\]|$)",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return SetupTimeout{.unreachable = clip(match[1], 100)};
+       },
        .samples = {"RuntimeError: Gloo connectFullMesh failed with [gloo/transport/tcp/pair.cc:561] Connection closed "
-                   "by peer [10.0.0.1]:17329"}},
+                   "by peer [10.0.0.1]:17329",
+                   "RuntimeError: Gloo connectFullMesh failed with [pair.cc:152] timed out connecting: SO_ERROR: "
+                   "Connection refused, remote=[127.0.0.1]:14213"}},
       {.id = "gloo-timeout",
        .needle = " operation to complete",
        .regex = R"(Timed out waiting (\d+)ms for (?:recv|send) operation)",
-       .yield = [](const Match& match) -> std::optional<Event> {
-         return Timeout{.ran_for = as_duration(match.number(1)), .unnamed = true};
-       },
+       .yield = yield_unnamed_timeout,
        .samples = {"RuntimeError: [gloo/transport/tcp/unbound_buffer.cc:78] Timed out waiting 8000ms for recv "
                    "operation to complete"},
        .near_misses = {"Waiting for the copy operation to complete"}},
+      // Another of this process's operations timed out, and closed the connection under this one.
+      {.id = "gloo-pair-timeout",
+       .needle = "Application timeout caused pair closure",
+       .yield = yield_unnamed_timeout,
+       .samples = {"RuntimeError: Application timeout caused pair closure"}},
       {.id = "barrier-absentees",
        .needle = "failed to pass monitoredBarrier",
        .regex = R"(Ranks? ([\d, ]+) failed to pass monitoredBarrier in (\d+) ms)",
@@ -42,7 +50,7 @@ std::vector<Pattern> gloo_patterns() {
                    "[Rank 0]: Rank 3 failed to pass monitoredBarrier in 6000 ms"}},
       {.id = "barrier-out-of-time",
        .needle = "timed out in monitoredBarrier",
-       .yield = [](const Match&) -> std::optional<Event> { return Timeout{.unnamed = true}; },
+       .yield = yield_unnamed_timeout,
        .samples = {"Rank 0 timed out in monitoredBarrier after 6000 ms."}},
       {.id = "barrier-reached",
        .needle = "successfully reached monitoredBarrier",
@@ -62,7 +70,7 @@ std::vector<Pattern> gloo_patterns() {
        .near_misses = {"upload: Connection closed by peer, retrying"}},
       {.id = "gloo-socket-error",
        .needle = "transport/tcp/pair.cc",
-       .regex = R"(Read error|Socket closed|writev|Socket unexpectedly closed|Application timeout)",
+       .regex = R"(Read error|Socket closed|writev|Socket unexpectedly closed)",
        .yield = yield_closed,
        .samples =
            {"RuntimeError: [gloo/transport/tcp/pair.cc:545] Read error [127.0.1.1]:7561: Connection reset by peer."}},

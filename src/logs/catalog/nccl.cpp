@@ -110,6 +110,21 @@ std::vector<Pattern> nccl_patterns() {
        .frequency = Frequency::repeated,
        .samples = {"socketProgress: Connection closed by remote peer gpu-node-02<38991>"},
        .near_misses = {"[Service thread] Connection closed by localRank 3"}},
+      {.id = "peer-unreachable",
+       .needle = "socketStartConnect: Connect to ",
+       .regex = R"(Connect to (\S+)<\d+> failed)",
+       .yield =
+           [](const Match& match) {
+             return contains(match.line->body, "refused") ? yield_closed(match) : yield_unanswered(match);
+           },
+       .frequency = Frequency::repeated,
+       .samples = {"socketStartConnect: Connect to 172.17.0.1<41877> failed : No route to host"}},
+      {.id = "last-error",
+       .needle = "Last error:",
+       .regex = R"(Last error:\s*$)",
+       .heralds = Heralds::true_error,
+       .samples = {"Last error:"},
+       .near_misses = {"Upload failed. Last error: timeout"}},
       {.id = "peer-reset",
        .needle = "Call to recv from ",
        .regex = R"(recv from (\S+)<\d+> failed)",

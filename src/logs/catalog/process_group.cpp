@@ -1,4 +1,5 @@
-// PyTorch's ProcessGroupNCCL, 1.10 to 2.14. Vendor builds mix the wordings, so no pattern depends on a version.
+// PyTorch's ProcessGroupNCCL, 1.10 to 2.14, and the groups that copy it for HCCL and XCCL. Vendor builds mix the
+// wordings, so no pattern depends on a version.
 #include "logs/pattern.hpp"
 #include "util/cursor.hpp"
 #include "util/ranges.hpp"
@@ -22,6 +23,21 @@ std::optional<std::int64_t> number_inside(std::string_view text, std::string_vie
   return value.end() == text.end() ? std::nullopt : parse_integer(value);
 }
 
+/// An all-gather's output is its input once for each member, and a reduce-scatter's the other way round.
+std::optional<int> find_group_size(const Work& work, std::optional<std::int64_t> output) {
+  if (work.name != "all_gather" && work.name != "reduce_scatter") {
+    return std::nullopt;
+  }
+  const std::int64_t part = (work.name == "all_gather" ? work.input_elements : output).value_or(0);
+  const std::int64_t whole = (work.name == "all_gather" ? output : work.input_elements).value_or(0);
+  return part > 0 && whole > part && whole % part == 0 ? as_size(whole / part) : std::nullopt;
+}
+
+/// The number in "Last enqueued NCCL work: 27", whatever the library.
+std::optional<std::int64_t> counter_after(std::string_view text, std::string_view key) {
+  return number_inside(text.substr(std::min(find_text(text, key), text.size())), "work: ");
+}
+
 /// "WorkNCCL(SeqNum=812, OpType=ALLREDUCE, NumelIn=3, NumelOut=3, Timeout(ms)=600000)"; older ones lack fields.
 Work parse_work(std::string_view text) {
   Work work{.name = contains(text, "Timeout(ms)") ? canonical_name(value_after(text, "OpType=")) : std::string(),
@@ -36,16 +52,20 @@ Work parse_work(std::string_view text) {
     work.kind = OperationKind::batch;
     work.input_elements.reset();
   }
+  work.group_size = find_group_size(work, number_inside(text, "NumelOut="));
   return work;
 }
 
 std::optional<Event> yield_timeout(const Match& match) {
   const Line& line = *match.line;
   const bool has_frame = line.frame == Frame::torch_cpp;
+  const std::string_view library = value_after(line.body, "timeout: Work");
   return Timeout{.work = parse_work(line.body),
                  .ran_for = as_duration(number_inside(line.body, "ran for ")),
                  .repeated = contains_any(line.body, {"with exception", "what():", "Error:", "Original reason"}),
-                 .before_recorder = has_frame && !line.frame_has_time && !line.origin.rank};
+                 .unnamed = contains(line.body, "CCL operation timed out"),
+                 .before_recorder = has_frame && !line.frame_has_time && !line.origin.rank,
+                 .library = library == "NCCL" ? SharedText() : SharedText(clip(library, 8))};
 }
 
 std::optional<Event> yield_failed_work(const Match& match) {
@@ -56,14 +76,15 @@ std::optional<Event> yield_dump_signal(const Match& match) {
   const std::string_view body = match.line->body;
   auto sender = number_inside(body, "from  rank ");
   sender = sender ? sender : number_inside(body, "from rank ");
-  return DumpSignal{
-      make_counters(number_inside(body, "enqueued NCCL work: "), number_inside(body, "completed NCCL work: ")),
-      as_rank(sender)};
+  return DumpSignal{make_counters(counter_after(body, "ast enqueued "), counter_after(body, "ast completed ")),
+                    as_rank(sender)};
 }
 
 std::optional<Event> yield_comm_error(const Match& match) {
   const std::string_view body = match.line->body;
-  return CommError{.work = contains(body, "WorkNCCL(") ? std::optional(parse_work(body)) : std::nullopt,
+  return CommError{.work = contains(body, "CCL(SeqNum=") || contains(body, "WorkNCCL(")
+                               ? std::optional(parse_work(body))
+                               : std::nullopt,
                    .remote = contains(body, "remote process exited")};
 }
 
@@ -85,6 +106,8 @@ std::optional<Event> yield_call_site(const Match& match) {
   return FailedCallSite{format_site(file, *line, *function)};
 }
 
+std::optional<Event> yield_exited(const Match& /*match*/) { return Finished{.only_exited = true}; }
+
 std::optional<Event> desync_line(std::string_view list, bool lagging) {
   return DesyncLine{parse_group_ranks(list), lagging};
 }
@@ -99,6 +122,8 @@ std::vector<Pattern> timeout_patterns() {
             "NumelIn=8388608, NumelOut=8388608, Timeout(ms)=10000) ran for 10018 milliseconds before timing out.",
             "RuntimeError: [Rank 1] Caught collective operation timeout: WorkNCCL(SeqNum=5, OpType=BROADCAST, "
             "TensorShape=[4], Timeout(ms)=1800000) ran for 1800004 milliseconds before timing out.",
+            "[Rank 2] Watchdog caught collective operation timeout: WorkHCCL(SeqNum=7, OpType=_ALLGATHER_BASE, "
+            "NumelIn=4, NumelOut=64, Timeout(ms)=10000) ran for 10018 milliseconds before timing out.",
             "Watchdog caught collective operation timeout: NCCL operation timed out"},
        .near_misses = {"setting collective operation timeout to 600 s"}},
       {.id = "blocking-wait-timeout",
@@ -109,8 +134,8 @@ std::vector<Pattern> timeout_patterns() {
        .samples = {"[Rank 3] Work WorkNCCL(SeqNum=26, OpType=ALLREDUCE, NumelIn=4, NumelOut=4, Timeout(ms)=10000) "
                    "timed out in blocking wait."}},
       {.id = "counters-to-2.5",
-       .needle = ", last enqueued NCCL work: ",
-       .regex = R"(work: (\d+), last enqueued NCCL work: (-?\d+), last completed NCCL work: (-?\d+)\.)",
+       .needle = ", last enqueued ",
+       .regex = R"(work: (\d+), last enqueued \w+ work: (-?\d+), last completed \w+ work: (-?\d+)\.)",
        .yield = yield_failed_work,
        .samples = {"[PG 0 Rank 0] Timeout at NCCL work: 31, last enqueued NCCL work: 35, last completed NCCL work: 30.",
                    "[PG 1 Rank 0] Exception (either an error or timeout) detected by watchdog at work: 1, last "
@@ -131,6 +156,8 @@ std::vector<Pattern> timeout_patterns() {
                    "the debug info. Last enqueued NCCL work: 27, last completed NCCL work: 27.This is most likely",
                    "Received a global dump signal from rank 3, and will start to dump the debug info. Last enqueued "
                    "NCCL work: 27, last completed NCCL work: 27.",
+                   "Received a global dump signal from rank 3, and will start to dump the debug info. Last enqueued "
+                   "HCCL work: 9, last completed HCCL work: 8.",
                    "Received a global timeout from another rank and will start to dump the debug info."},
        .near_misses = {"ProcessGroupNCCL preparing to dump debug info. Include stack trace: 1"}},
       {.id = "failed-call-site",
@@ -209,11 +236,11 @@ std::vector<Pattern> other_patterns() {
                    "TIMEOUT(ms): 10000"}},
       {.id = "exit-without-destroy",
        .needle = "destroy_process_group() was not called",
-       .yield = yield_plain<Finished>,
+       .yield = yield_exited,
        .samples = {"Warning: WARNING: destroy_process_group() was not called before program exit, which can leak"}},
       {.id = "exit-without-destroy-to-2.5",
        .needle = "process group has NOT been destroyed",
-       .yield = yield_plain<Finished>,
+       .yield = yield_exited,
        .samples = {"Warning: WARNING: process group has NOT been destroyed before we destruct ProcessGroupNCCL."}},
   };
 }

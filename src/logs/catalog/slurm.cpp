@@ -5,22 +5,6 @@
 namespace culprit {
 namespace {
 
-/// "0-3,5".
-MemberList parse_tasks(std::string_view list) {
-  constexpr int longest_range = 100'000;
-  MemberList tasks;
-  Cursor at(list);
-  int count = 0;
-  while (const std::optional<Rank> first = as_rank(at.number())) {
-    const Rank last = at.skip("-") ? as_rank(at.number()).value_or(*first) : *first;
-    for (Rank task = *first; task <= last && ++count < longest_range; ++task) {
-      tasks.push_back(task);
-    }
-    at.skip(",");
-  }
-  return tasks;
-}
-
 std::optional<Event> yield_task_exit(const Match& match) {
   const bool out_of_memory = match[4].starts_with("Out Of Memory");
   const std::optional<int> code =
@@ -28,7 +12,7 @@ std::optional<Event> yield_task_exit(const Match& match) {
   if (!code) {
     return std::nullopt;
   }
-  return TaskExit{parse_tasks(match[2]), *code, out_of_memory,
+  return TaskExit{parse_rank_ranges(match[2]), *code, out_of_memory,
                   contains_any(match[1], {"[", ","}) ? "" : clip(match[1], 100)};
 }
 
@@ -58,12 +42,19 @@ std::vector<Pattern> slurm_patterns() {
        },
        .samples =
            {"slurmstepd: error: *** JOB 2280417 ON hgx-21 CANCELLED AT 2024-10-12T06:00:14 DUE TO TIME LIMIT ***",
-            "error: *** STEP 76384.0 ON n1 CANCELLED AT 2026-06-22T17:02:09 DUE to SIGNAL Terminated ***"}},
+            "error: *** STEP 76384.0 ON n1 CANCELLED AT 2026-06-22T17:02:09 DUE to SIGNAL Terminated ***",
+            "error: *** STEP 83904.0 ON n1 CANCELLED AT 2026-03-26T18:25:03 DUE TO TASK FAILURE ***"}},
       {.id = "slurm-node-failure",
        .needle = "Node failure on ",
        .regex = R"(error: Node failure on (\S+))",
        .yield = yield_lost_node,
        .samples = {"srun: error: Node failure on gpu-17"}},
+      {.id = "slurm-memory-error",
+       .needle = " UNCORRECTABLE MEMORY ERROR AT ",
+       .regex = R"( ON (\S+) UNCORRECTABLE)",
+       .yield = yield_lost_node,
+       .samples =
+           {"slurmstepd: error: *** STEP 76384.0 ON gpu-17 UNCORRECTABLE MEMORY ERROR AT 2026-06-22T17:02:09 ***"}},
       {.id = "slurm-task-exit",
        .needle = "srun: error: ",
        .regex = R"(srun: error: (\S+): tasks? ([\d,-]+): (?:Exited with exit code (\d{1,3})|(.*)))",

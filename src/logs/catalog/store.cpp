@@ -56,6 +56,13 @@ std::vector<Pattern> store_patterns() {
        .frequency = Frequency::repeated,
        .samples = {R"(Failed to check the "should dump" flag on TCPStore, (maybe TCPStore server has shut down too )"
                    "early), with error: Broken pipe"}},
+      {.id = "store-connection-lost",
+       .needle = " failed on SocketImpl(",
+       .regex = R"(remote=\[([^\]]+)\])",
+       .yield = [](const Match& match) -> std::optional<Event> { return StoreLost{clip(match[1], 100)}; },
+       .frequency = Frequency::repeated,
+       .samples = {"[c10d] recvValue failed on SocketImpl(fd=4, addr=[node-02]:50402, remote=[node-01]:29400): "
+                   "Connection reset by peer"}},
       {.id = "store-lost-2.14",
        .needle = "TCPStore check for dump key",
        .yield = yield_plain<StoreLost>,

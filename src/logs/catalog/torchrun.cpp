@@ -13,7 +13,10 @@ std::optional<std::int64_t> option_value(std::string command, std::string_view o
   return at.take_until(option, command.size()) && at.skip_one_of(" =") ? at.number() : std::nullopt;
 }
 
-std::optional<Event> yield_signalled(const Match& /*match*/) { return Cancelled{.by_launcher = true}; }
+std::optional<Event> yield_signalled(const Match& match) {
+  const bool is_hangup = match[1] == "1" || contains(match[1], "SIGHUP");
+  return Cancelled{.by_launcher = true, .signal = is_hangup ? SIGHUP : as_index(match.number(1))};
+}
 
 std::optional<Event> yield_command(const Match& match) {
   const std::string command(match.line->body);
@@ -44,6 +47,21 @@ std::vector<Pattern> torchrun_patterns() {
          return WorkerSignalled{.pid = match.number(1).value_or(0), .forced = true};
        },
        .samples = {"Unable to shutdown process 21035 via 15, forcefully exiting via 9"}},
+      {.id = "worker-unkillable",
+       .needle = " did not exit after SIGKILL",
+       .regex = R"(Process (\d{1,12}) did not)",
+       .yield = [](const Match& match) -> std::optional<Event> {
+         return WorkerStuck{match.number(1).value_or(0), true};
+       },
+       .samples = {"Process 71072 did not exit after SIGKILL within 30s; abandoning and continuing teardown."}},
+      {.id = "worker-in-d-state",
+       .needle = " stuck in uninterruptible sleep",
+       .regex = R"(pid=(\d{1,12}) stuck)",
+       .yield = [](const Match& match) -> std::optional<Event> { return WorkerStuck{match.number(1).value_or(0)}; },
+       .samples = {"[default] Worker pid=5670 stuck in uninterruptible sleep (D-state) for 121.0s (>= 120.0s); marking "
+                   "worker group UNHEALTHY"},
+       .near_misses = {"[default] Worker pid=5670 entered uninterruptible sleep (D-state); will mark UNHEALTHY if it "
+                       "remains for 120.0s."}},
       {.id = "worker-failed",
        .needle = "failed (exitcode: ",
        .regex = R"(\(exitcode: (-?\d{1,3})\) local_rank: (\d+) \(pid: (\d+)\))",
@@ -56,10 +74,12 @@ std::vector<Pattern> torchrun_patterns() {
        .samples = {"failed (exitcode: -6) local_rank: 0 (pid: 11000) of binary: /opt/conda/bin/python"}},
       {.id = "launcher-signalled",
        .needle = "death signal, shutting down workers",
+       .regex = R"((\S*) ?death signal)",
        .yield = yield_signalled,
        .samples = {"Received 15 death signal, shutting down workers"}},
       {.id = "launcher-signal-exception",
        .needle = "SignalException: Process ",
+       .regex = R"(got signal: (\d+)|$)",
        .yield = yield_signalled,
        .samples = {"torch.distributed.elastic.multiprocessing.api.SignalException: Process 8514 got signal: 15"},
        .near_misses = {R"(raise SignalException(f"Process {os.getpid()} got signal: {sigval}", sigval=sigval))"}},

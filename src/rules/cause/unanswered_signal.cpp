@@ -11,6 +11,9 @@ Outcome<CauseFinding> check_unanswered_signal(const Analysis& analysis, Rank ran
   if (analysis.job.find<DumpSignal>() == nullptr) {
     return Declined{"no rank was told to dump"};
   }
+  if (first_report<DumpSignal>(analysis.job.ranks[rank].reports) != nullptr) {
+    return Declined{"the rank answered the signal to dump"};
+  }
   if (!analysis.job.ranks[rank].exit) {
     return CauseFinding{Cause::unknown, "It did not answer the signal to dump, so it had died or was frozen."};
   }

@@ -31,6 +31,12 @@ bool is_explained(const OwnFailure& failure) {
   return failure.cause != Cause::unknown && !is_bare_abort;
 }
 
+/// An exit code other than Python's own, and no error: the program chose it, as a rule on every rank together.
+bool is_deliberate_exit(const OwnFailure& failure) {
+  return failure.cause == Cause::unknown && failure.exit != nullptr && failure.exit->code > 1 &&
+         !signal_of(failure.exit->code);
+}
+
 std::size_t count_unlabelled_errors(const Job& job) {
   return std::ranges::count_if(job.unattributed, [](const Report& report) {
     return is_fatal_error(report.event) && report.as<Raised>().cause && report.as<Raised>().presumed;
@@ -73,9 +79,22 @@ bool is_one_bug(const Analysis& analysis, const std::vector<OwnFailure>& failure
 
 }  // namespace
 
+const OwnFailure* find_failure_of_whole_job(const Analysis& analysis) {
+  const auto found = std::ranges::find_if(analysis.own_failures, [](const OwnFailure& failure) {
+    return failure.error != nullptr && failure.error->as<Raised>().kind.of_whole_job;
+  });
+  return found != analysis.own_failures.end() ? &*found : nullptr;
+}
+
 std::vector<OwnFailure> distinctive_failures(const Analysis& analysis) {
   std::vector<OwnFailure> failures =
       filtered(analysis.own_failures, [](const OwnFailure& failure) { return failure.rank && failure.certain; });
+  if (find_failure_of_whole_job(analysis) != nullptr) {
+    return {};
+  }
+  if (std::ranges::count_if(failures, is_deliberate_exit) > 1) {
+    std::erase_if(failures, is_deliberate_exit);
+  }
   // A rank that printed its error and was stopped before it could exit is not in the launcher's summary.
   const std::size_t failed = std::max(failures.size(), count_unlabelled_errors(analysis.job));
   if (is_one_bug(analysis, failures)) {

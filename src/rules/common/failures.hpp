@@ -8,6 +8,9 @@
 
 namespace culprit {
 
+/// A failure whose error says nothing against the rank that printed it.
+const OwnFailure* find_failure_of_whole_job(const Analysis& analysis);
+
 /// The failures that set their ranks apart from the rest: none, if most of the job failed alike.
 std::vector<OwnFailure> distinctive_failures(const Analysis& analysis);
 

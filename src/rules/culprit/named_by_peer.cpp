@@ -1,4 +1,5 @@
-// monitored_barrier, or the store key that Gloo's set-up waited for, names a rank that never came.
+// monitored_barrier, a kernel that gave up, or the store key that Gloo's set-up waited for names a rank that never
+// came.
 
 #include <algorithm>
 
@@ -22,6 +23,18 @@ GroupNumbering find_barrier_numbering(const Job& job) {
   job.for_each<Timeout>([&](std::optional<Rank>, const Report& report) {
     for (const GroupRank absentee : report.as<Timeout>().absentees) {
       numbering.add(absentee);
+    }
+  });
+  return numbering;
+}
+
+GroupNumbering find_kernel_numbering(const Job& job) {
+  GroupNumbering numbering(job);
+  job.for_each<KernelTimeout>([&](std::optional<Rank> rank, const Report& report) {
+    const auto& wait = report.as<KernelTimeout>();
+    if (wait.self) {
+      numbering.add(*wait.self, rank);
+      numbering.add(wait.awaited.value_or(*wait.self));
     }
   });
   return numbering;
@@ -58,6 +71,15 @@ Outcome<Finding> check_named_by_peer(const Analysis& analysis) {
       }
     }
   });
+  const GroupNumbering in_kernels = find_kernel_numbering(job);
+  job.for_each<KernelTimeout>([&](std::optional<Rank>, const Report& report) {
+    const auto& wait = report.as<KernelTimeout>();
+    if (analysis.alarms.timer_fired && wait.awaited && in_kernels.is_likely_global(*wait.awaited)) {
+      accuse(index_of(*wait.awaited), report, "an exchange between the GPUs");
+      finding.indirect = true;
+    }
+  });
+  sort_unique(finding.culprits);
   if (finding.culprits.empty()) {
     return Declined{"no barrier or set-up names a rank that never came"};
   }

@@ -45,7 +45,7 @@ void compare_fingerprints(const Job& job, std::vector<Variant> variants, Finding
   const bool is_clear = !odd.empty() && common.ranks.size() >= 2 && common.ranks.size() > odd.size();
   (is_clear ? finding.culprits : finding.suspects) = odd;
   if (is_clear) {
-    finding.summary = fmt::format("{} issued another call than {} peers, and PyTorch's own check caught it",
+    finding.summary = fmt::format("{} issued another call than {} peers, and the library's own check caught it",
                                   who(job, odd), agree(odd, "its", "their"));
   } else {
     append(finding.suspects, common.ranks);

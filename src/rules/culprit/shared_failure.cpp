@@ -16,11 +16,17 @@ Outcome<Finding> check_shared_failure(const Analysis& analysis) {
   if (failures.empty() || !distinctive_failures(analysis).empty()) {
     return Declined{"no process failed by itself, or one rank stands out"};
   }
-  const OwnFailure& first = failures.front();
+  const OwnFailure* const of_whole_job = find_failure_of_whole_job(analysis);
+  const OwnFailure& first = of_whole_job != nullptr ? *of_whole_job : failures.front();
   Finding finding{.basis = Basis::own_failure, .cause = first.cause};
   cite_failure(first, finding);
   const std::vector<Rank> ranks = ranks_in(failures);
-  if (ranks.empty()) {
+  if (of_whole_job != nullptr) {
+    finding.conclusive = true;
+    finding.failed_alike = true;
+    finding.summary = fmt::format("the job {}", describe_failure(first));
+    finding.notes.emplace_back("This error says nothing against the rank that printed it.");
+  } else if (ranks.empty()) {
     finding.conclusive = true;
     finding.indirect = true;
     finding.summary = fmt::format("a process that the logs do not tie to a rank {}", describe_failure(first));

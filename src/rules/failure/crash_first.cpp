@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/endings.hpp"
 #include "rules/common/finding.hpp"
 
 namespace culprit {
@@ -18,7 +19,9 @@ bool ended_by_crash(const Analysis& analysis) {
 }  // namespace
 
 Outcome<FailureFinding> check_crash_first(const Analysis& analysis, const Finding* /*culprit*/) {
-  if (ended_by_crash(analysis)) {
+  const Report* launcher = find_launcher_error(analysis.job);
+  if (ended_by_crash(analysis) ||
+      (launcher != nullptr && launcher->as<LauncherError>().error.cause && !analysis.alarms.timer_fired)) {
     return FailureFinding{Failure::rank_crash, "a process raised or died before anything timed out"};
   }
   return Declined{"no process is shown to have died first"};

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "model/endings.hpp"
 #include "rules/common/finding.hpp"
 
 namespace culprit {
 namespace {
 
 bool was_cancelled(const Analysis& analysis) {
-  return analysis.job.find<Cancelled>() != nullptr ||
+  return find_cancellation(analysis.job) != nullptr ||
          std::ranges::any_of(analysis.alarms.fatal_errors, [](const Alarm& alarm) {
            return alarm.report->as<Raised>().kind.shows == Failure::cancelled;
          });
