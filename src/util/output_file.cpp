@@ -1,6 +1,7 @@
 #include "util/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -25,6 +26,15 @@ std::error_code write_all(int descriptor, std::string_view bytes) {
   return {};
 }
 
+/// A report quotes the logs, so it must be no more open than the file that it replaces.
+void take_permissions(int descriptor, const struct stat& old) {
+  constexpr auto same_owner = static_cast<uid_t>(-1);
+  const bool has_group =
+      ::fchown(descriptor, old.st_uid, old.st_gid) == 0 || ::fchown(descriptor, same_owner, old.st_gid) == 0;
+  // Where the file system has no modes, this fails and the draft's stays.
+  ::fchmod(descriptor, old.st_mode & (S_IRWXU | S_IRWXO | (has_group ? S_IRWXG : 0U)));
+}
+
 }  // namespace
 
 std::error_code write_whole_file(const std::filesystem::path& path, std::string_view bytes) {
@@ -32,8 +42,9 @@ std::error_code write_whole_file(const std::filesystem::path& path, std::string_
     return write_all(STDOUT_FILENO, bytes);
   }
   // Renaming would put a file in the place of a device, a pipe or a link such as /dev/stdout.
-  std::error_code ignored;
-  if (const auto status = std::filesystem::symlink_status(path, ignored); exists(status) && !is_regular_file(status)) {
+  struct stat old{};
+  const bool exists = ::lstat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
     const int descriptor = ::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
     const std::error_code error = descriptor < 0 ? last_error() : write_all(descriptor, bytes);
     return descriptor >= 0 && ::close(descriptor) != 0 && !error ? last_error() : error;
@@ -41,9 +52,13 @@ std::error_code write_whole_file(const std::filesystem::path& path, std::string_
   // Nodes that share the folder can share a pid too.
   const std::filesystem::path draft = path.parent_path() / fmt::format(".culprit-{:08x}.tmp", std::random_device()());
   constexpr mode_t subject_to_umask = 0666;
-  const int descriptor = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, subject_to_umask);
+  const int descriptor =
+      ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? S_IRUSR | S_IWUSR : subject_to_umask);
   if (descriptor < 0) {
     return last_error();
+  }
+  if (exists) {
+    take_permissions(descriptor, old);
   }
   std::error_code error = write_all(descriptor, bytes);
   error = !error && ::fsync(descriptor) != 0 && errno != EINVAL ? last_error() : error;

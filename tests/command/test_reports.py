@@ -49,6 +49,15 @@ class OutputFile(WithScratch):
         self.assertEqual(run(self.scratch / "nowhere", "-o", output).returncode, 2)
         self.assertEqual(output.read_text(), "The last report\n")
 
+    def test_a_file_that_is_replaced_keeps_its_mode(self):
+        output = self.scratch / "report.txt"
+        self.assertEqual(run(JOB, "-o", output, umask=0o022).returncode, 0)
+        self.assertEqual(output.stat().st_mode & 0o777, 0o644)
+        for mode in (0o600, 0o664):
+            output.chmod(mode)
+            self.assertEqual(run(JOB, "-o", output, umask=0o022).returncode, 0)
+            self.assertEqual(output.stat().st_mode & 0o777, mode)
+
     def test_an_input_is_never_replaced(self):
         job = self.copy(JOB)
         log, dump, link = job / "gpu-node-02.out", job / "nccl_trace_rank_6", self.scratch / "link"
