@@ -145,7 +145,7 @@ class Checker {
         return true;
       }
       case Opcode::mark:
-        require(marks_.size() < deepest_nesting, "is nested too deeply");
+        require_room_below(marks_.size());
         marks_.push_back(stack_.size());
         return true;
       case Opcode::pop:
@@ -193,7 +193,9 @@ class Checker {
   }
 
   void create(Depth depth) {
-    require(++objects_ <= most_objects, "holds more values than any real dump");
+    if (++objects_ > most_objects) {
+      refuse_past_fixed_limit(most_objects, "values");
+    }
     stack_.push_back(depth);
   }
 
@@ -224,9 +226,15 @@ class Checker {
               "is not a flight-recorder dump: a key is a container");
       deepest = std::max(deepest, items[i]);
     }
-    require(deepest < deepest_nesting, "is nested too deeply");
+    require_room_below(deepest);
     stack_.resize(stack_.size() - count);
     return static_cast<Depth>(deepest + 1);
+  }
+
+  static void require_room_below(std::size_t depth) {
+    if (depth >= deepest_nesting) {
+      refuse_past_fixed_limit(deepest_nesting, "containers inside one another");
+    }
   }
 
   static void require(bool holds, const char* reason) {

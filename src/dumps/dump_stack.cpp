@@ -24,7 +24,7 @@ void DumpStack::fail(const char* reason) { throw DumpError(reason); }
 
 void DumpStack::mark() {
   if (marks_.size() >= deepest_nesting) {
-    fail("is nested too deeply");
+    refuse_past_fixed_limit(deepest_nesting, "containers inside one another");
   }
   if (!top().is_container()) {
     fail("is malformed: items follow a value that is no container");
@@ -56,12 +56,15 @@ void DumpStack::fill(Kind kind) {
     items_in_use_ = store_.item_count();
   }
   if (store_.item_count() > most_values) {
-    fail("holds more values than any real dump");
+    refuse_past_fixed_limit(most_values, "values");
   }
 }
 
 void DumpStack::make_pair() {
-  if (stack_.size() < (marks_.empty() ? 0 : marks_.back()) + 2 || store_.item_count() > most_values) {
+  if (store_.item_count() > most_values) {
+    refuse_past_fixed_limit(most_values, "values");
+  }
+  if (stack_.size() < (marks_.empty() ? 0 : marks_.back()) + 2) {
     fail("is malformed: a pair lacks its items");
   }
   Value pair{.kind = Kind::list};

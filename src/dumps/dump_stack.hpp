@@ -23,7 +23,7 @@ class DumpStack {
 
   void push(const Value& value) {
     if (stack_.size() >= most_values) {
-      fail("holds more values than any real dump");
+      refuse_past_fixed_limit(most_values, "values");
     }
     stack_.push_back(value);
   }
@@ -48,7 +48,7 @@ class DumpStack {
   /// For a decoder that has read an entry by itself.
   void add_entry(const Entry& entry) {
     if (entries_.size() >= most_entries) {
-      fail("holds more values than any real dump");
+      refuse_past_fixed_limit(most_entries, "entries");
     }
     entries_.push_back(entry);
   }

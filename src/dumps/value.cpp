@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "util/format.hpp"
+
 namespace culprit {
 
 ValueStore::ValueStore() {
@@ -48,6 +50,10 @@ Value ValueStore::intern(std::string_view text) {
     found = ids_.emplace(strings_.emplace_back(text), id).first;
   }
   return {.kind = Value::Kind::string, .payload = found->second};
+}
+
+void refuse_past_fixed_limit(std::size_t limit, std::string_view what) {
+  throw DumpError(fmt::format("holds more than {} {}, a fixed limit that no real dump reaches", limit, what));
 }
 
 }  // namespace culprit

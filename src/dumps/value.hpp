@@ -28,6 +28,9 @@ class BrokenOff : public DumpError {
 /// Real dumps nest five deep.
 constexpr std::size_t deepest_nesting = 32;
 
+/// Throws DumpError. `what` follows the number: "values".
+[[noreturn]] void refuse_past_fixed_limit(std::size_t limit, std::string_view what);
+
 /// The keys that we read. They are interned first, so a key's string id is its Field.
 enum class Field : std::uint8_t {
   entries,

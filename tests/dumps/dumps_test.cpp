@@ -129,7 +129,7 @@ TEST(Pickle, EveryDecoderRefusesHostileInput) {
       {"\x80\x04\x8d\xff\xff\xff\xff\xff\xff\xff\xff.", "more bytes than it has"},
       {"\x80\x02}()Nu.", "a key is a container"},
       {"\x80\x02h\x07.", "never stored"},
-      {deep, "nested too deeply"},
+      {deep, "more than 32 containers inside one another"},
   };
   for (const auto& [bytes, reason] : hostile) {
     for (const PickleDecoder decoder : {PickleDecoder::automatic, PickleDecoder::native, PickleDecoder::python}) {
