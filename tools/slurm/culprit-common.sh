@@ -74,9 +74,10 @@ fill_in_common_defaults() {
 
 # The version of PyTorch is not known, so this gives the places of all of them.
 default_dump_prefixes() {
+  printenv TORCH_HCCL_DEBUG_INFO_TEMP_FILE TORCHCOMM_FR_DUMP_TEMP_FILE | grep .
   printenv TORCH_FR_DUMP_TEMP_FILE TORCH_NCCL_DEBUG_INFO_TEMP_FILE | grep . && return
   local cache=${HOME:-/tmp}/.cache
-  printf '%s\n' /tmp/nccl_trace_rank_ "$cache/torch/nccl_trace_rank_" "$cache/torch/comm_lib_trace_rank_" \
+  printf '%s\n' /tmp/{nccl,hccl}_trace_rank_ "$cache/torch/nccl_trace_rank_" "$cache/torch/comm_lib_trace_rank_" \
     "${XDG_CACHE_HOME:-$cache}/torch/comm_lib_trace_rank_"
 }
 
