@@ -36,11 +36,13 @@ struct Checkup {
   std::string summary;
   std::vector<Check> checks;
   std::vector<std::string> exports;  ///< Shell lines to add.
+  std::string backend;               ///< As given or found: nccl-legacy, nccl2, torchcomms, hccl, xccl or gloo.
 };
 
 /// Whether a failure would leave evidence. Paths are tried on this machine, and never changed. Throws InputError for a
-/// version that is none.
-Checkup check_environment(const Environment& environment, const std::optional<std::string>& torch = std::nullopt);
+/// version or a backend that is none.
+Checkup check_environment(const Environment& environment, const std::optional<std::string>& torch = std::nullopt,
+                          const std::optional<std::string>& backend = std::nullopt);
 
 void write_text(std::ostream& out, const Checkup& checkup);
 void write_json(std::ostream& out, const Checkup& checkup);

@@ -103,13 +103,45 @@ std::string value_of(const Environment& environment, std::string_view name) {
   return found == environment.end() ? "" : found->second;
 }
 
-const Setting* find_set(const Environment& environment, Purpose purpose, TorchVersion version) {
-  for (const Setting& setting : torch_settings()) {
+std::optional<bool> parse_switch(std::string_view text) {
+  const std::string word = lower_case(text);
+  return word.empty() ? std::nullopt
+                      : std::optional(word == "1" || word == "y" || word == "yes" || word == "t" || word == "true");
+}
+
+const Setting* find_set(const Environment& environment, Purpose purpose, TorchVersion version, CommBackend backend) {
+  for (const Setting& setting : torch_settings(backend)) {
     if (setting.purpose == purpose && setting.since <= version && !value_of(environment, setting.name).empty()) {
       return &setting;
     }
   }
   return nullptr;
+}
+
+CommBackend find_backend(const Environment& environment, const std::optional<std::string>& torch) {
+  const auto has_any = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+      const auto next = environment.lower_bound(std::string(prefix));
+      return next != environment.end() && next->first.starts_with(prefix);
+    });
+  };
+  const std::string build = torch.value_or("");
+  const std::optional<TorchVersion> version = parse_version(build);
+  if (parse_switch(value_of(environment, "TORCH_DISTRIBUTED_USE_TORCHCOMMS")) == true) {
+    return CommBackend::torchcomms;
+  }
+  if (!contains_any(build, {"+cu", "+rocm"})) {
+    if (has_any({"TORCH_HCCL_", "HCCL_EXEC_TIMEOUT", "ASCEND_"})) {
+      return CommBackend::hccl;
+    }
+    if (contains(build, "+xpu") || has_any({"TORCH_XCCL_", "TORCH_FR_DEBUG_INFO_PIPE_FILE"})) {
+      return CommBackend::xccl;
+    }
+  }
+  const std::string choice = value_of(environment, "TORCH_DIST_USE_NCCL2");
+  const bool is_nccl2 =
+      version >= nccl2_by_default ? choice != "0" : choice == "1" && (!version || version >= first_with_nccl2);
+  return is_nccl2 ? CommBackend::nccl2 : CommBackend::nccl_legacy;
 }
 
 std::optional<TorchVersion> parse_version(std::string_view text) {
@@ -153,9 +185,13 @@ std::optional<std::string> find_torch(const Environment& environment) {
   return parse_version(stated) ? std::optional(stated) : std::nullopt;
 }
 
-std::string default_dump_prefix(const Environment& environment, TorchVersion version) {
+std::string default_dump_prefix(const Environment& environment, TorchVersion version, CommBackend backend) {
   const std::string home = value_of(environment, "HOME");
   const std::string cache = value_of(environment, "XDG_CACHE_HOME");
+  if (backend == CommBackend::hccl && version < 215) {
+    return "/tmp/hccl_trace_rank_";
+  }
+  version = backend == CommBackend::torchcomms ? newest_known : version;
   if (version < 208) {
     return "/tmp/nccl_trace_rank_";
   }

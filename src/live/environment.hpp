@@ -12,8 +12,14 @@ namespace culprit {
 /// Empty where it is not set.
 std::string value_of(const Environment& environment, std::string_view name);
 
-/// The setting that this version obeys for a purpose, if any is set.
-const Setting* find_set(const Environment& environment, Purpose purpose, TorchVersion version);
+/// As PyTorch reads a switch. Nothing for the empty text.
+std::optional<bool> parse_switch(std::string_view text);
+
+/// The setting that this version of the backend obeys for a purpose, if any is set.
+const Setting* find_set(const Environment& environment, Purpose purpose, TorchVersion version, CommBackend backend);
+
+/// The backend that the environment and the build of PyTorch point to. The job's code may still choose another.
+CommBackend find_backend(const Environment& environment, const std::optional<std::string>& torch);
 
 /// "2.5.1+cu124" is 205.
 std::optional<TorchVersion> parse_version(std::string_view text);
@@ -24,6 +30,6 @@ std::string name_version(TorchVersion version);
 std::optional<std::string> find_torch(const Environment& environment);
 
 /// Where this version dumps if nothing says, up to the rank.
-std::string default_dump_prefix(const Environment& environment, TorchVersion version);
+std::string default_dump_prefix(const Environment& environment, TorchVersion version, CommBackend backend);
 
 }  // namespace culprit

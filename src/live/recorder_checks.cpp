@@ -37,7 +37,7 @@ void check_without_recorder(Examination& exam) {
 void check_buffer(Examination& exam) {
   constexpr std::int64_t few = 200;
   const Setting* newer = exam.set(Purpose::buffer_size);
-  const Setting* older = find_set(exam.environment, Purpose::buffer_size, exam.oldest);
+  const Setting* older = find_set(exam.environment, Purpose::buffer_size, exam.oldest, exam.backend);
   const std::int64_t unset = exam.is_on_by_default(Purpose::buffer_size) ? 2000 : 0;
   const auto size_of = [&](const Setting* one) {
     return one != nullptr ? parse_integer(exam.value(one)).value_or(0) : unset;
@@ -62,7 +62,8 @@ void check_buffer(Examination& exam) {
                          name != exam.name_for(Purpose::buffer_size) ? ", whatever the other name says" : ""));
   } else {
     exam.say(Level::problem, name,
-             "It is not set, and through PyTorch 2.11 the recorder is then off: dumps come out empty.");
+             fmt::format("It is not set, and {} the recorder is then off: dumps come out empty.",
+                         exam.backend == CommBackend::hccl ? "under HCCL" : "through PyTorch 2.11"));
   }
   if (name != exam.name_for(Purpose::buffer_size)) {
     exam.advise_unset(name);
@@ -71,17 +72,57 @@ void check_buffer(Examination& exam) {
 }
 
 void check_dump_on_timeout(Examination& exam) {
-  const std::optional<bool> given = exam.is_on(Purpose::dump_on_timeout);
-  if (given.value_or(exam.is_on_by_default(Purpose::dump_on_timeout))) {
-    if (exam.has_watchdog()) {
-      exam.say(Level::ok, exam.name_for(Purpose::dump_on_timeout), "A timeout makes every rank dump.");
+  const Setting* setting = exam.set(Purpose::dump_on_timeout);
+  const std::string_view name = setting != nullptr ? setting->name : exam.name_for(Purpose::dump_on_timeout);
+  if (exam.holds(Purpose::dump_on_timeout)) {
+    if (exam.has_monitor()) {
+      exam.say(Level::ok, name, "A timeout makes every rank dump.");
     }
     return;
   }
-  exam.say(Level::problem, exam.name_for(Purpose::dump_on_timeout),
-           given ? "It is off, so a timeout leaves no dump."
-                 : "It is not set, and through PyTorch 2.6 a timeout then leaves no dump.");
+  exam.say(Level::problem, name,
+           setting != nullptr ? "It is off, so a timeout leaves no dump."
+                              : fmt::format("It is not set, and {} a timeout then leaves no dump.",
+                                            exam.is_legacy_nccl() ? "through PyTorch 2.6" : "under HCCL"));
   exam.advise(Purpose::dump_on_timeout);
+}
+
+void check_hccl_monitor(Examination& exam) {
+  if (!exam.has_monitor()) {
+    exam.say(Level::problem, exam.name_for(Purpose::monitoring),
+             "It is off, as it is by default, and only HCCL's monitor dumps at a timeout and reads the pipe.");
+    exam.advise(Purpose::monitoring);
+  }
+}
+
+/// Its only way to a dump is one that the environment does not show.
+void check_torchcomms_timeout(Examination& exam) {
+  constexpr std::string_view name = "TORCHCOMM_HEALTH_CHECK_WAIT_MS";
+  const std::string given = value_of(exam.environment, name);
+  exam.say(Level::problem, name,
+           fmt::format("Under torchcomms a timeout writes no dump. The rank waits {} ms for PyTorch's debug server to "
+                       "ask for one, so the job's code must call torch.distributed.debug.start_debug_server.",
+                       given.empty() ? "15000" : given));
+}
+
+void check_xccl_timeout(Examination& exam) {
+  const bool has_pipe = exam.set(Purpose::pipe) != nullptr;
+  exam.say(has_pipe ? Level::warning : Level::problem, exam.name_for(Purpose::pipe),
+           "Under XCCL no setting makes a timeout dump, so run culprit snapshot while the job hangs.");
+}
+
+void check_gloo(Examination& exam) {
+  const std::string_view name = exam.name_for(Purpose::buffer_size);
+  if (exam.oldest < first_recording_gloo) {
+    exam.say(
+        Level::problem, name,
+        "Before PyTorch 2.8 the recorder does not record Gloo. monitored_barrier names the ranks that did not join.");
+    return;
+  }
+  check_buffer(exam);
+  exam.say(Level::problem, name,
+           "Under Gloo no setting makes a timeout dump. The job's code must save what "
+           "torch._C._distributed_c10d._dump_fr_trace() returns, in a file whose name ends in the rank.");
 }
 
 /// Without the variable, the shell stops with its message.
@@ -96,11 +137,12 @@ void check_dump_path(Examination& exam) {
   const fs::path folder = fs::path(prefix).has_parent_path() ? fs::path(prefix).parent_path() : ".";
   std::error_code ignored;
   if (setting == nullptr) {
-    exam.say(Level::warning, name,
-             fmt::format("It is not set, so dumps go to {}N{}, where the next job overwrites them and they may not "
-                         "outlive the node.",
-                         default_dump_prefix(exam.environment, exam.oldest),
-                         exam.oldest == exam.newest ? "" : " or ~/.cache/torch"));
+    exam.say(
+        Level::warning, name,
+        fmt::format("It is not set, so dumps go to {}N{}, where the next job overwrites them and they may not "
+                    "outlive the node.",
+                    default_dump_prefix(exam.environment, exam.oldest, exam.backend),
+                    exam.oldest == exam.newest || exam.backend == CommBackend::torchcomms ? "" : " or ~/.cache/torch"));
     advise_shared_folder(exam, name);
   } else if (contains(prefix, "$") || prefix.starts_with('~')) {
     exam.say(Level::warning, name,
@@ -126,6 +168,13 @@ void check_dump_path(Examination& exam) {
   }
 }
 
+/// Whether the pipe needs the buffer's size under the advised name, whatever the recorder takes it from, and lacks it.
+bool pipe_lacks_size(const Examination& exam) {
+  const std::string size = value_of(exam.environment, exam.name_for(Purpose::buffer_size));
+  const bool needs_it = exam.backend == CommBackend::xccl || (exam.is_legacy_nccl() && exam.oldest < 212);
+  return needs_it && parse_integer(size) <= 0 && !contains(size, "$");
+}
+
 void check_pipe(Examination& exam) {
   const std::string_view name = exam.name_for(Purpose::pipe);
   const std::string prefix = exam.value(exam.set(Purpose::pipe));
@@ -133,19 +182,23 @@ void check_pipe(Examination& exam) {
   if (prefix.empty()) {
     exam.say(Level::warning, name, "It is not set, so culprit snapshot cannot dump the job while it hangs.");
     exam.advise(fmt::format(R"(export {}="/tmp/pipe_${{SLURM_JOB_ID:-$$}}_")", name));
+    if (exam.backend == CommBackend::xccl && pipe_lacks_size(exam)) {
+      exam.advise(Purpose::buffer_size);
+    }
   } else if (const fs::path folder = fs::path(prefix).parent_path();
              !folder.empty() && !contains(prefix, "$") && !fs::is_directory(folder, ignored)) {
     exam.say(Level::problem, name,
              fmt::format("The folder {} does not exist, so the pipe cannot be made.", folder.string()));
     exam.advise("mkdir -p -- " + quote_for_shell(folder.string()));
-  } else if (exam.oldest < 212 && parse_integer(value_of(exam.environment, exam.name_for(Purpose::buffer_size))) <= 0 &&
-             !contains(value_of(exam.environment, exam.name_for(Purpose::buffer_size)), "$")) {
-    exam.say(Level::warning, name,
-             fmt::format("Through PyTorch 2.10 the pipe needs {} itself.", exam.name_for(Purpose::buffer_size)));
+  } else if (pipe_lacks_size(exam)) {
+    exam.say(exam.is_legacy_nccl() ? Level::warning : Level::problem, name,
+             fmt::format("{} the pipe needs {} itself.", exam.is_legacy_nccl() ? "Through PyTorch 2.10" : "Under XCCL",
+                         exam.name_for(Purpose::buffer_size)));
     exam.advise(Purpose::buffer_size);
-  } else if (!exam.has_watchdog() ||
-             !exam.is_on(Purpose::dump_on_timeout).value_or(exam.is_on_by_default(Purpose::dump_on_timeout))) {
-    exam.say(Level::warning, name, "Without the watchdog and dump on timeout, the pipe is read seldom or never.");
+  } else if (!exam.has_monitor() || (exam.is_legacy_nccl() && !exam.holds(Purpose::dump_on_timeout))) {
+    exam.say(Level::warning, name,
+             exam.is_legacy_nccl() ? "Without the watchdog and dump on timeout, the pipe is read seldom or never."
+                                   : "Without the monitor, the pipe is not made.");
   } else {
     exam.say(Level::ok, name, "culprit snapshot can dump the job while it hangs.");
   }
@@ -154,7 +207,7 @@ void check_pipe(Examination& exam) {
 void object_if(Examination& exam, bool holds, Level level, Purpose purpose, std::string text) {
   if (const Setting* setting = exam.set(purpose); holds && setting != nullptr) {
     exam.say(level, setting->name, std::move(text));
-    for (const Setting& other : torch_settings()) {
+    for (const Setting& other : torch_settings(exam.backend)) {
       if (other.purpose == purpose && !exam.value(&other).empty()) {
         exam.advise_unset(other.name);
       }
@@ -163,12 +216,19 @@ void object_if(Examination& exam, bool holds, Level level, Purpose purpose, std:
 }
 
 void check_recorder_options(Examination& exam) {
-  object_if(exam, exam.is_on(Purpose::blocking_wait) == true, exam.newest >= 206 ? Level::problem : Level::warning,
-            Purpose::blocking_wait,
-            "From PyTorch 2.6 it turns off the watchdog, and with it the pipe and every automatic dump.");
-  object_if(exam, exam.is_on(Purpose::monitoring) == false, exam.oldest == 203 ? Level::problem : Level::warning,
-            Purpose::monitoring,
-            "It is off, so a rank whose watchdog is stuck hangs for good. In PyTorch 2.3 it stops the dumps too.");
+  const bool blocks = exam.is_on(Purpose::blocking_wait) == true;
+  const bool lacks_monitor = exam.is_on(Purpose::monitoring) == false;
+  if (exam.is_legacy_nccl()) {
+    object_if(exam, blocks, exam.newest >= 206 ? Level::problem : Level::warning, Purpose::blocking_wait,
+              "From PyTorch 2.6 it turns off the watchdog, and with it the pipe and every automatic dump.");
+    object_if(exam, lacks_monitor, exam.oldest == 203 ? Level::problem : Level::warning, Purpose::monitoring,
+              "It is off, so a rank whose watchdog is stuck hangs for good. In PyTorch 2.3 it stops the dumps too.");
+  } else if (exam.backend != CommBackend::xccl) {
+    object_if(exam, blocks, Level::warning, Purpose::blocking_wait,
+              "With it a timeout is raised in the job's own thread, which may end the rank before all have dumped.");
+    object_if(exam, lacks_monitor && exam.backend == CommBackend::nccl2, Level::warning, Purpose::monitoring,
+              "It is off, so a rank whose watchdog is stuck hangs for good.");
+  }
   object_if(exam, exam.is_on(Purpose::dynamic_name) == true, Level::warning, Purpose::dynamic_name,
             "It leaves the rank out of the dump's name, so ranks overwrite one another unless the job adds it.");
   object_if(exam, exam.is_on(Purpose::stacks) == false, Level::warning, Purpose::stacks,
@@ -178,14 +238,36 @@ void check_recorder_options(Examination& exam) {
 }  // namespace
 
 void check_recorder(Examination& exam) {
-  if (exam.oldest < first_with_recorder) {
+  if (exam.is_legacy_nccl() && exam.oldest < first_with_recorder) {
     check_without_recorder(exam);
     return;
   }
+  if (exam.backend == CommBackend::gloo) {
+    check_gloo(exam);
+    return;
+  }
+  if (exam.backend == CommBackend::nccl2 && exam.oldest < nccl2_by_default) {
+    exam.say(Level::problem, "TORCH_DIST_USE_NCCL2",
+             "PyTorch 2.14 attaches no flight recorder to nccl2, so a timeout leaves no dump. Use 2.15, or the older "
+             "backend.");
+    exam.advise("export TORCH_DIST_USE_NCCL2=0");
+    return;
+  }
   check_buffer(exam);
-  check_dump_on_timeout(exam);
+  if (exam.backend == CommBackend::torchcomms) {
+    check_torchcomms_timeout(exam);
+  } else if (exam.backend == CommBackend::xccl) {
+    check_xccl_timeout(exam);
+  } else {
+    check_dump_on_timeout(exam);
+  }
+  if (exam.backend == CommBackend::hccl) {
+    check_hccl_monitor(exam);
+  }
   check_dump_path(exam);
-  check_pipe(exam);
+  if (!exam.name_for(Purpose::pipe).empty()) {
+    check_pipe(exam);
+  }
   check_recorder_options(exam);
 }
 

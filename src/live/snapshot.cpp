@@ -37,15 +37,27 @@ Version version_of(const std::string& path) {
              : std::nullopt;
 }
 
+/// A pipe that is set outweighs other signs of a backend. torchcomms has none.
+CommBackend backend_with_pipe(const Environment& environment) {
+  for (const CommBackend backend : {find_backend(environment, std::nullopt), CommBackend::nccl_legacy}) {
+    if (find_set(environment, Purpose::pipe, newest_known, backend) != nullptr) {
+      return backend;
+    }
+  }
+  const CommBackend found = find_backend(environment, std::nullopt);
+  return found == CommBackend::torchcomms ? CommBackend::nccl_legacy : found;
+}
+
 std::set<std::string> find_dump_prefixes(const SnapshotOptions& snapshot) {
   if (snapshot.dumps) {
     return {*snapshot.dumps};
   }
+  const CommBackend backend = backend_with_pipe(snapshot.environment);
   std::set<std::string> prefixes;
   for (const TorchVersion version : {first_with_recorder, 208, 209, newest_known}) {
-    const Setting* setting = find_set(snapshot.environment, Purpose::dump_path, version);
+    const Setting* setting = find_set(snapshot.environment, Purpose::dump_path, version, backend);
     prefixes.insert(setting != nullptr ? value_of(snapshot.environment, setting->name)
-                                       : default_dump_prefix(snapshot.environment, version));
+                                       : default_dump_prefix(snapshot.environment, version, backend));
   }
   return prefixes;
 }
@@ -161,7 +173,8 @@ void describe_motion(const Snapshot& seen, bool was_compared, Diagnosis& diagnos
 }  // namespace
 
 Diagnosis take_snapshot(const SnapshotOptions& snapshot, const Options& options) {
-  const std::string_view variable = advised_setting(Purpose::pipe, newest_known).name;
+  const std::string_view variable =
+      advised_setting(Purpose::pipe, newest_known, backend_with_pipe(snapshot.environment)).name;
   const std::string prefix = snapshot.pipes.value_or(value_of(snapshot.environment, variable));
   std::map<Rank, std::string> pipes = prefix.empty() ? std::map<Rank, std::string>() : find_pipes(prefix);
   if (pipes.empty()) {

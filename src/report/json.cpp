@@ -342,6 +342,7 @@ void write_json(std::ostream& out, const Checkup& checkup) {
   report.member("leaves_evidence", checkup.leaves_evidence);
   report.member("summary", checkup.summary);
   report.member("torch", checkup.torch);
+  report.member("backend", checkup.backend);
   report.member("checks", checkup.checks);
   report.member("exports", checkup.exports);
   report.finish();

@@ -29,14 +29,14 @@ def report(*arguments, **options):
     return json.loads(run(*arguments, "--format", "json", **options).stdout)
 
 
-def closed_schema(definition=None):
+def closed_schema(definition=None, file="report.schema.json"):
     def closed(node):
         if isinstance(node, dict):
             extra = {"additionalProperties": False} if node.get("type") == "object" else {}
             return {**{key: closed(value) for key, value in node.items()}, **extra}
         return node
 
-    schema = closed(json.loads((ROOT / "docs" / "report.schema.json").read_text()))
+    schema = closed(json.loads((ROOT / "docs" / file).read_text()))
     return {**schema["definitions"][definition], "definitions": schema["definitions"]} if definition else schema
 
 

@@ -8,7 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import CULPRIT, run
+import jsonschema
+from support import CULPRIT, closed_schema, run
 
 BASH = shutil.which("bash")
 BUFFER = "TORCH_NCCL_TRACE_BUFFER_SIZE"
@@ -18,6 +19,10 @@ DUMPS = "TORCH_NCCL_DEBUG_INFO_TEMP_FILE"
 NEW_DUMPS = "TORCH_FR_DUMP_TEMP_FILE"
 PIPE = "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
 BLOCKING = "TORCH_NCCL_BLOCKING_WAIT"
+NEW_ON_TIMEOUT = "TORCH_FR_DUMP_ON_TIMEOUT"
+USE_NCCL2 = "TORCH_DIST_USE_NCCL2"
+USE_TORCHCOMMS = "TORCH_DISTRIBUTED_USE_TORCHCOMMS"
+SCHEMA = jsonschema.Draft7Validator(closed_schema(file="doctor.schema.json"))
 
 
 def at_level(checkup, level):
@@ -46,7 +51,9 @@ class InAFolder(unittest.TestCase):
     def checkup(self, version, settings=None, *arguments):
         done = self.doctor(*arguments, *(["--torch", version] if version else []), "--format=json", settings=settings)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
-        return json.loads(done.stdout)
+        checkup = json.loads(done.stdout)
+        SCHEMA.validate(checkup)
+        return checkup
 
     def of_file(self, text, settings=None):
         (self.scratch / "job.env").write_text(text)
@@ -70,12 +77,18 @@ class Contract(InAFolder):
     def test_the_json_has_its_fields_and_the_worst_check_first(self):
         self.assertEqual(self.doctor("--torch", "2.10", "--format", "json", "-o", "out.json").stdout, "")
         checkup = json.loads((self.scratch / "out.json").read_text())
-        self.assertEqual(set(checkup), {"schema", "leaves_evidence", "summary", "torch", "checks", "exports"})
+        self.assertEqual(set(checkup), set(SCHEMA.schema["required"]))
         self.assertEqual({tuple(check) for check in checkup["checks"]}, {("level", "setting", "text")})
         self.assertEqual([check["level"] for check in checkup["checks"]], ["problem", *["warning"] * 3, "ok"])
 
     def test_wrong_usage_exits_with_2(self):
-        for arguments in (["--torch", "latest"], ["--format", "html"], ["nowhere.env"], [self.scratch]):
+        for arguments in (
+            ["--torch", "latest"],
+            ["--backend", "mpi"],
+            ["--format", "html"],
+            ["nowhere.env"],
+            [self.scratch],
+        ):
             done = self.doctor(*arguments)
             self.assertEqual((done.returncode, done.stdout), (2, ""), arguments)
             self.assertIn(str(arguments[-1]), done.stderr)
@@ -98,7 +111,7 @@ class Versions(InAFolder):
                 self.assert_problems(self.checkup(version), problems)
 
     def test_good_settings_need_nothing_added(self):
-        for version in ("2.4", "2.8", "2.10", "2.14", None):
+        for version in ("2.4", "2.8", "2.10", "2.14", "2.15", None):
             with self.subTest(version):
                 checkup = self.checkup(version, self.good)
                 self.assertEqual((checkup["leaves_evidence"], checkup["exports"]), (True, []))
@@ -198,6 +211,93 @@ class Settings(InAFolder):
             "TORCH_NCCL_HEARTBEAT_TIMEOUT_SEC": "480",
         }
         self.assertEqual(self.checkup("2.10", {**self.good, **harmless}), self.checkup("2.10", self.good))
+
+
+class Backends(InAFolder):
+    def test_the_backend_follows_from_the_version_and_the_settings(self):
+        for version, settings, backend in [
+            (None, {}, "nccl-legacy"),
+            ("2.14.1", {}, "nccl-legacy"),
+            ("2.14.1", {USE_NCCL2: "1"}, "nccl2"),
+            ("2.10", {USE_NCCL2: "1"}, "nccl-legacy"),
+            ("2.15", {}, "nccl2"),
+            ("2.15", {USE_NCCL2: "0"}, "nccl-legacy"),
+            ("2.14.1", {USE_TORCHCOMMS: "1"}, "torchcomms"),
+            ("2.7.1+cpu", {"ASCEND_HOME_PATH": "/opt"}, "hccl"),
+            ("2.7.1+cu126", {"ASCEND_HOME_PATH": "/opt"}, "nccl-legacy"),
+            ("2.10.0+xpu", {}, "xccl"),
+            ("2.10", {"TORCH_XCCL_BLOCKING_WAIT": "1"}, "xccl"),
+        ]:
+            with self.subTest(version=version, settings=settings):
+                self.assertEqual(self.checkup(version, settings)["backend"], backend)
+        self.assertEqual(self.checkup("2.15", {}, "--backend", "hccl")["backend"], "hccl")
+        self.assertEqual(self.checkup("2.15", {"ASCEND_HOME_PATH": "/opt"}, "--backend", "nccl")["backend"], "nccl2")
+
+    def test_nccl2_takes_the_newer_name_first(self):
+        self.assert_problems(self.checkup("2.15", {**self.good, NEW_ON_TIMEOUT: "0"}), [NEW_ON_TIMEOUT])
+        self.assert_problems(self.checkup("2.15", {**self.good, NEW_ON_TIMEOUT: "1", ON_TIMEOUT: "0"}), [])
+        self.assert_problems(self.checkup("2.15", {ON_TIMEOUT: "0"}), [ON_TIMEOUT])
+        unknown = self.checkup(None, {**self.good, NEW_ON_TIMEOUT: "0"})
+        self.assert_problems(unknown, [NEW_ON_TIMEOUT])
+        self.assertEqual(said(unknown, ON_TIMEOUT), "")
+
+    def test_the_older_backend_does_not_read_the_newer_name(self):
+        self.assert_problems(self.checkup("2.15", {USE_NCCL2: "0", NEW_ON_TIMEOUT: "1", ON_TIMEOUT: "0"}), [ON_TIMEOUT])
+        checkup = self.checkup("2.14", {NEW_ON_TIMEOUT: "0"})
+        self.assert_problems(checkup, [])
+        self.assertIn(f"does not read it, but {ON_TIMEOUT}", said(checkup, NEW_ON_TIMEOUT))
+
+    def test_nccl2_reads_its_pipe_without_dump_on_timeout(self):
+        self.assertRegex(said(self.checkup("2.15", {**self.good, NEW_ON_TIMEOUT: "0"}), PIPE), "^ok")
+
+    def test_nccl2_has_no_recorder_in_2_14(self):
+        self.assert_problems(self.checkup("2.14.1", {**self.good, USE_NCCL2: "1"}), [USE_NCCL2])
+
+    def test_torchcomms_dumps_only_for_the_debug_server_and_under_its_own_names(self):
+        checkup = self.checkup("2.14.1", {**self.good, USE_TORCHCOMMS: "1", "TORCHCOMM_FR_BUFFER_SIZE": "0"})
+        self.assert_problems(checkup, ["TORCHCOMM_FR_BUFFER_SIZE", "TORCHCOMM_HEALTH_CHECK_WAIT_MS"])
+        self.assertIn("debug server", said(checkup, "TORCHCOMM_HEALTH_CHECK_WAIT_MS"))
+        self.assertIn("does not read it, but TORCHCOMM_FR_DUMP_TEMP_FILE", said(checkup, DUMPS))
+        self.assertEqual([line.startswith("export TORCHCOMM_FR_") for line in checkup["exports"]], [True, True])
+
+    def test_hccl_needs_its_recorder_its_dump_and_its_monitor_turned_on(self):
+        names = [f"TORCH_HCCL_{name}" for name in ("TRACE_BUFFER_SIZE", "DUMP_ON_TIMEOUT", "ENABLE_MONITORING")]
+        checkup = self.checkup("2.12", {"HCCL_EXEC_TIMEOUT": "600"})
+        self.assert_problems(checkup, names)
+        self.assertIn("/tmp/hccl_trace_rank_N", said(checkup, "TORCH_HCCL_DEBUG_INFO_TEMP_FILE"))
+        good = self.checkup(
+            "2.7", {**dict(zip(names, ("2000", "1", "1"), strict=True)), "TORCH_HCCL_HIGH_PRIORITY": "1"}
+        )
+        self.assert_problems(good, [])
+        self.assertNotIn("NCCL", json.dumps([checkup, good]))
+
+    def test_xccl_has_its_own_pipe_which_needs_the_newer_name(self):
+        pipe = "TORCH_FR_DEBUG_INFO_PIPE_FILE"
+        settings = {"TORCH_XCCL_BLOCKING_WAIT": "1", pipe: self.good[PIPE]}
+        self.assertIn(f"needs {NEW_BUFFER} itself", said(self.checkup("2.12", {**settings, BUFFER: "2000"}), pipe))
+        checkup = self.checkup("2.10", {**settings, NEW_BUFFER: "2000"})
+        self.assert_problems(checkup, [])
+        self.assertEqual(said(checkup, "TORCH_XCCL_BLOCKING_WAIT"), "")
+        self.assertNotIn("NCCL", json.dumps(checkup))
+
+    def test_rccl_is_checked_as_nccl_is(self):
+        for version in ("2.7.1+rocm6.3", "2.15", None):
+            settings = {**self.good, NEW_ON_TIMEOUT: "0"}
+            self.assertEqual(self.checkup(version, settings, "--backend", "rccl"), self.checkup(version, settings))
+
+    def test_gloo_records_from_2_8_and_never_dumps_by_itself(self):
+        checkup = self.checkup("2.14.1", self.good, "--backend", "gloo")
+        self.assertEqual((checkup["backend"], checkup["leaves_evidence"], checkup["exports"]), ("gloo", False, []))
+        self.assertIn("_dump_fr_trace()", said(checkup, NEW_BUFFER))
+        self.assertIn("does not read it", said(checkup, ON_TIMEOUT))
+        self.assertEqual(self.checkup("2.10", {}, "--backend", "gloo")["exports"], [f"export {NEW_BUFFER}=2000"])
+        self.assertIn("does not record Gloo", said(self.checkup("2.7", {}, "--backend", "gloo"), NEW_BUFFER))
+
+    def test_a_misspelling_gets_the_name_of_its_own_backend(self):
+        name = "TORCH_HCCL_TRACE_BUFER_SIZE"
+        self.assertIn("did you mean TORCH_HCCL_TRACE_BUFFER_SIZE?", said(self.checkup("2.7", {name: "1"}), name))
+        name = "TORCH_HCCL_NAN_CHECK"
+        self.assertEqual(said(self.checkup("2.7", {name: "1"}), name), "")
 
 
 class Paths(InAFolder):
@@ -307,6 +407,18 @@ class Exports(InAFolder):
         for version in ("2.3", "2.10", "2.14", None):
             with self.subTest(version):
                 self.assert_cleared(version, {**harmful, "TORCH_NCCL_ASYNC_ERROR_HANDLING": "0"})
+
+    def test_they_clear_what_each_backend_lacks(self):
+        for version, settings in [
+            ("2.15", {NEW_ON_TIMEOUT: "0", NEW_BUFFER: "0"}),
+            (None, {NEW_ON_TIMEOUT: "0"}),
+            ("2.14.1", {**self.good, USE_NCCL2: "1"}),
+            ("2.7", {"HCCL_EXEC_TIMEOUT": "600"}),
+            ("2.10.0+xpu", {}),
+            ("2.12.0+xpu", {}),
+        ]:
+            with self.subTest(version=version, settings=settings):
+                self.assert_cleared(version, settings)
 
     def test_they_clear_a_setting_under_both_its_names(self):
         self.assert_cleared("2.10", {**self.good, BLOCKING: "1", "NCCL_BLOCKING_WAIT": "1"})

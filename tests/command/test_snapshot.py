@@ -248,6 +248,16 @@ class Places(OnANode):
         own = {"TORCH_NCCL_DEBUG_INFO_PIPE_FILE": f"{self.node.folder}/other_"}
         self.assertRegex(self.node.run("--env-file", "job.env", env=own).stdout, r"^Rank 6 on node-a never joined")
 
+    def test_hccl_and_xccl_have_their_own_names(self):
+        self.node.start_all(HUNG)
+        for pipe, dumps in [
+            ("TORCH_HCCL_DEBUG_INFO_PIPE_FILE", "TORCH_HCCL_DEBUG_INFO_TEMP_FILE"),
+            ("TORCH_FR_DEBUG_INFO_PIPE_FILE", "TORCH_FR_DUMP_TEMP_FILE"),
+        ]:
+            with self.subTest(pipe):
+                found = self.node.report(env={pipe: f"{self.node.folder}/pipe_", dumps: f"{self.node.folder}/rank_"})
+                self.assertEqual(culprits(found), [(6, "node-a")])
+
     def test_the_environment_of_a_running_process_with_the_newer_name_for_dumps(self):
         self.node.start_all(HUNG)
         environment = {

@@ -236,13 +236,18 @@ void add_flags(CLI::App& app, DoctorRequest& request) {
   app.add_option("--torch,--torch-version", request.torch,
                  "PyTorch's version (default: the one on the environment's paths)")
       ->type_name("VERSION");
+  app.add_option("--backend", request.backend,
+                 "nccl, rccl, nccl-legacy, nccl2, torchcomms, hccl, xccl or gloo (default: the one that the "
+                 "environment points to)")
+      ->type_name("NAME");
   add_output(app, request.output);
 }
 
 void add_flags(CLI::App& app, SnapshotRequest& request) {
   SnapshotOptions& snapshot = request.snapshot;
   app.add_option("--env-file", request.env_file, "The job's environment, if it is not this one")->type_name("FILE");
-  app.add_option("--pipes", snapshot.pipes, "Default: $TORCH_NCCL_DEBUG_INFO_PIPE_FILE")->type_name("PREFIX");
+  app.add_option("--pipes", snapshot.pipes, "Default: $TORCH_NCCL_DEBUG_INFO_PIPE_FILE, or HCCL's or XCCL's")
+      ->type_name("PREFIX");
   app.add_option("--dumps", snapshot.dumps, "Default: where the environment makes PyTorch write them")
       ->type_name("PREFIX");
   add_seconds(app, "--wait", snapshot.wait, "How long the ranks get for each dump");

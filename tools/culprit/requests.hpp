@@ -69,6 +69,7 @@ struct DoctorRequest {
   Output output;
   std::optional<std::string> env_file;
   std::optional<std::string> torch;
+  std::optional<std::string> backend;
 };
 
 struct SnapshotRequest {

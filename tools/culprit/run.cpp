@@ -125,7 +125,8 @@ ExitStatus run(const EntriesRequest& request, spdlog::logger& log) {
 
 ExitStatus run(const DoctorRequest& request, spdlog::logger& /*log*/) {
   const Environment environment = request.env_file ? read_environment(*request.env_file) : own_environment();
-  return write_report(check_environment(environment, request.torch), request.output, {request.env_file.value_or("")});
+  return write_report(check_environment(environment, request.torch, request.backend), request.output,
+                      {request.env_file.value_or("")});
 }
 
 ExitStatus run(const SnapshotRequest& request, spdlog::logger& /*log*/) {
