@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "util/parallel.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {
@@ -46,7 +47,8 @@ count_line_ends(std::string_view text) {
 
 /// `text` is the block, after the overlap with the one before it.
 Block scan_block(std::string_view text, std::uint64_t index, const NeedleSet& needles) {
-  return {count_line_ends(text.substr(index > 0 ? overlap : 0)), needles.any_in(text)};
+  std::string buffer;
+  return {count_line_ends(text.substr(index > 0 ? overlap : 0)), needles.any_in(with_plain_spaces(text, buffer))};
 }
 
 /// Cuts the blocks that are wanted into lines.
@@ -131,13 +133,18 @@ class WindowPicker {
   }
 
  private:
+  void search(GapSearch& gap, std::uint64_t index) {
+    std::string buffer;
+    gap.feed(with_plain_spaces(fetch_(index), buffer));
+  }
+
   void skip_oldest() {
     if (gap_line_ends_.empty()) {
       lines_.enter(gap_);
       gap_line_ends_ = {0};
     }
     if (!can_seek_ || gap_.reads_start()) {
-      gap_.feed(fetch_(first_undecided_));
+      search(gap_, first_undecided_);
       gap_line_ends_.back() += undecided_.front().line_ends;
     } else {
       gap_line_ends_.push_back(gap_line_ends_.back() + undecided_.front().line_ends);
@@ -152,7 +159,7 @@ class WindowPicker {
     const std::size_t unread = gap_line_ends_.size() - 1;
     const auto feed_last = [&](GapSearch& gap, std::size_t count) {
       for (; count > 0; --count) {
-        gap.feed(fetch_(first_undecided_ - count));
+        search(gap, first_undecided_ - count);
       }
     };
     for (std::size_t count = 2; count * 2 < unread; count *= growth) {

@@ -97,6 +97,20 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+std::string_view with_plain_spaces(std::string_view text, std::string& buffer) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  std::size_t at = text.find(no_break_space);
+  if (at == std::string_view::npos) {
+    return text;
+  }
+  buffer.clear();
+  for (; at != std::string_view::npos; at = text.find(no_break_space)) {
+    buffer.append(text.substr(0, at)) += ' ';
+    text.remove_prefix(at + no_break_space.size());
+  }
+  return buffer.append(text);
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

@@ -32,6 +32,11 @@ inline std::optional<std::string> unless_empty(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text);
+
+/// With a plain space for each no-break one, which text has that was copied from a web page. The result lies in
+/// `buffer` if there was any.
+std::string_view with_plain_spaces(std::string_view text, std::string& buffer);
+
 std::string lower_case(std::string_view text);
 std::string capitalised(std::string text);
 
