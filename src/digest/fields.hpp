@@ -137,13 +137,14 @@ template <> inline constexpr std::tuple fields<KernelEvent>{
 template <> inline constexpr std::tuple fields<GpuName>{
     field("bus", &GpuName::bus), field("index", &GpuName::index), field("uuid", &GpuName::uuid)};
 template <> inline constexpr std::tuple fields<Reading>{
-    field("metric", &Reading::metric), field("device", &Reading::device), field("counter", &Reading::counter),
+    field("metric", &Reading::metric), field("date_is_ambiguous", &Reading::date_is_ambiguous),
+    field("device", &Reading::device), field("counter", &Reading::counter),
     field("value", &Reading::value, {0, any_number.most}), field("time", &Reading::time),
     field("until", &Reading::until), field("samples", &Reading::samples), field("line", &Reading::line),
     field("text", &Reading::text)};
 template <> inline constexpr std::tuple fields<Placement>{
     field("host", &Placement::host), field("node", &Placement::node),
-    field("by_kubernetes", &Placement::by_kubernetes)};
+    field("by_kubernetes", &Placement::by_kubernetes), field("line", &Placement::line)};
 
 template <> inline constexpr std::string_view kind_name<Seen> = "seen";
 template <> inline constexpr std::string_view kind_name<Timeout> = "timeout";

@@ -17,7 +17,8 @@ struct Field {
   Metric metric;
 };
 
-constexpr std::array<Field, 10> fields = {{
+// A field's place in this list is its counter, which digests hold.
+constexpr std::array<Field, 11> fields = {{
     {"SM_CLOCK", Metric::clock},
     {"CLOCK_THROTTLE_REASONS", Metric::slowed},
     {"CLOCKS_EVENT_REASONS", Metric::slowed},
@@ -28,6 +29,7 @@ constexpr std::array<Field, 10> fields = {{
     {"NVLINK_CRC_DATA_ERROR", Metric::nvlink_errors},
     {"NVLINK_REPLAY_ERROR", Metric::nvlink_errors},
     {"NVLINK_RECOVERY_ERROR", Metric::nvlink_errors},
+    {"ROW_REMAP_FAIL", Metric::needs_reset},
 }};
 
 std::string_view label(std::string_view labels, std::string_view name) {
@@ -41,11 +43,16 @@ std::string_view label(std::string_view labels, std::string_view name) {
   return "";
 }
 
-/// Nothing for DCGM's stand-ins for "no value", the least of which is just under 2^31.
+/// Nothing for DCGM's stand-ins for "no value": 16 numbers from just under 2^31, from 2^47 and from just under 2^63.
+/// Only a count of nanoseconds rightly passes the first two.
 std::optional<std::int64_t> parse_value(std::string_view text, Metric metric) {
+  constexpr double blank_integer = 0x1p31 - 16;
+  constexpr double blank_real = 0x1p47;
   const double value = std::strtod(std::string(text).c_str(), nullptr);
-  const double limit = metric == Metric::thermal_time ? 1.4e14 : 2147483632.0;
-  return value >= 0 && value < limit ? std::optional(static_cast<std::int64_t>(value)) : std::nullopt;
+  const auto is_from = [&](double blank) { return value >= blank && value < blank + 16; };
+  const double limit = metric == Metric::thermal_time ? 0x1p62 : blank_integer;
+  const bool is_real = value >= 0 && value < limit && !is_from(blank_integer) && !is_from(blank_real);
+  return is_real ? std::optional(static_cast<std::int64_t>(value)) : std::nullopt;
 }
 
 class DcgmReader final : public ToolReader {
@@ -71,7 +78,9 @@ class DcgmReader final : public ToolReader {
       ++counter;
       const auto value =
           (*groups)[1].starts_with(field.prefix) ? parse_value((*groups)[3], field.metric) : std::nullopt;
-      if (value && field.metric != Metric::slowed) {
+      if (value && field.metric == Metric::needs_reset) {
+        table.add(gpu, Reading::Alert::failed_remap, *value != 0, line);
+      } else if (value && field.metric != Metric::slowed) {
         table.add(gpu, field.metric, *value, line, field.metric == Metric::clock ? 0 : counter);
       } else if (value && !is_idle(*value)) {
         table.add(gpu, Metric::slowed, is_slowed(*value) ? 1 : 0, line);

@@ -59,7 +59,8 @@ bool repeats(const KernelEvent& event, const KernelEvent& earlier) {
   return event.kind != KernelEvent::Kind::link_down && event.kind != KernelEvent::Kind::link_up &&
          std::tie(event.kind, event.code, event.fatal, event.bus, event.pid) ==
              std::tie(earlier.kind, earlier.code, earlier.fatal, earlier.bus, earlier.pid) &&
-         is_soon(event.time, earlier.time) && is_soon(event.uptime, earlier.uptime);
+         is_soon(event.time, earlier.time) && is_soon(event.uptime, earlier.uptime) &&
+         event.recovery() == earlier.recovery();
 }
 
 bool continues(const Reading& reading, const Reading& run) {
@@ -67,7 +68,8 @@ bool continues(const Reading& reading, const Reading& run) {
   const std::int64_t allowance = reading.metric == Reading::Metric::clock ? run.value / 20 : 0;
   // A pause may be the time between two jobs.
   const bool is_soon = !reading.time || !run.until || *reading.time - *run.until < std::chrono::minutes(2);
-  return std::abs(reading.value - run.value) <= allowance && is_soon && run.samples < most_samples;
+  return std::abs(reading.value - run.value) <= allowance && is_soon &&
+         reading.date_is_ambiguous == run.date_is_ambiguous && run.samples < most_samples;
 }
 
 }  // namespace
@@ -81,11 +83,11 @@ void HostTable::add(KernelEvent event, const HostLine& line) {
   constexpr std::ptrdiff_t storm_width = 32;
   std::vector<KernelEvent>& events = entry_for(line.host).facts.events;
   event.time = line.time;
+  event.text = clip(trim(line.text), longest_text);
   if (std::ranges::none_of(events | std::views::reverse | std::views::take(storm_width),
                            [&](const KernelEvent& earlier) { return repeats(event, earlier); })) {
     make_room(events);
     event.line = line.number;
-    event.text = clip(trim(line.text), longest_text);
     events.push_back(std::move(event));
   }
 }
@@ -95,6 +97,15 @@ void HostTable::add(const GpuName& gpu, Reading::Metric metric, std::int64_t val
   if (const std::optional<std::uint32_t> device = intern(entry.facts.gpus, gpu)) {
     add_reading(entry, {.metric = metric, .device = *device, .counter = counter, .value = value}, line);
   }
+}
+
+void HostTable::add(const GpuName& gpu, Reading::Alert alert, bool holds, const HostLine& line) {
+  add(gpu, Reading::Metric::needs_reset, holds ? 1 : 0, line, static_cast<int>(alert));
+}
+
+void HostTable::add(const GpuName& gpu, RecoveryAction action, const HostLine& line) {
+  add(gpu, Reading::Alert::reset_action, action == RecoveryAction::reset, line);
+  add(gpu, Reading::Alert::reboot_action, action == RecoveryAction::reboot, line);
 }
 
 void HostTable::add(std::string_view device, Reading::Metric metric, std::int64_t value, const HostLine& line) {
@@ -112,11 +123,13 @@ void HostTable::add_reading(Entry& entry, Reading reading, const HostLine& line)
   if (make_room(readings)) {
     entry.last_reading.clear();
   }
-  reading.time = reading.until = line.time;
+  reading.time = line.time;
+  reading.until = line.time ? std::optional(*line.time + line.resolution) : std::nullopt;
+  reading.date_is_ambiguous = line.date_is_ambiguous;
   const auto [place, is_new] =
       entry.last_reading.try_emplace({reading.metric, reading.device, reading.counter}, readings.size());
   if (!is_new && continues(reading, readings[place->second])) {
-    readings[place->second].until = line.time;
+    readings[place->second].until = reading.until;
     ++readings[place->second].samples;
     return;
   }

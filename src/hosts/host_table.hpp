@@ -19,6 +19,8 @@ struct HostLine {
   std::optional<LogTime> time;
   std::string_view host;
   bool is_last = false;
+  Duration resolution{};  ///< How much later than `time` it may have been written.
+  bool date_is_ambiguous = false;
 };
 
 /// Collects one file's facts by host, so that their number follows what happened and not how long it was watched.
@@ -27,6 +29,8 @@ class HostTable {
   void note_kernel_log(std::string_view host) { entry_for(host).facts.has_kernel_log = true; }
   void add(KernelEvent event, const HostLine& line);
   void add(const GpuName& gpu, Reading::Metric metric, std::int64_t value, const HostLine& line, int counter = 0);
+  void add(const GpuName& gpu, Reading::Alert alert, bool holds, const HostLine& line);
+  void add(const GpuName& gpu, RecoveryAction action, const HostLine& line);
   void add(std::string_view device, Reading::Metric metric, std::int64_t value, const HostLine& line);
 
   std::vector<std::uint64_t> event_lines() const;

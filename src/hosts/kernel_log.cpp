@@ -82,7 +82,9 @@ struct Frame {
 std::optional<Frame> read_frame_at(std::string_view text, std::size_t start) {
   static const Regex journal(
       R"(^((?:\w{3} )?\d{4}-\d\d-\d\d[T ]\S+(?: [A-Z]{3,4})?|\w{3} +\d+ [\d:.]{8,}|[1-3]\d{9}\.\d+|\[ *(\d{1,9})\.\d{6}\]))"
-      R"( ([\w.-]+) kernel: (?:\[ *(\d{1,9})\.\d{6}\] ?)?)");
+      // RFC 5424 has no colon, but a pid, a message's id, structured data and perhaps a byte-order mark.
+      R"( (?:-|([\w.-]+)) kernel(?:: |:? \S+ \S+ (?:-|(?:\[(?:[^\]\\]|\\.)*\])+) +(?:\xEF\xBB\xBF)?))"
+      R"((?:\[ *(\d{1,9})\.\d{6}\] ?)?)");
   static const Regex dmesg(
       R"(^(?:<\d>)?(\[\w{3} \w{3} +\d+ [\d:]{8}(?: \w+)? \d{4}\]|\d{4}-\d\d-\d\dT[\d:]{8},\d{6}\S*|\[ *(\d{1,9})\.\d{6}\]) ?)");
   const std::string_view rest = text.substr(start);
@@ -143,7 +145,8 @@ std::vector<std::string_view> KernelLogReader::needles() {
 }
 
 bool KernelLogReader::read(std::string_view text, std::uint64_t number) {
-  const bool may_open_kernel_log = number <= 2 && (text.starts_with("[ ") || contains(text, " kernel: "));
+  const bool may_open_kernel_log =
+      number <= 2 && (text.starts_with("[ ") || contains_any(text, {" kernel: ", " kernel - "}));
   if (!may_open_kernel_log && !may_tell_of_an_event(text)) {
     return false;
   }

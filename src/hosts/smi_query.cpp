@@ -13,6 +13,7 @@
 namespace culprit {
 namespace {
 
+using Alert = Reading::Alert;
 using Metric = Reading::Metric;
 
 class SmiQueryReader final : public ToolReader {
@@ -79,8 +80,10 @@ class SmiQueryReader final : public ToolReader {
       if (is_uncorrectable && (key == "DRAM Uncorrectable" || key == "Total")) {
         table.add(gpu, Metric::memory_errors, memory_errors_, line);
       }
-    } else if ((key == "Reset Required" || key == "Remapping Failure Occurred") && value == "Yes") {
-      table.add(gpu, Metric::needs_reset, 1, line);
+    } else if ((key == "Reset Required" || key == "Remapping Failure Occurred") && (value == "Yes" || value == "No")) {
+      table.add(gpu, key == "Reset Required" ? Alert::reset_required : Alert::failed_remap, value == "Yes", line);
+    } else if (const auto action = key == "GPU Recovery Action" ? parse_recovery_action(value) : std::nullopt) {
+      table.add(gpu, *action, line);
     } else if (section == "Clocks" && key == "SM" && number && !is_idle_) {
       table.add(gpu, Metric::clock, *number, line);
     } else if (key == "Process ID" && number) {

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "util/format.hpp"
+#include "util/regex.hpp"
 
 namespace culprit {
 
@@ -20,6 +21,24 @@ std::optional<BusId> parse_bus_id(std::string_view text) {
   const std::from_chars_result result = std::from_chars(digits.data(), end, bus, 16);
   const bool is_whole = result.ec == std::errc() && result.ptr == end;
   return is_whole && bus >= 0 && bus < past_last ? std::optional(bus / 16 * 16) : std::nullopt;
+}
+
+std::optional<RecoveryAction> parse_recovery_action(std::string_view name) {
+  const std::string lower = lower_case(name);
+  if (contains(lower, "reboot")) {
+    return RecoveryAction::reboot;
+  }
+  if (contains(lower, "reset")) {
+    return RecoveryAction::reset;
+  }
+  return lower == "none" || lower == "drain p2p" ? std::optional(RecoveryAction::none) : std::nullopt;
+}
+
+std::optional<RecoveryAction> KernelEvent::recovery() const {
+  constexpr int xid_recovery_action = 154;
+  static const Regex new_action(R"( to 0x\w+ \(([^)]*)\))");
+  const auto groups = kind == Kind::xid && code == xid_recovery_action ? new_action.find(text) : std::nullopt;
+  return groups ? parse_recovery_action((*groups)[1]) : std::nullopt;
 }
 
 std::string name_bus(BusId bus) {

@@ -26,6 +26,12 @@ std::string name_bus(BusId bus);
 
 constexpr int xid_fell_off_the_bus = 79;
 
+/// What NVIDIA's driver says that a GPU needs before it can work again.
+enum class RecoveryAction : std::uint8_t { none, reset, reboot };
+
+/// From its name in an Xid 154 or in nvidia-smi. "Drain P2P" passes by itself, and is `none`. Nothing for "N/A".
+std::optional<RecoveryAction> parse_recovery_action(std::string_view name);
+
 struct KernelEvent {
   enum class Kind : std::uint8_t {
     boot,
@@ -54,6 +60,9 @@ struct KernelEvent {
   // What sort of link went down. Digests hold that only in the text.
   bool tells_of_cable() const { return contains(text, "Cable"); }
   bool is_of_plain_ethernet() const { return contains(text, "NIC Link"); }
+
+  /// The action that an Xid 154 changes to. It too is held only in the text.
+  std::optional<RecoveryAction> recovery() const;
 };
 
 /// Each tool names a GPU in its own way.
@@ -70,10 +79,10 @@ struct Reading {
   enum class Metric : std::uint8_t {
     // Of a GPU.
     lost,
-    needs_reset,
-    slowed,  ///< By heat or the hardware's brake, while it had work. A power cap is normal, and is not this.
-    clock,   ///< In MHz, while it had work.
-    thermal_time,
+    needs_reset,    ///< 0 or 1, with an `Alert` as its counter.
+    slowed,         ///< By heat or the hardware's brake, while it had work. A power cap is normal, and is not this.
+    clock,          ///< In MHz, while it had work.
+    thermal_time,   ///< In nanoseconds.
     memory_errors,  ///< Uncorrectable, since the driver was loaded.
     nvlink_errors,
     last_xid,
@@ -86,9 +95,13 @@ struct Reading {
     pressure,
   };
 
+  /// The states that ask for a reset or more. Digests hold their numbers.
+  enum class Alert : std::uint8_t { reset_required, reset_action, reboot_action, failed_remap };
+
   Metric metric = Metric::lost;
-  std::uint32_t device = 0;  ///< Indexes `gpus` for a GPU's metric, and else `devices`.
-  int counter = 0;           ///< Tells apart the counters of one metric; only the same one may be compared.
+  bool date_is_ambiguous = false;  ///< A spreadsheet's 01/05, taken with the month first until the timeline settles it.
+  std::uint32_t device = 0;        ///< Indexes `gpus` for a GPU's metric, and else `devices`.
+  int counter = 0;                 ///< Tells apart the counters of one metric; only the same one may be compared.
   std::int64_t value = 0;
   std::optional<LogTime> time;
   std::optional<LogTime> until;
@@ -114,6 +127,7 @@ struct Placement {
   std::string host;
   std::string node;
   bool by_kubernetes = false;  ///< Else the user says so.
+  std::uint64_t line = 0;      ///< In the user's map.
 };
 
 }  // namespace culprit

@@ -30,6 +30,8 @@ bool explains(const HostSign& sign, Cause cause) {
     case Kind::gpu_error:
     case Kind::nvlink_error:
     case Kind::switch_error:
+    case Kind::gpu_recovery:
+    case Kind::host_recovery:
       // A rank that made a wrong call or ran out of memory did so whatever its GPU went on to do. An error of Python's
       // or a signal has a likelier reason too, so it takes the rank's own GPU at that very moment.
       if (cause == Cause::exception || cause == Cause::killed || cause == Cause::straggler) {
@@ -64,7 +66,10 @@ void explain_by_host(const Analysis& analysis, Finding& finding) {
       finding.cause = Cause::gpu_fault;
     }
     finding.signs.push_back(&sign);
-    if (!std::exchange(has_note, true)) {
+    const bool is_recovery = sign.kind == Kind::gpu_recovery || sign.kind == Kind::host_recovery;
+    if (is_recovery && finding.signs.size() > 1) {
+      finding.notes.push_back("Also, " + describe_sign(analysis.job, sign) + ".");
+    } else if (!std::exchange(has_note, true)) {
       finding.notes.insert(finding.notes.begin(), "Behind it: " + describe_sign(analysis.job, sign) + ".");
     }
   }

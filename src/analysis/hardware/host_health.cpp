@@ -57,11 +57,30 @@ void note(const Series& series, const Host& host, GpuRecord& gpu) {
     } else if (series.metric == Metric::clock && reading.samples >= most_samples) {
       most_samples = reading.samples;
       gpu.clock = reading.value;
-    } else if (series.metric == Metric::thermal_time && index > 0) {
-      constexpr std::int64_t a_second = 1'000'000;
-      gpu.thermal_time_grew = gpu.thermal_time_grew || reading.value - series.at(index - 1).value > a_second;
-      gpu.source = gpu.thermal_time_grew && !gpu.source ? series.cite(index) : gpu.source;
     }
+  }
+}
+
+/// By the counter of time that heat held the GPU back. A moment of it is normal, and explains no slow rank.
+void note_thermal_time(const Series& series, const Host& host, GpuRecord& gpu) {
+  constexpr int least_share = 20;  // A twentieth, as for the clock.
+  const Duration shift = find_shift(series, host);
+  chrono::duration<double> held_back{};
+  Duration watched{};
+  std::optional<Source> source;
+  for (std::size_t index = 1; index < series.readings.size(); ++index) {
+    const Reading& before = series.at(index - 1);
+    const Reading& reading = series.at(index);
+    if (is_in_job(reading, host, shift) && reading.value >= before.value) {
+      held_back += chrono::nanoseconds(reading.value - before.value);
+      watched += before.until && reading.until ? *reading.until - *before.until : Duration::zero();
+      source = reading.value > before.value && !source ? series.cite(index) : source;
+    }
+  }
+  watched = host.first_stamp && host.last_stamp ? std::min(watched, *host.last_stamp - *host.first_stamp) : watched;
+  if (held_back > chrono::seconds(1) && held_back * least_share >= watched) {
+    gpu.thermal_time_grew = true;
+    gpu.source = gpu.source ? gpu.source : source;
   }
 }
 
@@ -76,7 +95,7 @@ std::vector<SlowedGpu> find_slowed_gpus(const Analysis& analysis) {
       if (series.gpu && !view.is_foreign(series.gpu)) {
         GpuRecord& gpu = gpus[{&host, *series.gpu}];
         gpu.rank = view.owner(series.gpu);
-        note(series, host, gpu);
+        (series.metric == Metric::thermal_time ? note_thermal_time : note)(series, host, gpu);
       }
     }
   }

@@ -17,6 +17,8 @@ struct HostSign {
     gpu_error,      ///< The GPU's hardware or firmware failed.
     nvlink_error,   ///< Either end of the link may be at fault.
     switch_error,   ///< An NVSwitch's, which belongs to no rank.
+    gpu_recovery,   ///< The driver asks for a reset of this GPU, and does not say why.
+    host_recovery,  ///< It asks for a reboot, or for a reset of several GPUs, which singles out none.
     link_down,      ///< Of the network.
     program_error,  ///< The GPU refused what the job asked of it.
     blocked,        ///< A task hung in the kernel, or storage did not answer.
@@ -41,17 +43,18 @@ struct HostSign {
   std::optional<BusId> gpu;
   std::string what;  ///< Completes "its GPU ..." or "the host ...".
   Source source;
-  bool may_follow = false;  ///< A GPU also logs this when it times out on another that has died.
-  bool recovered = false;   ///< The link came up again.
-  Duration zone_shift{};    ///< How far ahead of the job's logs the kernel's had to be taken.
+  bool may_follow = false;       ///< A GPU also logs this when it times out on another that has died.
+  bool may_be_hardware = false;  ///< A `program_error` that a failing GPU logs too.
+  bool recovered = false;        ///< The link came up again.
+  Duration zone_shift{};         ///< How far ahead of the job's logs the kernel's had to be taken.
   bool zone_guessed = false;
 
   bool counts() const { return when <= When::span; }
-  bool is_of_gpu() const { return kind == Kind::gpu_error || kind == Kind::nvlink_error; }
+  bool is_of_gpu() const { return kind == Kind::gpu_error || kind == Kind::nvlink_error || kind == Kind::gpu_recovery; }
   /// A GPU, an NVLink or an NVSwitch failed.
-  bool is_grave() const { return kind <= Kind::switch_error; }
+  bool is_grave() const { return kind <= Kind::host_recovery; }
   /// Whether it is worth a look even where it convicts nobody.
-  bool is_lead() const { return kind <= Kind::link_down; }
+  bool is_lead() const { return kind <= Kind::link_down || may_be_hardware; }
   bool is_direct() const { return when == When::onset && !zone_guessed; }
 };
 

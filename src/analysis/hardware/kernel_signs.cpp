@@ -22,6 +22,9 @@ std::optional<HostSign> describe(const KernelEvent& event) {
   const int code = event.code.value_or(0);
   switch (event.kind) {
     case Logged::xid:
+      if (const std::optional<RecoveryAction> action = event.recovery()) {
+        return sign_of_recovery(*action, "Xid 154");
+      }
       return sign_of_xid(code, event.fatal, "logged");
     case Logged::switch_error:
       return HostSign{.kind = Kind::switch_error, .what = fmt::format("logged a fatal NVSwitch error (SXid {})", code)};
@@ -131,6 +134,7 @@ class SignFinder {
     return event.code == xid_fell_off_the_bus && std::ranges::any_of(view_.host.files, [&](const HostFile& file) {
              return std::ranges::any_of(file.facts->readings, [&](const Reading& reading) {
                return reading.is_of_gpu() && reading.metric != Reading::Metric::lost &&
+                      reading.metric != Reading::Metric::needs_reset &&
                       file.facts->gpus[reading.device].bus == event.bus && reading.until &&
                       is_later(*reading.until - chrono::minutes(1), event.time) && view_.onset &&
                       is_later(reading.until, view_.onset->latest);

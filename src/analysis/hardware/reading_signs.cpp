@@ -37,6 +37,19 @@ std::optional<When> place_change(const HostView& view, std::optional<LogTime> be
   return is_too_early || is_too_late || is_loose ? When::nearby : When::span;
 }
 
+std::optional<HostSign> describe_alert(const Series& series) {
+  switch (static_cast<Reading::Alert>(series.at(0).counter)) {
+    case Reading::Alert::reset_required:
+    case Reading::Alert::reset_action:
+      return sign_of_recovery(RecoveryAction::reset, "nvidia-smi");
+    case Reading::Alert::reboot_action:
+      return sign_of_recovery(RecoveryAction::reboot, "nvidia-smi");
+    case Reading::Alert::failed_remap:
+      return HostSign{.kind = Kind::gpu_error, .what = "failed to remap a row of its memory"};
+  }
+  return std::nullopt;
+}
+
 std::optional<HostSign> describe_change(const Series& series, std::int64_t before, std::int64_t after) {
   const std::int64_t growth = after - before;
   if (series.metric == Metric::last_xid && growth != 0) {
@@ -46,6 +59,8 @@ std::optional<HostSign> describe_change(const Series& series, std::int64_t befor
     return std::nullopt;
   }
   switch (series.metric) {
+    case Metric::needs_reset:
+      return describe_alert(series);
     case Metric::memory_errors:
       return HostSign{.kind = Kind::gpu_error, .what = "counted a new uncorrectable memory error"};
     case Metric::nvlink_errors:
@@ -111,8 +126,13 @@ std::optional<HostSign> find_state(const HostView& view, const Series& series,
     // The job ran on it, so it was there at the start.
     sign.when = view.owner(series.gpu) ? *when : When::unplaced;
     sign.what = "no longer answers nvidia-smi";
-  } else if (series.metric == Metric::needs_reset) {
-    sign.what = "needs a reset, says nvidia-smi";
+  } else if (const auto alert = series.metric == Metric::needs_reset ? describe_alert(series) : std::nullopt) {
+    // A reset since then has put it right.
+    if (series.readings.back().second->value == 0) {
+      return std::nullopt;
+    }
+    sign.kind = alert->kind;
+    sign.what = alert->what;
   } else if (series.metric == Metric::memory_errors && is_only) {
     sign.what = "has had an uncorrectable memory error since its driver was loaded";
   } else if (series.metric == Metric::port_down && is_only && ports.contains(series.device)) {
@@ -135,7 +155,7 @@ void add_reading_signs(const std::vector<HostView>& views, std::vector<HostSign>
   // The kernel's log says when, so a GPU that it has placed needs no vaguer word.
   std::set<std::pair<const Host*, std::optional<BusId>>> placed;
   for (const HostSign& sign : signs) {
-    if (sign.is_of_gpu() && sign.when != When::unplaced) {
+    if (sign.is_of_gpu() && sign.kind != Kind::gpu_recovery && sign.when != When::unplaced) {
       placed.emplace(sign.host, sign.gpu);
     }
   }

@@ -10,6 +10,8 @@ namespace {
 
 using Kind = HostSign::Kind;
 
+constexpr int xid_context_switch_timeout = 109;
+
 struct Xid {
   int code = 0;
   Kind kind = Kind::gpu_error;
@@ -29,7 +31,7 @@ constexpr auto xids = std::to_array<Xid>({
     {79, Kind::gpu_error, "fell off the bus"},
     {94, Kind::gpu_error, "contained memory error"},
     {95, Kind::gpu_error, "uncontained memory error"},
-    {109, Kind::program_error, "context switch timeout"},
+    {xid_context_switch_timeout, Kind::program_error, "context switch timeout"},
     {110, Kind::gpu_error, "security fault"},
     {119, Kind::gpu_error, "GSP firmware timeout", true},
     {120, Kind::gpu_error, "GSP firmware error", true},
@@ -59,7 +61,17 @@ std::optional<HostSign> sign_of_xid(int code, bool says_fatal, std::string_view 
   }
   return HostSign{.kind = xid->kind,
                   .what = fmt::format("{} Xid {} ({})", verb, code, xid->meaning),
-                  .may_follow = xid->may_follow};
+                  .may_follow = xid->may_follow,
+                  .may_be_hardware = code == xid_context_switch_timeout};
+}
+
+std::optional<HostSign> sign_of_recovery(RecoveryAction action, std::string_view witness) {
+  if (action == RecoveryAction::none) {
+    return std::nullopt;
+  }
+  const bool is_reset = action == RecoveryAction::reset;
+  return HostSign{.kind = is_reset ? Kind::gpu_recovery : Kind::host_recovery,
+                  .what = fmt::format("needs a {} ({})", is_reset ? "reset" : "reboot", witness)};
 }
 
 }  // namespace culprit

@@ -33,9 +33,11 @@ Signs without_followers(const Signs& signs) {
   });
 }
 
-/// A GPU that dies makes its switch and its neighbours' links complain, so the kinds are tried in that order.
+/// A GPU that dies makes its switch and its neighbours' links complain, and the driver then asks for a
+/// recovery. So the kinds are tried in that order.
 Signs find_faults(const Analysis& analysis) {
-  for (const Kind kind : {Kind::gpu_error, Kind::switch_error, Kind::nvlink_error}) {
+  for (const Kind kind :
+       {Kind::gpu_error, Kind::switch_error, Kind::nvlink_error, Kind::gpu_recovery, Kind::host_recovery}) {
     Signs signs;
     for (const HostSign& sign : analysis.host_signs) {
       if (sign.kind == kind && sign.counts() && (signs.empty() || sign.when == signs.front()->when)) {
@@ -71,6 +73,9 @@ std::vector<Rank> find_usual_suspects(const Analysis& analysis) {
 }
 
 bool may_concern(const Job& job, const HostSign& sign, Rank rank) {
+  if (sign.kind == Kind::host_recovery) {
+    return job.host_of(rank) == sign.host;
+  }
   return sign.rank ? sign.rank == rank : sign.is_of_gpu() && job.host_of(rank) == sign.host && !job.ranks[rank].gpu;
 }
 
@@ -124,7 +129,7 @@ Outcome<Finding> check_gpu_error(const Analysis& analysis) {
   Finding finding{.basis = explains_crashes ? Basis::own_failure : Basis::witness,
                   .cause = first.kind == Kind::switch_error ? Cause::fabric : Cause::gpu_fault,
                   .conclusive = true,
-                  .indirect = !first.is_direct() || (first.is_of_gpu() && !first.rank),
+                  .indirect = !first.is_direct() || (first.kind != Kind::switch_error && !first.rank),
                   .shows_hang = first.is_direct() && !analysis.graph.stalls.empty(),
                   .summary = describe_sign(job, first),
                   .signs = signs};
