@@ -16,7 +16,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "src/signatures": BASE,
     "src/timeline": BASE,
     "src/input": {"culprit", "util"},
-    "src/hosts": BASE | {"timeline/stamp.hpp", "timeline/zones.hpp"},
+    "src/hosts": BASE | {"timeline/stamp.hpp", "timeline/table_dates.hpp", "timeline/zones.hpp"},
     "src/logs": BASE | {"input", "hosts", "signatures", "timeline/stamp.hpp", "timeline/zones.hpp"},
     "src/dumps": BASE,
     "src/digest": BASE | {"input", "signatures"},

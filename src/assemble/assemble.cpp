@@ -22,6 +22,7 @@
 #include "assemble/select/selection.hpp"
 #include "assemble/select/test_runs.hpp"
 #include "timeline/phases.hpp"
+#include "timeline/table_dates.hpp"
 #include "timeline/years.hpp"
 
 namespace culprit {
@@ -154,6 +155,7 @@ Job describe_files(std::vector<FileFacts>& files) {
 std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) {
   std::ranges::stable_sort(files, {}, &FileFacts::name);
   settle_years(files);
+  settle_day_order(files);
   select_period(files, options.period);
   if (std::ranges::none_of(files, tells_of_a_job)) {
     throw InputError(

@@ -1,5 +1,7 @@
 #include "hosts/tool_output.hpp"
 
+#include <utility>
+
 #include "hosts/scan.hpp"
 #include "util/text.hpp"
 
@@ -12,9 +14,11 @@ std::optional<GpuName> find_lost_gpu(std::string_view line) {
 }
 
 bool holds_tool_output(std::string_view head) {
-  return contains_any(
-      head, {"=NVSMI LOG=", "the device handle for GPU", "(UUID: GPU-", "DCGM_FI_", "pci.bus_id", "_reasons.",
-             "utilization.gpu", "CA '", "/ports/", "Infiniband device '", "hca_id:", "# Port counters", "some avg10="});
+  std::string buffer;
+  head = with_plain_spaces(head, buffer);
+  return names_gpu_columns(head) ||
+         contains_any(head, {"=NVSMI LOG=", "the device handle for GPU", "(UUID: GPU-", "DCGM_FI_", "CA '", "/ports/",
+                             "Infiniband device '", "hca_id:", "# Port counters", "some avg10="});
 }
 
 ToolOutput::ToolOutput(std::string_view file) {
@@ -30,19 +34,23 @@ ToolOutput::ToolOutput(std::string_view file) {
 
 void ToolOutput::feed(std::string_view bytes) {
   constexpr std::size_t longest_line = 4096;
-  while (!bytes.empty()) {
-    const std::size_t end = bytes.find('\n');
-    pending_ += bytes.substr(0, std::min(end, longest_line - pending_.size()));
-    if (end == std::string_view::npos) {
-      return;
+  for (Cursor at(bytes); !at.done();) {
+    const std::string_view text = at.take_while([](char c) { return c != '\n' && c != '\r'; });
+    pending_ += text.substr(0, longest_line - pending_.size());
+    // A spreadsheet on a Mac ends its rows in a bare return. Lines are numbered as in any log, by their line feeds.
+    const char end = at.peek();
+    if (at.skip_one_of("\r\n")) {
+      if (!std::exchange(follows_return_, end == '\r') || !pending_.empty()) {
+        read_pending(false);
+      }
+      lines_ += end == '\n' ? 1 : 0;
     }
-    read_pending(false);
-    bytes.remove_prefix(end + 1);
   }
 }
 
 void ToolOutput::read_pending(bool is_last) {
-  const HostLine line{std::string_view(pending_).substr(0, pending_.find('\r')), ++lines_, time_in_name_, "", is_last};
+  std::string buffer;
+  const HostLine line{with_plain_spaces(pending_, buffer), lines_ + 1, time_in_name_, "", is_last};
   for (const std::unique_ptr<ToolReader>& reader : readers_) {
     reader->read(line, table_);
   }

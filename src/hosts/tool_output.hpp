@@ -37,6 +37,9 @@ constexpr bool is_idle(std::uint64_t reasons) { return (reasons & 0x1U) != 0; }
 /// The GPU in nvidia-smi's "Unable to determine the device handle for ...".
 std::optional<GpuName> find_lost_gpu(std::string_view line);
 
+/// Whether the text has the header of nvidia-smi's CSV, in any case and with spaces for underscores.
+bool names_gpu_columns(std::string_view text);
+
 bool holds_tool_output(std::string_view head);
 
 /// Runs every reader over a file, which may come in pieces of any size.
@@ -55,6 +58,7 @@ class ToolOutput {
   std::optional<LogTime> time_in_name_;
   std::string pending_;
   std::uint64_t lines_ = 0;
+  bool follows_return_ = false;
 };
 
 }  // namespace culprit
