@@ -46,7 +46,9 @@ BaselineEntry entry_for(const std::string& job, const GateFailure& failure) {
   const Attempt& attempt = failure.attempt;
   BaselineEntry entry{printable(attempt.fingerprint.value_or(""))};
   if (is_vague(entry.fingerprint)) {
-    entry.job = normal_path(job);
+    // A baseline is read with plain spaces.
+    std::string buffer;
+    entry.job = with_plain_spaces(normal_path(job), buffer);
     entry.exit_code = failure.exit_code;
     entry.noticed_at = attempt.noticed_at;
     entry.bytes = attempt.noticed_at ? std::nullopt : std::optional(count_bytes(job));
@@ -55,23 +57,38 @@ BaselineEntry entry_for(const std::string& job, const GateFailure& failure) {
   return entry;
 }
 
+/// The library's message, without its code.
+std::string_view reason_of(const Json::exception& error) {
+  const std::string_view message = error.what();
+  return trim(message.substr(message.find(']') + 1));
+}
+
 }  // namespace
 
 std::vector<BaselineEntry> parse_baseline(std::string_view text, std::string_view file) {
+  const auto refusal = [&](std::string_view reason) {
+    return InputError(
+        printable(fmt::format("{} is no baseline, or is damaged: {}; --write-baseline makes one", file, reason)));
+  };
   std::vector<BaselineEntry> entries;
+  std::vector<std::size_t> lines;
   try {
     const Json json = parse_shallow<Json>(text);
     if (const int format = json.at("culprit_baseline"); format != baseline_format) {
       throw InputError(printable(fmt::format(
           "{} is a baseline of format {}, and this culprit reads format 1; a newer culprit may", file, format)));
     }
+    lines = lines_of_items(text, "failures");
     for (const Json& entry : json.at("failures").get_ref<const Json::array_t&>()) {
       entries.push_back({entry.at("fingerprint"), field<std::string>(entry, "job"),
                          field<std::string>(entry, "noticed_at"), entry.value("ranks", std::vector<int>()),
                          field<std::uint64_t>(entry, "bytes"), entry.value("exit_code", 0)});
     }
-  } catch (const Json::exception&) {
-    throw InputError(printable(fmt::format("{} is no baseline, or is damaged; --write-baseline makes one", file)));
+  } catch (const Json::parse_error& error) {
+    throw refusal(describe_syntax_error(text, error.byte, error.what()));
+  } catch (const Json::exception& error) {
+    throw refusal(entries.size() < lines.size() ? fmt::format("line {}: {}", lines[entries.size()], reason_of(error))
+                                                : std::string(reason_of(error)));
   }
   return entries;
 }

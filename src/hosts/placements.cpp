@@ -1,6 +1,7 @@
 #include "hosts/placements.hpp"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "culprit/analyze.hpp"
@@ -66,6 +67,46 @@ std::vector<Placement> read_table(std::string_view text) {
   return placements;
 }
 
+std::vector<Placement> read_names(const Json& names, std::string_view text) {
+  const std::map<std::string, std::size_t> lines = lines_of_keys(text);
+  std::vector<Placement> placements;
+  for (const auto& [host, node] : names.items()) {
+    const std::size_t line = lines.at(host);
+    if (!node.is_string()) {
+      throw InputError(fmt::format("line {}: the node of {} is not a string", line, host));
+    }
+    placements.push_back({.host = host, .node = node.get<std::string>(), .line = line});
+  }
+  return placements;
+}
+
+std::vector<Placement> read_pairs(std::string_view text) {
+  std::vector<Placement> placements;
+  Cursor at(text);
+  for (std::uint64_t number = 1; !at.done(); ++number) {
+    const std::string_view line = at.take_while([](char c) { return c != '\n' && c != '\r'; });
+    at.skip("\r");
+    at.skip("\n");
+    const bool has_semicolons = contains(line.substr(0, line.find_first_of(" \t,")), ";");
+    const std::vector<std::string_view> words =
+        split(line.substr(0, line.find('#')), has_semicolons ? " \t;\"" : " \t,=:\"");
+    if (words.empty()) {
+      continue;
+    }
+    if (words.size() != 2) {
+      throw InputError(fmt::format("line {}: \"{}\" is not a host and its node", number, clip(line, 80)));
+    }
+    const std::string second = lower_case(words[1]);
+    if (placements.empty() && lower_case(words[0]) == "node" &&
+        (second == "host" || second == "pod" || second == "name")) {
+      throw InputError(
+          fmt::format("line {}: its columns are swapped; the host comes first, and then its node", number));
+    }
+    placements.push_back({.host = std::string(words[0]), .node = std::string(words[1]), .line = number});
+  }
+  return placements;
+}
+
 }  // namespace
 
 bool is_pod_list(std::string_view head) {
@@ -80,34 +121,28 @@ std::optional<std::vector<Placement>> read_pod_list(std::string_view text) {
 }
 
 std::vector<Placement> read_host_map(std::string_view text, std::string_view file) {
-  const auto refusal = [&](std::string_view reason) {
-    return InputError(printable(fmt::format("{} is no host map: {}", file, reason)));
-  };
-  std::vector<Placement> placements;
-  if (is_pod_list(text)) {
-    placements = read_pod_list(text).value_or(placements);
-  } else if (trim(text).starts_with('{')) {
-    const Json names = parse_shallow<Json>(text, false);
-    for (auto name = names.begin(); names.is_object() && name != names.end(); ++name) {
-      if (!name->is_string()) {
-        throw refusal(fmt::format("the node of {} is not a string", name.key()));
-      }
-      placements.push_back({name.key(), name->get<std::string>()});
+  try {
+    const bool is_json = trim(text).starts_with('{');
+    // Parsed first, so that a damaged list of pods gets its line too.
+    const Json json = is_json ? parse_shallow<Json>(text) : Json();
+    std::vector<Placement> placements;
+    if (is_pod_list(text)) {
+      placements = read_pod_list(text).value_or(placements);
+    } else {
+      placements = is_json ? read_names(json, text) : read_pairs(text);
     }
-  } else {
-    for (const std::string_view line : split(text, "\n")) {
-      const std::vector<std::string_view> words = split(line.substr(0, line.find('#')), " \t,=:");
-      if (words.size() == 2) {
-        placements.push_back({std::string(words[0]), std::string(words[1])});
-      } else if (!words.empty()) {
-        throw refusal(fmt::format("\"{}\" is not a host and its node", clip(line, 80)));
-      }
+    if (placements.empty()) {
+      throw InputError("it places no host on a node");
     }
+    return placements;
+  } catch (const Json::parse_error& error) {
+    throw InputError(
+        printable(fmt::format("{} is no host map: {}", file, describe_syntax_error(text, error.byte, error.what()))));
+  } catch (const Json::exception& error) {
+    throw InputError(printable(fmt::format("{} is no host map: {}", file, error.what())));
+  } catch (const InputError& error) {
+    throw InputError(printable(fmt::format("{} is no host map: {}", file, error.what())));
   }
-  if (placements.empty()) {
-    throw refusal("it places no host on a node");
-  }
-  return placements;
 }
 
 }  // namespace culprit

@@ -7,6 +7,7 @@
 
 #include "hosts/placements.hpp"
 #include "input/discover.hpp"
+#include "input/encoding.hpp"
 #include "input/file_kind.hpp"
 #include "pipeline/digest_names.hpp"
 #include "pipeline/read_file.hpp"
@@ -94,11 +95,16 @@ std::string read_setting(const std::filesystem::path& path) {
   constexpr std::size_t largest = std::size_t{128} << 20U;
   try {
     std::string buffer;
-    const std::optional<std::string_view> text = File(path).stream().read_rest(buffer, largest);
+    File file(path);
+    Stream bytes = file.stream();
+    const std::optional<std::string_view> text = needs_transcoding(bytes.peek(head_size))
+                                                     ? transcode(bytes).read_rest(buffer, largest)
+                                                     : bytes.read_rest(buffer, largest);
     if (!text) {
       throw ReadError("is too large");
     }
-    return std::string(*text);
+    std::string plain;
+    return std::string(with_plain_spaces(*text, plain));
   } catch (const ReadError& error) {
     throw InputError(printable(fmt::format("{} {}", path.string(), error.what())));
   }

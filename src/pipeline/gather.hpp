@@ -11,7 +11,7 @@ namespace culprit {
 
 unsigned threads_to_use(const Options& options);
 
-/// A file that an option names. Throws InputError.
+/// A file that an option names, as UTF-8 with plain spaces. Throws InputError.
 std::string read_setting(const std::filesystem::path& path);
 
 /// Throws InputError.

@@ -7,6 +7,7 @@
 #include "culprit/analyze.hpp"
 #include "model/vocabulary.hpp"
 #include "util/format.hpp"
+#include "util/json.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -159,6 +160,9 @@ std::vector<Signature> parse_signatures(std::string_view json, const std::string
                  ? true
                  : throw InputError(printable(fmt::format("{} is nested more than {} deep", file, deepest)));
     });
+  } catch (const Json::parse_error& error) {
+    throw InputError(
+        printable(fmt::format("{} is not JSON: {}", file, describe_syntax_error(json, error.byte, error.what()))));
   } catch (const Json::exception& error) {
     throw InputError(printable(fmt::format("{} is not JSON: {}", file, error.what())));
   }
@@ -173,7 +177,9 @@ std::vector<Signature> parse_signatures(std::string_view json, const std::string
       rows.push_back(std::move(signature));
     }
   } catch (const InputError& error) {
-    throw InputError(printable(fmt::format("{}, pattern {}: {}", file, rows.size() + 1, error.what())));
+    const std::vector<std::size_t> lines = lines_of_items(json, "patterns");
+    const std::string line = rows.size() < lines.size() ? fmt::format(", line {}", lines[rows.size()]) : "";
+    throw InputError(printable(fmt::format("{}{}, pattern {}: {}", file, line, rows.size() + 1, error.what())));
   }
   return rows;
 }

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace culprit {
 
@@ -15,6 +18,16 @@ template <typename Json>
 Json parse_shallow(std::string_view text, bool throws = true) {
   return Json::parse(is_shallow_json(text) ? text : "", nullptr, throws);
 }
+
+/// "line 3 has a trailing comma, which JSON does not allow before ]", from the `byte` and `what()` of the library's
+/// parse_error.
+std::string describe_syntax_error(std::string_view text, std::size_t byte, std::string_view message);
+
+/// The line on which each item begins, of the list that the outermost object has under `key`. For valid JSON.
+std::vector<std::size_t> lines_of_items(std::string_view text, std::string_view key);
+
+/// The line of each key of the outermost object. For valid JSON.
+std::map<std::string, std::size_t> lines_of_keys(std::string_view text);
 
 /// Nothing where the member is missing or null.
 template <typename T, typename Json>

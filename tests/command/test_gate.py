@@ -185,6 +185,10 @@ class Baselines(WithScratch):
         self.assertEqual(report(job)["fingerprint"], report(moved)["fingerprint"])
         self.assertEqual(outcomes(gate(job, "--baseline", baseline)), (1, ["FAIL"]))
 
+    def test_a_no_break_space_in_a_jobs_name_is_no_other_job(self):
+        job = self.copy(SEGFAULT, "run\N{NO-BREAK SPACE}1")
+        self.assertEqual(gate(job, "--baseline", self.record(job)).returncode, 0)
+
     def test_one_unexplained_exit_does_not_excuse_the_next_run_in_that_folder(self):
         job = self.copy(HEALTHY)
         baseline = self.record(job, "--exit-code", 1)

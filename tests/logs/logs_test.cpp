@@ -210,8 +210,9 @@ TEST(SitePatterns, ConvictOnlyIfFatal) {
 }
 
 TEST(SitePatterns, SayWhatIsWrongWithTheFile) {
-  EXPECT_THAT([] { with_patterns(R"({"patterns": [{"name": "a", "contains": "x", "cause": "gremlins"}]})", ""); },
-              testing::ThrowsMessage<InputError>(HasSubstr("site.json, pattern 1: its cause \"gremlins\" is none of")));
+  EXPECT_THAT(
+      [] { with_patterns(R"({"patterns": [{"name": "a", "contains": "x", "cause": "gremlins"}]})", ""); },
+      testing::ThrowsMessage<InputError>(HasSubstr("site.json, line 1, pattern 1: its cause \"gremlins\" is none of")));
   for (const auto& [json, message] : std::vector<std::pair<std::string, std::string>>{
            {"{", "is not JSON"},
            {"[]", "must hold"},

@@ -3,7 +3,9 @@
 #include <map>
 #include <set>
 
+#include "culprit/analyze.hpp"
 #include "model/node_name.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 #include "util/unanimous.hpp"
 
@@ -35,9 +37,37 @@ std::set<std::string_view> find_machines(const HostInput& input, const AttemptLo
   return machines;
 }
 
+/// Read the wrong way round, a map would make each pod a machine, and have it drained.
+void refuse_swapped_columns(const HostInput& input, const Job& job) {
+  std::set<std::string_view> hosts;
+  for (const Host& host : job.hosts) {
+    hosts.insert(without_domain(host.name));
+  }
+  const Placement* swapped = nullptr;
+  for (const Placement& placement : input.placements) {
+    if (placement.line == 0) {
+      continue;
+    }
+    if (hosts.contains(without_domain(placement.host))) {
+      return;
+    }
+    // A site's map of all its pods also names the machines that run jobs without any.
+    if (swapped == nullptr && hosts.contains(without_domain(placement.node)) && looks_like_container(placement.node)) {
+      swapped = &placement;
+    }
+  }
+  if (swapped != nullptr) {
+    throw InputError(printable(
+        fmt::format("the columns of the host map are swapped: line {} gives {}, a host of these logs, as the node of "
+                    "{}; the host comes first, and then its node",
+                    swapped->line, swapped->node, swapped->host)));
+  }
+}
+
 }  // namespace
 
 void map_nodes(const HostInput& input, const AttemptLogs& logs, Job& job) {
+  refuse_swapped_columns(input, job);
   const bool has_pod_list = std::ranges::any_of(input.placements, &Placement::by_kubernetes);
   const bool in_containers =
       has_pod_list || std::ranges::any_of(logs, [](const AttributedLog& log) { return log.content->in_container; });
