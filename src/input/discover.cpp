@@ -41,6 +41,7 @@ struct Entry {
   std::optional<mode_t> type;  ///< Nothing until it has been looked up, or where that failed.
   std::pair<dev_t, ino_t> identity;
   std::string problem;
+  bool may_be_link = false;
 };
 
 void look_up(Entry& entry) {
@@ -78,7 +79,8 @@ std::vector<Entry> list(Entry& folder) {
     children.push_back({.file = {(fs::path(folder.file.path) / name).string(),
                                  fmt::format("{}{}{}", above, above.empty() || above.ends_with('/') ? "" : "/", name)},
                         .type = type == DT_REG ? std::optional<mode_t>(S_IFREG) : std::nullopt,
-                        .identity = {folder.identity.first, inode}});
+                        .identity = {folder.identity.first, inode},
+                        .may_be_link = is_link || type == DT_UNKNOWN});
   }
   // Some network and FUSE file systems list every file under one made-up number.
   std::map<ino_t, int> uses;
@@ -92,10 +94,23 @@ std::vector<Entry> list(Entry& folder) {
   return children;
 }
 
+/// Whether both paths exist, and the first leads to a folder that holds the second.
+bool lies_above(const fs::path& folder, const fs::path& other) {
+  std::error_code ignored;
+  const fs::path outer = fs::canonical(folder, ignored);
+  const fs::path inner = fs::canonical(other, ignored);
+  return !outer.empty() && outer != inner && std::ranges::mismatch(outer, inner).in1 == outer.end();
+}
+
 /// Goes down a level at a time, with that level's requests in flight together.
 class Walk {
  public:
   Discovery run(std::vector<Entry> level) && {
+    for (const Entry& entry : level) {
+      if (entry.type == S_IFDIR) {
+        roots_.emplace_back(entry.file.path);
+      }
+    }
     while (!level.empty()) {
       std::vector<Entry> folders;
       for (Entry& entry : level) {
@@ -118,11 +133,20 @@ class Walk {
   }
 
  private:
+  /// The folder above a job's holds other jobs.
+  bool leads_up(const Entry& entry) const {
+    const fs::path link(entry.file.path);
+    const auto is_below = [&](const fs::path& folder) { return lies_above(link, folder); };
+    return entry.may_be_link && (is_below(link.parent_path()) || std::ranges::any_of(roots_, is_below));
+  }
+
   void visit(Entry& entry, std::vector<Entry>& folders) {
     if (!entry.type) {
       skip(entry, "cannot be read: " + entry.problem);
     } else if (!is_given_pipe(entry.file.path) && !seen_.insert(entry.identity).second) {
       return;
+    } else if (entry.type == S_IFDIR && leads_up(entry)) {
+      skip(entry, "is not a regular file but a link to a folder above, and was not followed");
     } else if (entry.type == S_IFDIR) {
       folders.push_back(std::move(entry));
     } else if (entry.type == S_IFREG) {
@@ -151,6 +175,7 @@ class Walk {
     found_.skipped.push_back({entry.file.name.empty() ? entry.file.path : entry.file.name, std::move(reason)});
   }
 
+  std::vector<fs::path> roots_;
   std::set<std::pair<dev_t, ino_t>> seen_;
   Discovery found_;
 };

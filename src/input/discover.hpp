@@ -24,8 +24,8 @@ bool is_excluded(const std::string& name, const Options& options);
 /// By --include and --exclude.
 bool is_selected(const std::string& name, const Options& options);
 
-/// Lists the files under the paths, following links. Opens none of them: a recorder's pipe would block.
-/// Throws InputError if a path that was given does not exist.
+/// Lists the files under the paths, following links but those to a folder above. Opens none of them: a
+/// recorder's pipe would block. Throws InputError if a path that was given does not exist.
 Discovery discover(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace culprit
