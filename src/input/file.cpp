@@ -46,7 +46,14 @@ File::~File() {
 }
 
 Stream File::stream() {
-  return Stream([this](std::span<char> buffer) { return read_some(std::nullopt, buffer); });
+  return Stream([this, position = std::uint64_t{0}](std::span<char> buffer) mutable {
+    const std::size_t count = read_some(std::nullopt, buffer);
+    position += count;
+    if (count == 0) {
+      check_end(position);
+    }
+    return count;
+  });
 }
 
 std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) {
@@ -54,7 +61,18 @@ std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) {
   for (std::size_t count = 1; count > 0 && filled < buffer.size(); filled += count) {
     count = read_some(offset + filled, buffer.subspan(filled));
   }
+  if (filled < buffer.size()) {
+    check_end(offset + filled);
+  }
   return filled;
+}
+
+void File::check_end(std::uint64_t position) const {
+  // Files in /sys end before the size that they state, which does not change.
+  if (struct stat status{};
+      position < size_ && ::fstat(descriptor_, &status) == 0 && static_cast<std::uint64_t>(status.st_size) != size_) {
+    throw ReadError(std::string(shrank_while_read));
+  }
 }
 
 std::size_t File::read_some(std::optional<std::uint64_t> offset, std::span<char> buffer) {

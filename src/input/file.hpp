@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "input/stream.hpp"
 
@@ -22,6 +23,9 @@ struct ReadMeter {
   std::atomic<std::uint64_t> parts_read = 0;  ///< In units of which `whole_file` make one file.
   std::atomic<std::uint64_t> bytes_read = 0;
 };
+
+/// The ReadError of a file that was truncated under the reader, as by logrotate's `copytruncate` or a restart.
+constexpr std::string_view shrank_while_read = "shrank while it was read";
 
 /// Whether the path is standard input, or a pipe that the shell made for this command.
 bool is_given_pipe(const std::filesystem::path& path);
@@ -46,6 +50,7 @@ class File {
 
  private:
   std::size_t read_some(std::optional<std::uint64_t> offset, std::span<char> buffer);
+  void check_end(std::uint64_t position) const;
   std::uint64_t parts_of(std::uint64_t bytes) const;
 
   int descriptor_;

@@ -9,6 +9,8 @@
 #include "pipeline/activity.hpp"
 #include "pipeline/gather.hpp"
 #include "pipeline/no_job.hpp"
+#include "util/format.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 
@@ -24,6 +26,17 @@ std::vector<Job> read_attempts(const std::vector<std::filesystem::path>& paths, 
   return assemble(std::move(files), options);
 }
 
+/// A failure is at the end of a log, which is the part that was lost.
+void refuse_health_of_shrunken_log(const Diagnosis& diagnosis) {
+  const auto shrunken = std::ranges::find(diagnosis.skipped, shrank_while_read, &Skipped::reason);
+  if (diagnosis.failure == Failure::none && shrunken != diagnosis.skipped.end()) {
+    throw InputError(
+        printable(fmt::format("{} {}, so its end is lost and nothing says how the job ended; if it was rotated, run "
+                              "again with the older file",
+                              shrunken->file, shrunken->reason)));
+  }
+}
+
 }  // namespace
 
 Diagnosis analyze(const std::vector<std::filesystem::path>& paths, const Options& options) {
@@ -31,6 +44,7 @@ Diagnosis analyze(const std::vector<std::filesystem::path>& paths, const Options
   ActivityTicker ticker(options);
   const std::vector<Job> attempts = read_attempts(paths, options, ticker);
   Diagnosis diagnosis = diagnose_attempts(attempts, options.attempt);
+  refuse_health_of_shrunken_log(diagnosis);
   if (options.keep_context) {
     diagnosis.last_rounds = line_up_rounds(attempts[diagnosis.attempt], diagnosis, {.last = rounds_in_a_timeline}, 1);
   }
