@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "assemble/select/copied_folders.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -44,7 +45,6 @@ void drop_second_half(FileFacts& facts) {
 std::size_t hash_of(const FileFacts& facts) {
   const Log& log = *facts.log;
   std::size_t hash = 0;
-  bool is_distinctive = false;
   for (const Observation& observation : log.observations) {
     if (says_something(observation)) {
       const Origin& origin = log.origins[observation.origin];
@@ -53,12 +53,11 @@ std::size_t hash_of(const FileFacts& facts) {
       // The snapshots of a job that stands differ only in their names.
       const auto* stack = std::get_if<Stack>(&observation.event);
       hash ^= stack != nullptr && stack->periodic_at ? stack->periodic_at->to_stored() : 0;
-      is_distinctive = is_distinctive || origin.rank || observation.group || (exit != nullptr && exit->rank);
       hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ (rank * 0x9E3779B97F4A7C15ULL) ^
              (observation.time ? observation.time->seconds_into_year() + 1 : 0);
     }
   }
-  if (is_distinctive) {
+  if (names_a_rank(log)) {
     return hash;
   }
   for (const Observation& observation : log.observations) {
@@ -74,6 +73,7 @@ std::size_t hash_of(const FileFacts& facts) {
 }  // namespace
 
 void drop_copies(std::vector<FileFacts>& files) {
+  drop_copied_folders(files);
   std::set<std::size_t> seen;
   // Of two copies, the one that was not renamed has the shorter name, and the hints in its path.
   std::vector<FileFacts*> logs;

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "model/facts.hpp"
+
+namespace culprit {
+
+/// Whether a line of the log says which rank it is of, so that no other rank or node writes the same.
+bool names_a_rank(const Log& log);
+
+/// Empties the files of a folder that only repeats another, such as `run2/` beside `run1/`. `files` is sorted by name.
+void drop_copied_folders(std::vector<FileFacts>& files);
+
+}  // namespace culprit
