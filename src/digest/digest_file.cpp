@@ -104,7 +104,7 @@ std::string pack_digest(const std::vector<FileFacts>& files, unsigned threads) {
 std::vector<FileFacts> unpack_digest(Stream& stream, ExpansionGuard& guard, std::size_t longest_record) {
   read_header(stream);
   try {
-    Stream text = decompress(stream, guard);
+    Stream text = decompress(stream, guard).stream;
     return read_records(text, longest_record);
   } catch (const ReadError& error) {
     throw ReadError(fmt::format("is a damaged digest: it {}", error.what()));

@@ -18,6 +18,26 @@ using namespace std::string_view_literals;
 // Small files can have any ratio.
 constexpr std::uint64_t free_expansion = std::uint64_t{768} << 20U;
 
+using EnableFilter = int (*)(archive*);
+
+/// Null for what is not compressed.
+EnableFilter filter_for(std::string_view head) {
+  constexpr std::string_view zstd = "\x28\xb5\x2f\xfd";
+  // pzstd puts each frame's size before it, in a frame of 12 bytes that zstd skips.
+  constexpr std::size_t pzstd_size = 12;
+  const bool is_pzstd = head.starts_with("\x50\x2a\x4d\x18\x04\0\0\0"sv) && head.size() > pzstd_size;
+  if (head.substr(is_pzstd ? pzstd_size : 0).starts_with(zstd)) {
+    return archive_read_support_filter_zstd;
+  }
+  if (head.starts_with("\x1f\x8b")) {
+    return archive_read_support_filter_gzip;
+  }
+  if (head.starts_with("BZh") && head.size() > 10 && head.substr(4).starts_with("1AY&SY")) {
+    return archive_read_support_filter_bzip2;
+  }
+  return head.starts_with("\3757zXZ\0"sv) ? archive_read_support_filter_xz : nullptr;
+}
+
 /// libarchive over a Stream. An exception must not cross its C frames, so one is kept and thrown again outside.
 class Reader {
  public:
@@ -26,10 +46,9 @@ class Reader {
   Reader(Stream& source, ExpansionGuard& guard, Layer layer) : source_(source), guard_(guard) {
     archive* const handle = handle_.get();
     if (layer == Layer::compression) {
-      archive_read_support_filter_gzip(handle);
-      archive_read_support_filter_zstd(handle);
-      archive_read_support_filter_xz(handle);
-      archive_read_support_filter_bzip2(handle);
+      if (const EnableFilter enable = filter_for(source.peek(32))) {
+        enable(handle);
+      }
       archive_read_support_format_raw(handle);
       archive_read_support_format_empty(handle);
     } else {
@@ -40,6 +59,9 @@ class Reader {
       fail();
     }
   }
+
+  /// libarchive counts the bare bytes as a filter too.
+  std::uint64_t filter_count() const { return std::max(archive_filter_count(handle_.get()), 1) - 1; }
 
   /// Null at the end.
   archive_entry* next() {
@@ -77,6 +99,9 @@ class Reader {
   [[noreturn]] void fail() const {
     const char* const message = archive_error_string(handle_.get());
     const std::string detail = message != nullptr ? message : "unknown error";
+    if (contains(detail, "too many filters")) {
+      throw TooManyLayers(fmt::format("is compressed more than {} times over", TooManyLayers::most));
+    }
     const bool is_cut = contains_any(lower_case(detail), {"truncated", "premature", "no progress"});
     throw ReadError(source_error_.value_or(is_cut ? "is cut short" : "cannot be unpacked: " + clip(detail, 100)));
   }
@@ -88,15 +113,17 @@ class Reader {
   std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};
 };
 
+std::optional<std::string> member_name(const char* in_utf8, const char* as_stored) {
+  if (in_utf8 == nullptr && as_stored == nullptr) {
+    return std::nullopt;
+  }
+  const std::string_view name = in_utf8 != nullptr ? in_utf8 : as_stored;
+  return clip(name.substr(name.starts_with("./") ? 2 : 0), 1024);
+}
+
 }  // namespace
 
-bool is_compressed(std::string_view head) {
-  const bool is_bzip2 = head.starts_with("BZh") && head.size() > 10 && head.substr(4).starts_with("1AY&SY");
-  return is_bzip2 || head.starts_with("\x1f\x8b") || head.starts_with("\x28\xb5\x2f\xfd") ||
-         head.starts_with(
-             "\xfd"
-             "7zXZ\0"sv);
-}
+bool is_compressed(std::string_view head) { return filter_for(head) != nullptr; }
 
 bool is_archive(std::string_view head) {
   constexpr std::size_t tar_magic_at = 257;
@@ -119,27 +146,26 @@ void ExpansionGuard::count_output(std::size_t bytes) {
   }
 }
 
-Stream decompress(Stream& packed, ExpansionGuard& guard) {
+Decompressed decompress(Stream& packed, ExpansionGuard& guard) {
   auto reader = std::make_shared<Reader>(packed, guard, Reader::Layer::compression);
+  const std::uint64_t layers = reader->filter_count();
   if (reader->next() == nullptr) {
-    return Stream::over("");
+    return {Stream::over(""), layers};
   }
-  return Stream([reader](std::span<char> buffer) { return reader->read(buffer); });
+  return {Stream([reader](std::span<char> buffer) { return reader->read(buffer); }), layers};
 }
 
-void for_each_member(Stream& archive, ExpansionGuard& guard,
-                     const std::function<void(const std::string& name, Stream& member)>& visit) {
+void for_each_member(Stream& archive, ExpansionGuard& guard, const std::function<void(const Member&, Stream&)>& visit) {
   const auto reader = std::make_unique<Reader>(archive, guard, Reader::Layer::container);
   while (archive_entry* entry = reader->next()) {
-    const char* path = archive_entry_pathname_utf8(entry);
-    path = path != nullptr ? path : archive_entry_pathname(entry);
-    std::string_view name = path != nullptr ? path : "(unnamed)";
-    name.remove_prefix(name.starts_with("./") ? 2 : 0);
+    const Member member{
+        member_name(archive_entry_pathname_utf8(entry), archive_entry_pathname(entry)).value_or("(unnamed)"),
+        member_name(archive_entry_hardlink_utf8(entry), archive_entry_hardlink(entry))};
     // macOS adds a twin with its own attributes to each file.
-    if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr &&
-        !base_name(name).starts_with("._")) {
-      Stream member([&](std::span<char> buffer) { return reader->read(buffer); });
-      visit(clip(name, 1024), member);
+    if ((member.link_target || archive_entry_filetype(entry) == AE_IFREG) &&
+        !base_name(member.name).starts_with("._")) {
+      Stream bytes([&](std::span<char> buffer) { return reader->read(buffer); });
+      visit(member, bytes);
     }
   }
 }

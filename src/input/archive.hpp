@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32,11 +33,28 @@ class ExpansionGuard {
   std::uint64_t output_ = 0;
 };
 
-/// The bytes that `packed`, which must outlive the result, decompresses to.
-Stream decompress(Stream& packed, ExpansionGuard& guard);
+struct Decompressed {
+  Stream stream;
+  std::uint64_t layers = 0;  ///< Gzip within gzip comes off at once. 0 if not even the header was sound.
+};
+
+/// More layers of one compression than libarchive takes off.
+class TooManyLayers : public ReadError {
+ public:
+  static constexpr std::uint64_t most = 24;
+
+  using ReadError::ReadError;
+};
+
+/// The bytes that `packed`, which must outlive the result, decompresses to. Throws ReadError.
+Decompressed decompress(Stream& packed, ExpansionGuard& guard);
+
+struct Member {
+  std::string name;
+  std::optional<std::string> link_target;  ///< A hard link has no bytes: they came earlier, under this name.
+};
 
 /// Hands on each regular file of the archive in turn. Nothing is unpacked to disk. Throws ReadError.
-void for_each_member(Stream& archive, ExpansionGuard& guard,
-                     const std::function<void(const std::string& name, Stream& member)>& visit);
+void for_each_member(Stream& archive, ExpansionGuard& guard, const std::function<void(const Member&, Stream&)>& visit);
 
 }  // namespace culprit

@@ -1,13 +1,14 @@
 #include "pipeline/read_file.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <map>
+#include <set>
 
 #include "digest/digest_file.hpp"
 #include "dumps/read_dump.hpp"
-#include "input/archive.hpp"
-#include "input/encoding.hpp"
 #include "input/file_kind.hpp"
+#include "input/second_pass.hpp"
+#include "input/unpacked.hpp"
 #include "pipeline/read_text.hpp"
 #include "util/format.hpp"
 #include "util/text.hpp"
@@ -15,56 +16,26 @@
 namespace culprit {
 namespace {
 
-[[noreturn]] void refuse_nesting(const Limits& limits) {
-  throw ReadError(
-      fmt::format("is packed more than {} layers deep; --limit nesting=N raises that limit", limits.nesting));
-}
-
-/// A stream with its compression and text encoding taken off.
-class Unwrapped {
- public:
-  Unwrapped(Stream& source, ExpansionGuard& guard, std::uint64_t depth, const Limits& limits)
-      : inner_(&source), depth_(depth) {
-    while (is_compressed(inner_->peek(head_size))) {
-      if (++depth_ > limits.nesting) {
-        refuse_nesting(limits);
-      }
-      inner_ = &layers_.emplace_back(decompress(*inner_, guard));
-    }
-    if (needs_transcoding(inner_->peek(head_size))) {
-      inner_ = &layers_.emplace_back(transcode(*inner_));
-    }
-  }
-  Unwrapped(const Unwrapped&) = delete;
-  Unwrapped& operator=(const Unwrapped&) = delete;
-  ~Unwrapped() = default;
-
-  Stream& stream() const { return *inner_; }
-  std::uint64_t depth() const { return depth_; }
-
- private:
-  std::deque<Stream> layers_;
-  Stream* inner_;
-  std::uint64_t depth_;
-};
-
 class FileReader {
  public:
   FileReader(const Catalog& catalog, const Options& options, const SeekableLog& on_disk)
       : catalog_(catalog), options_(options), on_disk_(on_disk), guard_(options.limits.expansion) {}
 
-  std::vector<FileFacts> read(const std::string& name, Stream& stream) && {
+  std::vector<FileFacts> read(const std::string& name, Stream& stream) {
     Stream counted = guard_.count_input(stream);
     read(name, counted, 0);
     return std::move(found_);
   }
+
+  /// The members that were met. Each one's `path` is the member that has its bytes: its own name, unless it is a link.
+  const std::vector<InputFile>& members() const { return members_; }
 
  private:
   // NOLINTNEXTLINE(misc-no-recursion): bounded by the limit on nesting.
   void read(const std::string& name, Stream& source, std::uint64_t depth) {
     FileFacts facts{.name = name};
     try {
-      const Unwrapped content(source, guard_, depth, options_.limits);
+      const Unpacked content(source, guard_, depth, options_.limits);
       const FileKind kind = classify(name, content.stream().peek(head_size));
       if (kind == FileKind::archive) {
         read_members(name, content);
@@ -85,15 +56,19 @@ class FileReader {
   }
 
   // NOLINTNEXTLINE(misc-no-recursion): as above.
-  void read_members(const std::string& name, const Unwrapped& archive) {
-    if (archive.depth() >= options_.limits.nesting) {
-      refuse_nesting(options_.limits);
-    }
-    for_each_member(archive.stream(), guard_, [&](const std::string& member, Stream& stream) {
-      if (base_name(member) == "data.pkl") {
+  void read_members(const std::string& name, const Unpacked& archive) {
+    const std::uint64_t depth = archive.depth_of_members();
+    for_each_member(archive.stream(), guard_, [&](const Member& member, Stream& stream) {
+      if (base_name(member.name) == "data.pkl") {
         throw ReadError("is a checkpoint");
       }
-      read(name + "/" + member, stream, archive.depth() + 1);
+      const InputFile file{name + "/" + member.link_target.value_or(member.name), name + "/" + member.name};
+      if (!is_excluded(file.name, options_)) {
+        members_.push_back(file);
+      }
+      if (!member.link_target) {
+        read(file.name, stream, depth);
+      }
     });
   }
 
@@ -161,13 +136,14 @@ class FileReader {
   const SeekableLog& on_disk_;
   ExpansionGuard guard_;
   std::vector<FileFacts> found_;
+  std::vector<InputFile> members_;
 };
 
 /// The pieces of a rotated log, end to end. It notes where each begins, so that evidence can name the right one.
 class PieceChain {
  public:
-  PieceChain(const FilePieces& pieces, const Limits& limits, ReadMeter& meter)
-      : pieces_(pieces), limits_(limits), meter_(meter), guard_(limits.expansion) {}
+  PieceChain(const FilePieces& pieces, const Limits& limits, const PieceOpener& open)
+      : pieces_(pieces), limits_(limits), open_(open), guard_(limits.expansion) {}
 
   std::size_t read(std::span<char> buffer) {
     while (content_ || starts.size() < pieces_.size()) {
@@ -194,34 +170,32 @@ class PieceChain {
   void open_next() {
     const InputFile& piece = pieces_[starts.size()];
     starts.push_back({piece.name, lines_});
-    bytes_ = file_.emplace(piece.path, &meter_).stream();
+    bytes_ = open_(piece);
     counted_ = guard_.count_input(*bytes_);
     content_.emplace(*counted_, guard_, 0, limits_);
   }
 
   const FilePieces& pieces_;
   const Limits& limits_;
-  ReadMeter& meter_;
+  const PieceOpener& open_;
   ExpansionGuard guard_;
-  std::optional<File> file_;
   std::optional<Stream> bytes_;
   std::optional<Stream> counted_;
-  std::optional<Unwrapped> content_;
+  std::optional<Unpacked> content_;
   std::uint64_t lines_ = 0;
 };
 
-}  // namespace
-
-std::vector<FileFacts> read_stream(const std::string& name, Stream& stream, const Catalog& catalog,
-                                   const Options& options, const SeekableLog& on_disk) {
-  return FileReader(catalog, options, on_disk).read(name, stream);
-}
-
-std::vector<FileFacts> read_rotated(const FilePieces& pieces, const Catalog& catalog, const Options& options,
-                                    ReadMeter& meter) {
-  PieceChain chain(pieces, options.limits, meter);
+std::vector<FileFacts> read_pieces(const FilePieces& pieces, const PieceOpener& open, const Catalog& catalog,
+                                   const Options& options) {
+  const SeekableLog not_on_disk;
+  FileReader reader(catalog, options, not_on_disk);
+  if (pieces.size() == 1) {
+    Stream stream = open(pieces.front());
+    return reader.read(pieces.front().name, stream);
+  }
+  PieceChain chain(pieces, options.limits, open);
   Stream stream([&](std::span<char> buffer) { return chain.read(buffer); });
-  std::vector<FileFacts> found = read_stream(pieces.back().name, stream, catalog, options);
+  std::vector<FileFacts> found = reader.read(pieces.back().name, stream);
   if (!found.empty()) {
     found.front().pieces = std::move(chain.starts);
     if (found.front().log && !chain.damaged.empty()) {
@@ -230,6 +204,84 @@ std::vector<FileFacts> read_rotated(const FilePieces& pieces, const Catalog& cat
   }
   std::ranges::move(chain.damaged, std::back_inserter(found));
   return found;
+}
+
+/// Gives each hard link the facts of its target. Returns the files that one pass cannot read: rotated logs, and links
+/// whose target's name kept it from being read.
+std::vector<FilePieces> resolve_links(const std::vector<InputFile>& members, const Options& options,
+                                      std::vector<FileFacts>& found) {
+  std::map<std::string, std::size_t> places;
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    places[found[index].name] = index;
+  }
+  std::vector<FilePieces> unread;
+  for (FilePieces& pieces : join_rotated(members)) {
+    const InputFile& file = pieces.back();
+    if (!is_selected(file.name, options) || (pieces.size() == 1 && file.path == file.name)) {
+      continue;
+    }
+    const auto target = places.find(file.path);
+    if (pieces.size() > 1 || target == places.end() ||
+        (!found[target->second].problems.empty() && trailing_number(file.name))) {
+      unread.push_back(std::move(pieces));
+    } else {
+      found.push_back(found[target->second]);
+      found.back().name = file.name;
+    }
+  }
+  return unread;
+}
+
+/// Puts what a second pass reads of `unread` in the place of what the first made of its pieces.
+void read_again(const std::string& name, File* archive, const std::vector<FilePieces>& unread, const Catalog& catalog,
+                const Options& options, std::vector<FileFacts>& found) {
+  std::set<std::string> replaced;
+  std::vector<FileFacts> again;
+  const bool can_seek = archive != nullptr && archive->size();
+  if (can_seek) {
+    fetch_members(*archive, name, unread, options.limits, [&](const FilePieces& pieces, const PieceOpener& open) {
+      std::ranges::move(read_pieces(pieces, open, catalog, options), std::back_inserter(again));
+      std::ranges::transform(pieces, std::inserter(replaced, replaced.end()), &InputFile::name);
+    });
+  }
+  std::set<std::string> apart;
+  for (const FilePieces& pieces : unread) {
+    if (!replaced.contains(pieces.back().name)) {
+      std::ranges::transform(pieces, std::inserter(apart, apart.end()), &InputFile::name);
+      again.push_back({.name = pieces.back().name,
+                       .problems = {fmt::format("{} in its archive; unpack that, or {}",
+                                                pieces.size() > 1 ? "was not joined with its older pieces"
+                                                                  : "is a link that was not followed",
+                                                can_seek ? "raise --limit dump-mib=N" : "give it as a file")}});
+    }
+  }
+  std::erase_if(found, [&](const FileFacts& facts) { return replaced.contains(facts.name); });
+  for (FileFacts& facts : found) {
+    // A rank that is silent in one piece may have spoken in another.
+    if (facts.log && apart.contains(facts.name)) {
+      facts.log->has_gaps = true;
+    }
+  }
+  std::ranges::move(again, std::back_inserter(found));
+}
+
+}  // namespace
+
+std::vector<FileFacts> read_stream(const std::string& name, Stream& stream, const Catalog& catalog,
+                                   const Options& options, const SeekableLog& on_disk) {
+  FileReader reader(catalog, options, on_disk);
+  std::vector<FileFacts> found = reader.read(name, stream);
+  if (const std::vector<FilePieces> unread = resolve_links(reader.members(), options, found); !unread.empty()) {
+    read_again(name, on_disk.file, unread, catalog, options, found);
+  }
+  return found;
+}
+
+std::vector<FileFacts> read_rotated(const FilePieces& pieces, const Catalog& catalog, const Options& options,
+                                    ReadMeter& meter) {
+  std::optional<File> file;
+  return read_pieces(
+      pieces, [&](const InputFile& piece) { return file.emplace(piece.path, &meter).stream(); }, catalog, options);
 }
 
 }  // namespace culprit

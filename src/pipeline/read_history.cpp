@@ -39,7 +39,7 @@ Diagnosis read_job(const fs::path& path, const Options& options, const Nodes& no
     ExpansionGuard guard(options.limits.expansion);
     Stream counted = guard.count_input(stream);
     if (is_compressed(counted.peek(head_size)) && classify("", counted.peek(head_size)) != FileKind::digest) {
-      Stream unpacked = decompress(counted, guard);
+      Stream unpacked = decompress(counted, guard).stream;
       saved = read_if_report(unpacked, nodes);
     } else {
       saved = read_if_report(counted, nodes);

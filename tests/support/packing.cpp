@@ -9,7 +9,7 @@
 namespace culprit::test {
 namespace {
 
-std::string write_archive(const Files& files, int format, int filter) {
+std::string write_archive(const Files& files, int format, int filter, const Files& links = {}) {
   std::string bytes;
   const std::unique_ptr<archive, int (*)(archive*)> writer(archive_write_new(), archive_write_free);
   archive_write_set_format(writer.get(), format);
@@ -29,6 +29,13 @@ std::string write_archive(const Files& files, int format, int filter) {
     archive_write_header(writer.get(), entry.get());
     archive_write_data(writer.get(), content.data(), content.size());
   }
+  for (const auto& [name, target] : links) {
+    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(), archive_entry_free);
+    archive_entry_set_pathname(entry.get(), name.c_str());
+    archive_entry_set_hardlink(entry.get(), target.c_str());
+    archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+    archive_write_header(writer.get(), entry.get());
+  }
   archive_write_close(writer.get());
   return bytes;
 }
@@ -40,9 +47,9 @@ std::string compress(const std::string& bytes, Compression compression) {
   return write_archive({{"data", bytes}}, ARCHIVE_FORMAT_RAW, filters.at(static_cast<std::size_t>(compression)));
 }
 
-std::string pack(const Files& files, Container container) {
+std::string pack(const Files& files, Container container, const Files& links) {
   return write_archive(files, container == Container::tar ? ARCHIVE_FORMAT_TAR_PAX_RESTRICTED : ARCHIVE_FORMAT_ZIP,
-                       ARCHIVE_FILTER_NONE);
+                       ARCHIVE_FILTER_NONE, links);
 }
 
 }  // namespace culprit::test

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "culprit/analyze.hpp"
+#include "input/archive.hpp"
+
+namespace culprit {
+
+/// A stream with its compression and text encoding taken off.
+class Unpacked {
+ public:
+  /// `depth` layers lie around `source` already. Throws ReadError.
+  Unpacked(Stream& source, ExpansionGuard& guard, std::uint64_t depth, const Limits& limits);
+  Unpacked(const Unpacked&) = delete;
+  Unpacked& operator=(const Unpacked&) = delete;
+  ~Unpacked() = default;
+
+  Stream& stream() const { return *inner_; }
+
+  /// The depth of its members, if it is an archive. Throws ReadError past the limit.
+  std::uint64_t depth_of_members() const;
+
+ private:
+  void require_depth(std::uint64_t depth) const;
+
+  std::deque<Stream> layers_;
+  Stream* inner_;
+  std::uint64_t depth_;
+  std::uint64_t deepest_;
+};
+
+}  // namespace culprit
