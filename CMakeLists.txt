@@ -6,6 +6,7 @@ option(CULPRIT_WITH_PYTHON "Embed Python, for pickles that PyTorch did not write
 cmake_dependent_option(CULPRIT_STATIC "Link the command statically" ON "NOT CULPRIT_WITH_PYTHON" OFF)
 cmake_dependent_option(CULPRIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} "CULPRIT_WITH_PYTHON" OFF)
 option(CULPRIT_INSTALL "Have rules to install and to package" ${PROJECT_IS_TOP_LEVEL})
+option(CULPRIT_UNITY "Compile the sources of each folder as one file, which is much quicker" ON)
 option(CULPRIT_WERROR "Treat warnings as errors" OFF)
 option(CULPRIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CULPRIT_COVERAGE "Count the lines that run, for gcov" OFF)
@@ -21,6 +22,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/CompilerOptions.cmake)
+include(cmake/Unity.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tools/culprit)

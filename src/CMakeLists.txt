@@ -7,6 +7,7 @@ endif()
 
 add_library(culprit STATIC ${sources})
 add_library(culprit::culprit ALIAS culprit)
+join_sources_by_folder(culprit)
 target_compile_features(culprit PUBLIC cxx_std_20)
 target_include_directories(culprit
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
 
 add_executable(culprit_tests ${sources} fuzz/targets.cpp)
+join_sources_by_folder(culprit_tests)
 target_include_directories(culprit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 # Optimising the tests takes far longer than it saves.
 target_compile_options(culprit_tests PRIVATE -O0)

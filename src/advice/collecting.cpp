@@ -24,10 +24,15 @@ std::optional<std::string> advise_on_settings(const Analysis& analysis, const Di
     if (diagnosis.coverage.dumps > 0) {
       return std::nullopt;
     }
-    return library == "HCCL"
-               ? "For the next run set TORCH_HCCL_TRACE_BUFFER_SIZE=2000 TORCH_HCCL_DUMP_ON_TIMEOUT=1 "
-                 "TORCH_HCCL_ENABLE_MONITORING=1, and add the dumps."
-               : "For the next run set TORCH_FR_BUFFER_SIZE=2000 TORCH_FR_DUMP_TEMP_FILE=DIR/rank_, and add the dumps.";
+    const CommBackend backend = library == "HCCL" ? CommBackend::hccl : CommBackend::xccl;
+    std::vector<std::string> settings;
+    for (const Purpose purpose :
+         {Purpose::buffer_size, Purpose::dump_on_timeout, Purpose::monitoring, Purpose::dump_path}) {
+      if (!advised_setting(purpose, first_with_recorder, backend).advised.empty()) {
+        settings.push_back(advised_assignment(purpose, first_with_recorder, backend));
+      }
+    }
+    return fmt::format("For the next run set {}, and add the dumps.", join(settings, " "));
   }
   // A hook records no GPU events, with timing or without.
   const bool has_timing = std::ranges::any_of(job.ranks, [](const RankRecord& rank) {

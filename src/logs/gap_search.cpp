@@ -19,14 +19,14 @@ constexpr std::size_t most_start_bytes = std::size_t{8} << 20U;
 constexpr std::size_t most_start_lines = 2048;
 constexpr std::size_t search_size = std::size_t{256} << 10U;
 // Of a progress bar that is redrawn for hours, only the last frames matter.
-constexpr std::size_t longest_line = std::size_t{16} << 10U;
+constexpr std::size_t longest_frames = std::size_t{16} << 10U;
 
 std::string_view end_of(std::string_view line) {
   line.remove_suffix(line.ends_with('\r') ? 1 : 0);
-  if (line.size() <= longest_line) {
+  if (line.size() <= longest_frames) {
     return line;
   }
-  line.remove_prefix(line.size() - longest_line);
+  line.remove_prefix(line.size() - longest_frames);
   return line.substr(std::min(line.find('\r'), line.size()));
 }
 
@@ -104,8 +104,8 @@ std::string GapSearch::finish(bool& is_whole) {
   for (const NumberedLine& line : steps_) {
     sink_.read(line.text, line.line);
   }
-  is_whole = !lacks_start_ && held_.size() <= longest_line;
-  return held_.substr(held_.size() - std::min(held_.size(), longest_line));
+  is_whole = !lacks_start_ && held_.size() <= longest_frames;
+  return held_.substr(held_.size() - std::min(held_.size(), longest_frames));
 }
 
 void GapSearch::search() {
@@ -127,7 +127,7 @@ void GapSearch::search() {
   find_messages(Frequency::progress, others_wanted, other_progress_);
   find_last(lines, number_, is_dated, others_wanted, dated_);
   // One byte more than end_of() keeps, so that it still sees the line as too long.
-  held_.erase(0, std::max(length, held_.size() - std::min(held_.size(), longest_line + 2)));
+  held_.erase(0, std::max(length, held_.size() - std::min(held_.size(), longest_frames + 2)));
 }
 
 std::size_t GapSearch::read_start(std::string_view lines) {
@@ -141,7 +141,7 @@ std::size_t GapSearch::read_start(std::string_view lines) {
       ++start_lines_read_;
       sink_.read(line, number_);
     }
-    start_bytes_read_ += std::min(end + 1 - start, longest_line);
+    start_bytes_read_ += std::min(end + 1 - start, longest_frames);
     reads_start_ = !is_step && has_room_for_start();
     start = end + 1;
   }

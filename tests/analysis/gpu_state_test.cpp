@@ -13,7 +13,7 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Diagnosis with_kernel_log(const std::string& text) { return analyze_stuck_job({{"node2/dmesg.txt", text}}); }
+Diagnosis with_dmesg(const std::string& text) { return analyze_stuck_job({{"node2/dmesg.txt", text}}); }
 
 std::string recovery(const std::string& action, const std::string& bus = "0f", const std::string& clock = "10:00:02") {
   return dmesg(clock, xid(154, bus, "GPU recovery action changed from 0x0 (None) to 0x1 (" + action + ")"));
@@ -21,7 +21,7 @@ std::string recovery(const std::string& action, const std::string& bus = "0f", c
 
 TEST(Xid154, AResetMarksItsGpu) {
   for (const char* action : {"GPU Reset Required", "Drain and Reset"}) {
-    const Diagnosis diagnosis = with_kernel_log(recovery("Drain P2P") + recovery(action));
+    const Diagnosis diagnosis = with_dmesg(recovery("Drain P2P") + recovery(action));
     EXPECT_EQ(blame_of(diagnosis), "gpu_fault 3") << action;
     EXPECT_EQ(plan_of(diagnosis.plan), "drain_host yes, drain node2");
   }
@@ -30,7 +30,7 @@ TEST(Xid154, AResetMarksItsGpu) {
 TEST(Xid154, ARebootOrAResetOfSeveralMarksOnlyTheHost) {
   for (const std::string& log : {recovery("Node Reboot Required"), recovery("OS Reboot") + recovery("OS Reboot", "07"),
                                  recovery("GPU Reset Required") + recovery("GPU Reset Required", "07")}) {
-    const Diagnosis diagnosis = with_kernel_log(log);
+    const Diagnosis diagnosis = with_dmesg(log);
     EXPECT_EQ(blame_of(diagnosis), "gpu_fault node2") << log;
     EXPECT_EQ(plan_of(diagnosis.plan), "drain_host yes, drain node2");
   }
@@ -38,13 +38,12 @@ TEST(Xid154, ARebootOrAResetOfSeveralMarksOnlyTheHost) {
 
 TEST(Xid154, GivesWayToTheErrorThatItFollows) {
   const std::string reboots = recovery("Node Reboot Required", "07") + recovery("Node Reboot Required");
-  const Diagnosis diagnosis = with_kernel_log(dmesg("10:00:01", xid(79)) + reboots);
+  const Diagnosis diagnosis = with_dmesg(dmesg("10:00:01", xid(79)) + reboots);
   EXPECT_EQ(blame_of(diagnosis), "gpu_fault 3");
   EXPECT_THAT(diagnosis.notes, Contains("Also, node2 needs a reboot (Xid 154)."));
-  EXPECT_EQ(blame_of(with_kernel_log(dmesg("10:00:01", xid(79)) + recovery("GPU Reset Required", "07"))),
-            "gpu_fault 3");
-  EXPECT_EQ(blame_of(with_kernel_log(dmesg("10:00:01", xid(74)) + dmesg("10:00:01", xid(74, "07")) +
-                                     recovery("GPU Reset Required"))),
+  EXPECT_EQ(blame_of(with_dmesg(dmesg("10:00:01", xid(79)) + recovery("GPU Reset Required", "07"))), "gpu_fault 3");
+  EXPECT_EQ(blame_of(with_dmesg(dmesg("10:00:01", xid(74)) + dmesg("10:00:01", xid(74, "07")) +
+                                recovery("GPU Reset Required"))),
             "gpu_fault node2");
 }
 
@@ -60,7 +59,7 @@ TEST(Xid154, SparesWhatPassesOrIsOldOrElsewhere) {
   for (const std::string& log :
        {recovery("Drain P2P"), recovery("GPU Reset Required", "90"), recovery("GPU Reset Required", "0f", "07:52:43"),
         dmesg("10:00:01", xid(154, "0f", "GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)"))}) {
-    EXPECT_EQ(plan_of(with_kernel_log(log).plan), "collect_more unknown") << log;
+    EXPECT_EQ(plan_of(with_dmesg(log).plan), "collect_more unknown") << log;
   }
 }
 
@@ -76,11 +75,11 @@ TEST(Xid154, SurvivesADigest) {
 TEST(Xid109, IsALeadAloneAndConvictsWithAReset) {
   const std::string timeout =
       dmesg("10:00:01", xid(109, "0f", "pid=103, name=python, Ch 00000008, errorString CTX SWITCH TIMEOUT, Info 0x4c"));
-  const Diagnosis alone = with_kernel_log(timeout);
+  const Diagnosis alone = with_dmesg(timeout);
   EXPECT_EQ(blame_of(alone), "unknown");
   EXPECT_THAT(alone.notes, Contains(testing::ContainsRegex("A lead: .*rank 3.* Xid 109")));
   EXPECT_EQ(plan_of(alone.plan), "collect_more unknown, exclude node2");
-  EXPECT_EQ(blame_of(with_kernel_log(timeout + recovery("GPU Reset Required"))), "gpu_fault 3");
+  EXPECT_EQ(blame_of(with_dmesg(timeout + recovery("GPU Reset Required"))), "gpu_fault 3");
   const std::string anywhere = dmesg("10:00:01", xid(109));
   EXPECT_EQ(plan_of(analyze_stuck_job({{"node1/dmesg.txt", anywhere}, {"node2/dmesg.txt", anywhere}}).plan),
             "collect_more unknown");
@@ -96,10 +95,10 @@ TEST(KernelLog, TakesHostAndTimeFromRfc5424) {
     EXPECT_EQ(blame_of(diagnosis), "gpu_fault 3") << frame;
     EXPECT_EQ(diagnosis.evidence.at(0).text, xid(79));
   }
-  EXPECT_EQ(blame_of(with_kernel_log("<4>1 2026-01-05T10:00:01Z - kernel - - - " + xid(79) + "\n")), "gpu_fault 3");
+  EXPECT_EQ(blame_of(with_dmesg("<4>1 2026-01-05T10:00:01Z - kernel - - - " + xid(79) + "\n")), "gpu_fault 3");
 }
 
-std::string smi_query(const std::string& clock, const std::string& line) {
+std::string query_at(const std::string& clock, const std::string& line) {
   return fmt::format(
       "==============NVSMI LOG==============\nTimestamp : Mon Jan  5 {} 2026\nGPU 00000000:0F:00.0\n{}\n", clock, line);
 }
@@ -107,7 +106,7 @@ std::string smi_query(const std::string& clock, const std::string& line) {
 Diagnosis with_actions(const std::string& before, const std::string& after) {
   const std::string key = "    GPU Recovery Action                   : ";
   return analyze_stuck_job(
-      {{"node2/a.txt", smi_query("09:49:00", key + before)}, {"node2/b.txt", smi_query("10:12:00", key + after)}});
+      {{"node2/a.txt", query_at("09:49:00", key + before)}, {"node2/b.txt", query_at("10:12:00", key + after)}});
 }
 
 TEST(RecoveryAction, CountsByItsChange) {

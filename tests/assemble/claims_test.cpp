@@ -10,13 +10,13 @@ namespace {
 
 using testing::EndsWith;
 
-const std::string stall = step_line(0, 1) + timeouts({0, 1, 3}) + torchrun_ending({-6, -15, -15, -15});
+const std::string stall_of_2 = step_line(0, 1) + timeouts({0, 1, 3}) + torchrun_ending({-6, -15, -15, -15});
 
 TEST(Claims, ANumberInProseCreatesNoRank) {
   for (const char* prose : {"adapter: rank=64, alpha=8", "  rank: 16",
                             "it came in at rank 3 of 100 on Sunday, they say", "restoring a run that had world_size=64",
                             "world_size: 128", "Rank 1: Ann\nRank 2: Bo\nRank 3: Cy\nRank 4: Di\nRank 5: Ed"}) {
-    const Diagnosis diagnosis = analyze_log(std::string(prose) + "\n" + stall);
+    const Diagnosis diagnosis = analyze_log(std::string(prose) + "\n" + stall_of_2);
     EXPECT_EQ(verdict_of(diagnosis), "watchdog_timeout/host_stall 2") << prose;
     EXPECT_EQ(diagnosis.ranks.size(), 4) << prose;
   }

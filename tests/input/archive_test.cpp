@@ -18,7 +18,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 namespace fs = std::filesystem;
 
-const std::string stall = banners(0, 3, 4) + timeouts({0, 1, 3});
+const std::string stall_log = banners(0, 3, 4) + timeouts({0, 1, 3});
 constexpr const char* stalled = "watchdog_timeout/host_stall 2";
 
 auto has_reason(const std::string& reason) { return Field(&Skipped::reason, HasSubstr(reason)); }
@@ -38,7 +38,7 @@ std::string as_pzstd(const std::vector<std::string>& chunks) {
 
 TEST(Compression, ReadsEveryFrameThatPzstdWrote) {
   EXPECT_EQ(verdict_of(analyze_files({{"job.log.zst", as_pzstd({banners(0, 3, 4), timeouts({0, 1, 3})})}})), stalled);
-  EXPECT_EQ(verdict_of(analyze_files({{"job.tar.zst", as_pzstd({pack({{"job.log", stall}}, Container::tar)})}})),
+  EXPECT_EQ(verdict_of(analyze_files({{"job.tar.zst", as_pzstd({pack({{"job.log", stall_log}}, Container::tar)})}})),
             stalled);
 }
 
@@ -48,7 +48,7 @@ TEST(Limits, GzipWithinGzipCountsEachLayer) {
     for (int layer = 0; layer < layers; ++layer) {
       bytes = compress(bytes, Compression::gzip);
     }
-    return analyze_files({{"job.log", stall}, {"deep.gz", bytes}}, {.limits = {.nesting = limit}}).skipped;
+    return analyze_files({{"job.log", stall_log}, {"deep.gz", bytes}}, {.limits = {.nesting = limit}}).skipped;
   };
   EXPECT_THAT(skipped(6, 6), IsEmpty());
   EXPECT_THAT(skipped(7, 6), ElementsAre(has_reason("more than 6 layers deep; --limit nesting=")));
@@ -58,7 +58,8 @@ TEST(Limits, GzipWithinGzipCountsEachLayer) {
 
 TEST(Limits, TheFixedOnesOfADumpAreRefusedWithTheirNumbers) {
   const auto skipped = [](const std::string& value) {
-    return analyze_files({{"job.log", stall}, {"trace_0.json", R"({"pg_config": {}, "x": )" + value + "}"}}).skipped;
+    return analyze_files({{"job.log", stall_log}, {"trace_0.json", R"({"pg_config": {}, "x": )" + value + "}"}})
+        .skipped;
   };
   EXPECT_THAT(skipped(std::string(40, '[') + std::string(40, ']')), ElementsAre(has_reason("more than 32 containers")));
   std::string zeros = "[0";
@@ -113,7 +114,7 @@ TEST(Archive, AHardLinkReadsAsACopyOfItsTarget) {
 }
 
 TEST(Folder, ALinkToAFolderAboveDoesNotBringInTheJobNextDoor) {
-  const ScratchFolder runs(Files{{"a/job.log", stall}, {"b/job.log", traceback(1, "KeyError: 'x'")}});
+  const ScratchFolder runs(Files{{"a/job.log", stall_log}, {"b/job.log", traceback(1, "KeyError: 'x'")}});
   const ScratchFolder scratch(Files{{"mine/steps.log", step_line(0, 1)}, {"other/x.log", traceback(1, "KeyError")}});
   fs::create_directory_symlink("..", runs.path() / "a/up");
   fs::create_directory_symlink(scratch.path() / "mine", runs.path() / "a/logs");
@@ -147,7 +148,8 @@ TEST(Folder, NodesThatLogAlikeAreNoCopies) {
   EXPECT_EQ(analyze_files({{"run1/out.log", signalled}, {"run2/out.log", signalled}}).coverage.logs, 1);
   EXPECT_EQ(analyze_files({{"node1/out.log", signalled}, {"node2/out.log", signalled}}).coverage.logs, 2);
   EXPECT_EQ(
-      analyze_files({{"cn1/out.log", signalled}, {"cn2/out.log", signalled}, {"cn3/out.log", stall}}).coverage.logs, 3);
+      analyze_files({{"cn1/out.log", signalled}, {"cn2/out.log", signalled}, {"cn3/out.log", stall_log}}).coverage.logs,
+      3);
 }
 
 /// What a log of this size gives if it is truncated between the opening and the reading of its end.
@@ -156,7 +158,7 @@ FileFacts read_while_it_shrinks(std::size_t size) {
   for (int step = 1; log.size() < size; ++step) {
     log += step_line(0, step);
   }
-  const ScratchFolder folder(Files{{"job.log", log + stall}});
+  const ScratchFolder folder(Files{{"job.log", log + stall_log}});
   File file(folder.path() / "job.log");
   Stream stream = file.stream();
   fs::resize_file(folder.path() / "job.log", size / 2);

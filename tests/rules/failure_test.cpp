@@ -9,46 +9,46 @@ namespace {
 
 using testing::StartsWith;
 
-const std::string start = banners(0, 3, 4) + step_line(0, 1);
-const std::string others_wait = timeouts({0, 1, 3});
+const std::string opening = banners(0, 3, 4) + step_line(0, 1);
+const std::string peers_wait = timeouts({0, 1, 3});
 const std::string node_lost = "srun: error: Node failure on node9\n";
 const std::string nccl_error = error_line(1, 5, "NCCL error: remote process exited or there was a network error");
 const std::string no_store =
     traceback(1, "DistStoreError: Timed out after 11 seconds waiting for clients. 3/4 clients joined.");
 
 TEST(CrashFirst, FiresOnAKill) {
-  EXPECT_EQ(ruling("crash-first", start + torchrun_ending({-15, -15, -9, -15})), "chosen: rank_crash/killed 2");
+  EXPECT_EQ(ruling("crash-first", opening + torchrun_ending({-15, -15, -9, -15})), "chosen: rank_crash/killed 2");
 }
 
 TEST(CrashFirst, SparesAnAbortAfterTheTimeout) {
-  EXPECT_THAT(ruling("crash-first", start + others_wait + torchrun_ending({-6, -15, -15, -15})),
+  EXPECT_THAT(ruling("crash-first", opening + peers_wait + torchrun_ending({-6, -15, -15, -15})),
               StartsWith("declined"));
 }
 
 TEST(NodeLostFirst, FiresOnSlurmsWord) {
-  EXPECT_EQ(ruling("node-lost-first", start + node_lost), "chosen: rank_crash/killed nobody");
+  EXPECT_EQ(ruling("node-lost-first", opening + node_lost), "chosen: rank_crash/killed nobody");
 }
 
 TEST(NodeLostFirst, SparesANodeThatWentDownLater) {
-  EXPECT_THAT(ruling("node-lost-first", start + others_wait + node_lost), StartsWith("declined"));
+  EXPECT_THAT(ruling("node-lost-first", opening + peers_wait + node_lost), StartsWith("declined"));
 }
 
 TEST(LibraryErrorFirst, FiresOnARemoteError) {
-  EXPECT_EQ(ruling("library-error-first", start + nccl_error), "chosen: comm_error/unknown nobody");
+  EXPECT_EQ(ruling("library-error-first", opening + nccl_error), "chosen: comm_error/unknown nobody");
 }
 
 TEST(LibraryErrorFirst, SparesAnErrorAfterTheTimeout) {
-  EXPECT_THAT(ruling("library-error-first", start + timeouts({0, 3}, {.second = 1}) + nccl_error),
+  EXPECT_THAT(ruling("library-error-first", opening + timeouts({0, 3}, {.second = 1}) + nccl_error),
               StartsWith("declined"));
 }
 
 TEST(HeartbeatFirst, FiresOnAStuckWatchdog) {
-  EXPECT_EQ(ruling("heartbeat-first", start + watchdog_stuck(2, 480) + others_wait),
+  EXPECT_EQ(ruling("heartbeat-first", opening + watchdog_stuck(2, 480) + peers_wait),
             "chosen: heartbeat_stall/process_stall 2");
 }
 
 TEST(HeartbeatFirst, SparesOneAfterItsOwnTimeout) {
-  EXPECT_THAT(ruling("heartbeat-first", start + others_wait + watchdog_stuck(1, 1200)), StartsWith("declined"));
+  EXPECT_THAT(ruling("heartbeat-first", opening + peers_wait + watchdog_stuck(1, 1200)), StartsWith("declined"));
 }
 
 TEST(SetupTimeout, FiresOnMissingClients) {
@@ -56,14 +56,14 @@ TEST(SetupTimeout, FiresOnMissingClients) {
 }
 
 TEST(SetupTimeout, SparesAJobThatHadFormed) {
-  EXPECT_THAT(ruling("setup-timeout", start + timeouts({0}) + no_store), StartsWith("declined"));
+  EXPECT_THAT(ruling("setup-timeout", opening + timeouts({0}) + no_store), StartsWith("declined"));
 }
 
 TEST(TimerFired, FiresOnATimeout) {
-  EXPECT_EQ(ruling("timer-fired", start + others_wait), "chosen: watchdog_timeout/host_stall 2");
+  EXPECT_EQ(ruling("timer-fired", opening + peers_wait), "chosen: watchdog_timeout/host_stall 2");
 }
 
-TEST(TimerFired, SparesAHealthyJob) { EXPECT_THAT(ruling("timer-fired", start), StartsWith("declined")); }
+TEST(TimerFired, SparesAHealthyJob) { EXPECT_THAT(ruling("timer-fired", opening), StartsWith("declined")); }
 
 TEST(StoodStill, FiresOnALongSilence) {
   EXPECT_EQ(ruling("stood-still", steps(1, 5, 0) + time_limit(7200)), "chosen: hang/unknown nobody");
@@ -74,12 +74,12 @@ TEST(StoodStill, SparesAShortOne) {
 }
 
 TEST(StoppedFromOutside, FiresOnCtrlC) {
-  EXPECT_EQ(ruling("stopped-from-outside", start + traceback(0, "KeyboardInterrupt")),
+  EXPECT_EQ(ruling("stopped-from-outside", opening + traceback(0, "KeyboardInterrupt")),
             "chosen: cancelled/unknown nobody");
 }
 
 TEST(StoppedFromOutside, SparesWorkersThatTheirLauncherStopped) {
-  EXPECT_THAT(ruling("stopped-from-outside", start + torchrun_ending({-15, -15, -9, -15})), StartsWith("declined"));
+  EXPECT_THAT(ruling("stopped-from-outside", opening + torchrun_ending({-15, -15, -9, -15})), StartsWith("declined"));
 }
 
 TEST(UnexplainedError, FiresOnABadExitCode) {
@@ -88,7 +88,7 @@ TEST(UnexplainedError, FiresOnABadExitCode) {
 }
 
 TEST(UnexplainedError, SparesAnErrorThatTheJobSurvived) {
-  EXPECT_THAT(ruling("unexplained-error", start + caught(1, 1, "OSError: bad") + steps(2, 9, 600)),
+  EXPECT_THAT(ruling("unexplained-error", opening + caught(1, 1, "OSError: bad") + steps(2, 9, 600)),
               StartsWith("declined"));
 }
 

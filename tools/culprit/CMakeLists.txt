@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 
 add_executable(culprit_command ${sources})
+join_sources_by_folder(culprit_command)
 set_target_properties(culprit_command PROPERTIES OUTPUT_NAME culprit RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(culprit_command PRIVATE
   culprit culprit_options CLI11::CLI11 ${CULPRIT_LIBRARIES} ${CULPRIT_COMMAND_LIBRARIES})

@@ -31,7 +31,7 @@ std::optional<Event> yield_launched(const Match& match) {
 
 std::optional<Event> yield_unanswered(const Match& match) { return PeerError{.address = clip(match[1], 100)}; }
 
-std::optional<Event> yield_closed(const Match& match) {
+std::optional<Event> yield_remote_closed(const Match& match) {
   return PeerError{.address = clip(match[1], 100), .closed = true};
 }
 
@@ -106,7 +106,7 @@ std::vector<Pattern> nccl_patterns() {
       {.id = "peer-closed",
        .needle = "Connection closed by remote peer ",
        .regex = R"(remote peer (\S+)<\d+>)",
-       .yield = yield_closed,
+       .yield = yield_remote_closed,
        .frequency = Frequency::repeated,
        .samples = {"socketProgress: Connection closed by remote peer gpu-node-02<38991>"},
        .near_misses = {"[Service thread] Connection closed by localRank 3"}},
@@ -115,7 +115,7 @@ std::vector<Pattern> nccl_patterns() {
        .regex = R"(Connect to (\S+)<\d+> failed)",
        .yield =
            [](const Match& match) {
-             return contains(match.line->body, "refused") ? yield_closed(match) : yield_unanswered(match);
+             return contains(match.line->body, "refused") ? yield_remote_closed(match) : yield_unanswered(match);
            },
        .frequency = Frequency::repeated,
        .samples = {"socketStartConnect: Connect to 172.17.0.1<41877> failed : No route to host"}},
@@ -128,7 +128,7 @@ std::vector<Pattern> nccl_patterns() {
       {.id = "peer-reset",
        .needle = "Call to recv from ",
        .regex = R"(recv from (\S+)<\d+> failed)",
-       .yield = yield_closed,
+       .yield = yield_remote_closed,
        .frequency = Frequency::repeated,
        .samples = {"socketProgressOpt: Call to recv from 10.1.0.7<38991> failed : Connection reset by peer"}},
   };

@@ -13,7 +13,7 @@ std::optional<std::int64_t> option_value(std::string command, std::string_view o
   return at.take_until(option, command.size()) && at.skip_one_of(" =") ? at.number() : std::nullopt;
 }
 
-std::optional<Event> yield_signalled(const Match& match) {
+std::optional<Event> yield_agent_signalled(const Match& match) {
   const bool is_hangup = match[1] == "1" || contains(match[1], "SIGHUP");
   return Cancelled{.by_launcher = true, .signal = is_hangup ? SIGHUP : as_index(match.number(1))};
 }
@@ -75,12 +75,12 @@ std::vector<Pattern> torchrun_patterns() {
       {.id = "launcher-signalled",
        .needle = "death signal, shutting down workers",
        .regex = R"((\S*) ?death signal)",
-       .yield = yield_signalled,
+       .yield = yield_agent_signalled,
        .samples = {"Received 15 death signal, shutting down workers"}},
       {.id = "launcher-signal-exception",
        .needle = "SignalException: Process ",
        .regex = R"(got signal: (\d+)|$)",
-       .yield = yield_signalled,
+       .yield = yield_agent_signalled,
        .samples = {"torch.distributed.elastic.multiprocessing.api.SignalException: Process 8514 got signal: 15"},
        .near_misses = {R"(raise SignalException(f"Process {os.getpid()} got signal: {sigval}", sigval=sigval))"}},
       {.id = "restart",

@@ -14,7 +14,7 @@ namespace {
 
 using State = RoundPart::State;
 
-constexpr int row_height = 24;
+constexpr int lane_height = 24;
 constexpr int axis_left = 380;
 constexpr int axis_break = 800;
 constexpr int axis_right = figure_width - 10;
@@ -86,7 +86,7 @@ std::string draw_timeline(const Diagnosis& diagnosis) {
     for (std::size_t index = 0; index < round.sides.size(); ++index) {
       if (index < most_sides || (round.sides[index].odd && index < 2 * most_sides)) {
         body += draw_side(round, round.sides[index], axis, top);
-        top += row_height;
+        top += lane_height;
       }
     }
   }

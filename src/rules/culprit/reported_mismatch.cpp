@@ -14,15 +14,15 @@
 namespace culprit {
 namespace {
 
-struct Variant {
+struct ReportedCall {
   std::vector<Rank> ranks;
   const Report* report = nullptr;
 };
 
 /// Each rank's account of its own call is reliable; its account of the other rank's is not.
-void compare_fingerprints(const Job& job, std::vector<Variant> variants, Finding& finding) {
-  std::ranges::stable_sort(variants, std::greater(), [](const Variant& variant) { return variant.ranks.size(); });
-  const Variant& common = variants.front();
+void compare_fingerprints(const Job& job, std::vector<ReportedCall> variants, Finding& finding) {
+  std::ranges::stable_sort(variants, std::greater(), [](const ReportedCall& variant) { return variant.ranks.size(); });
+  const ReportedCall& common = variants.front();
   std::vector<Rank> odd;
   for (std::size_t i = 1; i < variants.size(); ++i) {
     append(odd, variants[i].ranks);
@@ -98,7 +98,7 @@ void judge_receiver(const Analysis& analysis, std::optional<Rank> receiver, Find
 
 Outcome<Finding> check_reported_mismatch(const Analysis& analysis) {
   const Job& job = analysis.job;
-  std::map<std::string, Variant> by_call;
+  std::map<std::string, ReportedCall> by_call;
   std::optional<Alarm> first;
   job.for_each<CallMismatch>([&](std::optional<Rank> rank, const Report& report) {
     first = first ? first : Alarm{rank, &report};
@@ -118,7 +118,7 @@ Outcome<Finding> check_reported_mismatch(const Analysis& analysis) {
     judge_receiver(analysis, first->report->as<CallMismatch>().own_call.empty() ? first->rank : std::nullopt, finding);
     return finding;
   }
-  std::vector<Variant> variants;
+  std::vector<ReportedCall> variants;
   variants.reserve(by_call.size());
   for (auto& [call, variant] : by_call) {
     variants.push_back(std::move(variant));
