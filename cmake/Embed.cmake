@@ -14,7 +14,8 @@ endfunction()
 # Writes manual.inc, the pages that `culprit explain` prints, as {"name", "text"} pairs.
 function(embed_manual output)
   file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
-  list(APPEND pages ${PROJECT_SOURCE_DIR}/docs/failures.md ${PROJECT_SOURCE_DIR}/docs/causes.md)
+  list(APPEND pages ${PROJECT_SOURCE_DIR}/docs/failures.md ${PROJECT_SOURCE_DIR}/docs/causes.md
+    ${PROJECT_SOURCE_DIR}/docs/words.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
   set(content "")
   foreach(page IN LISTS pages)

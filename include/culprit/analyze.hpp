@@ -82,6 +82,10 @@ struct Options {
   // Each costs time and memory, and only some reports show it.
   bool keep_context = false;
   bool keep_stacks = false;
+  bool keep_moments = false;
+
+  std::optional<int> story_of;                     ///< The rank whose story is wanted.
+  std::vector<std::filesystem::path> healthy_job;  ///< No line that this run printed too is an odd line.
 };
 
 /// The input holds no job, or more than one, or an option cannot be met. The message says what to do.

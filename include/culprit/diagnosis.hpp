@@ -11,6 +11,13 @@
 
 namespace culprit {
 
+/// A rank's position in its tensor-, pipeline- and data-parallel groups, where their descriptions tell them apart.
+struct Coordinates {
+  std::optional<int> tensor;
+  std::optional<int> pipeline;
+  std::optional<int> data;
+};
+
 /// A global rank and where it ran. A host that is to blame as a whole has no rank.
 struct Party {
   std::optional<int> rank;
@@ -18,6 +25,8 @@ struct Party {
   std::optional<std::string> node;  ///< The machine that can be drained.
   std::optional<std::int64_t> pid;
   std::optional<std::string> gpu;  ///< Its bus id, as the kernel prints it: "0000:47:00".
+  std::optional<int> local_rank;
+  Coordinates coordinates;
 
   /// The other fields follow from these two.
   bool operator==(const Party& other) const { return rank == other.rank && host == other.host; }
@@ -37,6 +46,7 @@ struct LastProgress {
   std::optional<std::int64_t> step;
   std::optional<std::string> time;        ///< Of that step.
   std::optional<std::string> collective;  ///< The last that NCCL logged: "AllReduce, opCount 1c".
+  std::optional<double> step_seconds;     ///< The mean of the times that its step lines state, or else of their pace.
 };
 
 struct RankStatus {
@@ -50,6 +60,8 @@ struct RankStatus {
   std::optional<std::int64_t> pid;
   std::optional<std::string> gpu;
   LastProgress progress;
+  std::optional<int> local_rank;
+  Coordinates coordinates;
 };
 
 /// One link in the chain of waits, with sibling groups folded together.
@@ -72,6 +84,48 @@ struct Evidence {
   std::optional<int> rank;             ///< Whose line or dump it is.
   std::optional<std::string> pattern;  ///< The site's own pattern that matched the line.
   std::vector<NumberedLine> context;   ///< The line among its neighbours, with `Options::keep_context`.
+  std::optional<std::string> group;    ///< The process group whose numbers it gives: its description, or its name.
+};
+
+/// Something that is worth following, and proves nothing.
+struct Lead {
+  enum class Kind : std::uint8_t { last_activity, barrier, first_collective, odd_line, stuck_watchdog, call_site };
+  Kind kind = Kind::last_activity;
+  std::string text;
+  std::vector<int> ranks;  ///< Those that it is about. They are not culprits for that.
+  std::vector<Evidence> evidence;
+};
+
+std::string_view to_string(Lead::Kind kind);
+
+/// The row of the table of signatures that fits the failure.
+struct KnownError {
+  std::string id;  ///< As `culprit explain` takes it.
+  std::string meaning;
+  std::string fix;
+};
+
+/// One line of the incident, which stands for the like lines of other ranks too.
+struct Moment {
+  enum class Writer : std::uint8_t { rank, launcher, host };
+  std::optional<std::string> time;   ///< Of the first of them.
+  bool time_is_inferred = false;     ///< The line has no time, and took that of a line near it.
+  std::optional<std::string> until;  ///< Of the last, where that is later.
+  Writer writer = Writer::rank;
+  std::string kind;  ///< Such as "step", "timeout" or "exit".
+  std::vector<int> ranks;
+  std::vector<std::string> hosts;
+  std::uint64_t count = 1;
+  Evidence evidence;  ///< The first.
+};
+
+std::string_view to_string(Moment::Writer writer);
+
+/// What one rank did. `Diagnosis::ranks` has its host, groups and counters.
+struct RankStory {
+  int rank = 0;
+  std::string verdict;  ///< Why it is or is not the culprit.
+  std::vector<Moment> moments;
 };
 
 /// A file that was not read, or only in part.
@@ -133,7 +187,8 @@ struct CallVariant {
   std::optional<std::int64_t> elements;
   std::optional<std::string> dtype;
   std::optional<std::string> call_site;
-  bool usual = false;  ///< These ranks made the same call in earlier steps.
+  bool usual = false;                ///< These ranks made the same call in earlier steps.
+  std::optional<std::string> shape;  ///< "[48, 17]", for one input of several dimensions.
 };
 
 /// The members that stand alike in one round.
@@ -254,6 +309,10 @@ struct Diagnosis {
   std::vector<Round> last_rounds;  ///< Of the group that matters most, with `Options::keep_context`.
   std::optional<Snapshot> snapshot;
   std::vector<Decision> decisions;  ///< One for each rule.
+  std::vector<Lead> leads;          ///< The best first.
+  std::optional<KnownError> known_error;
+  std::vector<Moment> moments;     ///< In the order of time, with `Options::keep_moments` or `keep_context`.
+  std::optional<RankStory> story;  ///< With `Options::story_of`.
 };
 
 }  // namespace culprit

@@ -29,6 +29,10 @@ void write_markdown(std::ostream& out, const Diagnosis& diagnosis);
 /// One page that needs no network and no script. It shows most from an analysis with `Options::keep_context`.
 void write_html(std::ostream& out, const Diagnosis& diagnosis);
 
+/// `Diagnosis::moments` alone, for a person and for a program.
+void write_timeline_text(std::ostream& out, const Diagnosis& diagnosis, const TextOptions& options = {});
+void write_timeline_json(std::ostream& out, const Diagnosis& diagnosis);
+
 /// One of the forms above, for a program that lets its user choose.
 struct ReportFormat {
   std::string_view name;  ///< As `--format` takes it.

@@ -31,13 +31,12 @@ std::vector<Step> drain_steps(const Plan& plan, Scheduler scheduler, bool is_net
   const std::string nodes = join(nodes_of(plan.drain), " and ");
   const std::string list = quote_for_shell(join(nodes_of(plan.drain), ","));
   Step drain{
-      fmt::format("Drain {}{}", nodes, scheduler == Scheduler::unknown ? ", under Slurm or under Kubernetes:" : ":")};
-  if (scheduler != Scheduler::kubernetes) {
+      fmt::format("Drain {}{}", nodes, scheduler == Scheduler::unknown ? ", so that no job is placed there." : ":")};
+  if (scheduler == Scheduler::slurm) {
     drain.commands.push_back(
         fmt::format("scontrol update NodeName={} State=DRAIN Reason={}", list,
                     quote_for_shell("culprit: " + clip(plan.drain.front().reason, longest_reason))));
-  }
-  if (scheduler != Scheduler::slurm) {
+  } else if (scheduler == Scheduler::kubernetes) {
     drain.commands.push_back("kubectl cordon " + join(transformed(nodes_of(plan.drain), quote_for_shell), " "));
   }
   const Step check{fmt::format("Before {} back, {}, and run there:", nodes + (plan.drain.size() == 1 ? " goes" : " go"),
@@ -53,11 +52,8 @@ Step rerun_step(const Plan& plan, Scheduler scheduler, std::string_view lead) {
   if (scheduler == Scheduler::kubernetes && !plan.exclude.empty()) {
     step.text += ", by a nodeAffinity of kubernetes.io/hostname NotIn";
   }
-  if (!plan.drain.empty()) {
-    step.text += ". An elastic job (torchrun --nnodes=MIN:MAX --max-restarts=N) regroups once its agent there ends";
-  }
-  step.text += scheduler == Scheduler::kubernetes ? "." : ":";
-  if (scheduler != Scheduler::kubernetes) {
+  step.text += scheduler == Scheduler::slurm ? ":" : ".";
+  if (scheduler == Scheduler::slurm) {
     step.commands = {fmt::format("sbatch --exclude={} JOB_SCRIPT", quote_for_shell(join(nodes_of(hosts), ",")))};
   }
   return step;

@@ -18,7 +18,9 @@ constexpr auto rows = std::to_array<ActionRow>({
     {Cause::fabric, FaultSource::any, Action::check_fabric, Retry::unknown, HostFate::exclude},
     {Cause::gpu_stall, FaultSource::any, Action::restart, Retry::yes, HostFate::exclude},
     {Cause::process_stall, FaultSource::any, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::killed, FaultSource::code, Action::restart, Retry::unknown, HostFate::keep},
     {Cause::killed, FaultSource::any, Action::restart, Retry::yes, HostFate::exclude},
+    {Cause::straggler, FaultSource::code, Action::fix_job, Retry::no, HostFate::keep},
     {Cause::straggler, FaultSource::any, Action::restart, Retry::unknown, HostFate::exclude},
     {Cause::host_stall, FaultSource::host, Action::restart, Retry::yes, HostFate::exclude},
     {Cause::host_stall, FaultSource::any, Action::restart, Retry::unknown, HostFate::keep},
@@ -28,7 +30,7 @@ constexpr auto rows = std::to_array<ActionRow>({
     {Cause::early_exit, FaultSource::any, Action::fix_job, Retry::no, HostFate::keep},
     {Cause::collective_mismatch, FaultSource::any, Action::fix_job, Retry::no, HostFate::keep},
     {Cause::deadlock, FaultSource::any, Action::fix_job, Retry::no, HostFate::keep},
-    {Cause::unknown, FaultSource::any, Action::collect_more, Retry::unknown, HostFate::exclude},
+    {Cause::unknown, FaultSource::any, Action::collect_more, Retry::unknown, HostFate::keep},
 });
 
 const ActionRow& row_for(const Situation& situation) {
@@ -86,6 +88,10 @@ Plan decide(const Situation& situation) {
   }
   if (!are_many(situation.leads, situation.host_count)) {
     add(situation.leads, plan.exclude);
+  }
+  // The culprit had nowhere else to run, so its host is not singled out.
+  if (situation.is_on_one_host) {
+    plan.exclude.clear();
   }
   return plan;
 }

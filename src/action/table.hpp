@@ -15,7 +15,7 @@ namespace culprit {
 enum class FaultSource : std::uint8_t {
   any,
   hardware,   ///< A fatal Xid or SXid, an ECC or NVLink error, or a link that stayed down.
-  code,       ///< A device-side assert, or a GPU's complaint of what the job asked of it.
+  code,       ///< A device-side assert, a segfault, or work that rank 0 does alone.
   transient,  ///< A NaN on one rank, or an error of storage or the network.
   host,       ///< The host's kernel logged a hung task or storage that did not answer.
 };
@@ -41,8 +41,8 @@ struct Situation {
   std::vector<HostOrder> blamed;  ///< One that is a pod or a container has no node.
   std::vector<HostOrder> leads;   ///< Hosts that look bad, and that nothing convicts.
   std::size_t host_count = 0;
-  std::string_view fix;        ///< From the error's signature.
   bool is_of_network = false;  ///< What failed is a network link, and no part of the GPUs' own fabric.
+  bool is_on_one_host = false;
 };
 
 /// Hosts seldom fail together by themselves: three or more, or two in a job of under four, share a switch, a power

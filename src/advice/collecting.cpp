@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "action/settings.hpp"
+#include "model/endings.hpp"
 #include "rules/common/wording.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
@@ -46,23 +47,31 @@ std::optional<std::string> advise_on_settings(const Analysis& analysis, const Di
                         : std::nullopt;
   }
   return fmt::format(
-      "For the next run (PyTorch 2.3 or later) set {} {} {}{}, where DIR exists, is shared, and is new for each run. "
-      "culprit doctor checks them.",
+      "Turn the flight recorder on for the next run (PyTorch 2.3 or later): set {} {} {}{}, with a DIR that all hosts "
+      "share. culprit doctor checks them.",
       advised_assignment(Purpose::buffer_size), advised_assignment(Purpose::dump_on_timeout),
       wants_timing ? timing + " " : "", advised_assignment(Purpose::dump_path));
 }
 
-std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Diagnosis& diagnosis) {
+std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Diagnosis& diagnosis, bool has_steps) {
   std::vector<std::string> steps;
   const std::vector<Rank> unheard =
       filtered(ranks_in(diagnosis.suspects), [&](Rank rank) { return !analysis.job.ranks[rank].has_error_log; });
-  if (!unheard.empty()) {
+  const Report* lost_store = diagnosis.failure == Failure::unknown ? analysis.job.find<StoreLost>() : nullptr;
+  if (diagnosis.failure == Failure::unknown && find_failed_task(analysis.job) != nullptr) {
+    steps.emplace_back(
+        "Add the logs of the job's other nodes, and run culprit again: the task that failed is in one of them.");
+  } else if (lost_store != nullptr && !lost_store->as<StoreLost>().host.empty()) {
+    steps.push_back(
+        fmt::format("Add the log of {}, which hosted the store, and run culprit again: the first error is there.",
+                    lost_store->as<StoreLost>().host));
+  } else if (!unheard.empty()) {
     steps.push_back(
         fmt::format("Collect the standard error and dumps of {}, with the launcher's output, and run culprit again.",
                     name_ranks(unheard)));
   } else if (diagnosis.coverage.logs == 0) {
     steps.emplace_back("Add the ranks' logs and the launcher's output, and run culprit again.");
-  } else if (!diagnosis.world_size && analysis.graph.ends.empty()) {
+  } else if (!diagnosis.world_size && analysis.graph.ends.empty() && !has_steps) {
     steps.emplace_back(
         "Make sure that the logs of every node are here. Nothing states how many ranks there were; --world-size N "
         "would.");
@@ -71,8 +80,8 @@ std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Di
     steps.emplace_back(
         "Some lines give only a local rank. If the logs' names are in the order of the nodes, add --ranks-per-node N.");
   }
-  const bool may_be_hardware =
-      diagnosis.failure == Failure::comm_error || (analysis.graph.ends.empty() && !analysis.graph.stalls.empty());
+  const bool may_be_hardware = !has_steps && (diagnosis.failure == Failure::comm_error ||
+                                              (analysis.graph.ends.empty() && !analysis.graph.stalls.empty()));
   const bool has_kernel_logs =
       !analysis.job.hosts.empty() && std::ranges::all_of(analysis.job.hosts, &Host::has_kernel_log);
   if (may_be_hardware && diagnosis.cause == Cause::unknown && has_kernel_logs) {

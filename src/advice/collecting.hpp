@@ -13,7 +13,7 @@ namespace culprit {
 /// The few settings for the next run.
 std::optional<std::string> advise_on_settings(const Analysis& analysis, const Diagnosis& diagnosis);
 
-/// The files of this run that are missing.
-std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Diagnosis& diagnosis);
+/// The files of this run that are missing. With `has_steps`, only those that are sure to be.
+std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Diagnosis& diagnosis, bool has_steps);
 
 }  // namespace culprit

@@ -43,6 +43,13 @@ FaultSource find_fault_source(const Analysis& analysis, const Finding& finding, 
     });
     return has_reason ? FaultSource::transient : FaultSource::any;
   }
+  if (diagnosis.cause == Cause::killed && (finding.error != nullptr || diagnosis.known_error)) {
+    return FaultSource::code;
+  }
+  if (diagnosis.cause == Cause::straggler && !has(Kind::blocked) &&
+      std::ranges::find(diagnosis.fits, Circumstance::rank_0_work) != diagnosis.fits.end()) {
+    return FaultSource::code;
+  }
   const FaultSource by_error =
       finding.error != nullptr ? source_of_error(*finding.error, diagnosis.culprits.size() == 1) : FaultSource::any;
   if (by_error != FaultSource::any) {
@@ -72,7 +79,9 @@ Situation describe_situation(const Analysis& analysis, const Finding& finding, c
     }
   }
   situation.host_count = machines.size();
-  situation.fix = finding.error != nullptr ? finding.error->kind.fix.view() : "";
+  situation.is_on_one_host =
+      machines.size() == 1 &&
+      std::ranges::all_of(analysis.job.ranks, [](const RankRecord& rank) { return rank.host_id.has_value(); });
   // Only the hosts that the hardware evidence is of may be drained for it.
   const auto first_fault = std::ranges::find_if(finding.signs, is_hardware);
   const bool is_by_signs = first_fault != finding.signs.end();

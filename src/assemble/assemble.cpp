@@ -14,6 +14,7 @@
 #include "assemble/merge/kernel_timeouts.hpp"
 #include "assemble/merge/last_words.hpp"
 #include "assemble/merge/operations.hpp"
+#include "assemble/merge/remarks.hpp"
 #include "assemble/merge/unknown_waits.hpp"
 #include "assemble/merge/unmatched_transfers.hpp"
 #include "assemble/select/attempts.hpp"
@@ -21,9 +22,11 @@
 #include "assemble/select/other_runs.hpp"
 #include "assemble/select/selection.hpp"
 #include "assemble/select/test_runs.hpp"
+#include "timeline/last_step.hpp"
 #include "timeline/phases.hpp"
 #include "timeline/table_dates.hpp"
 #include "timeline/years.hpp"
+#include "util/ranges.hpp"
 
 namespace culprit {
 namespace {
@@ -85,6 +88,10 @@ void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
         continue;
       }
       const GroupId id = groups.add_reference(*line.rank, *line.group);
+      if (!line.group->description.empty() && !line.group->is_default()) {
+        job.ranks[*line.rank].positions.emplace_back(id, line.group->rank);
+        sort_unique(job.ranks[*line.rank].positions);
+      }
       if (const auto* created = line.get<GroupCreated>()) {
         job.groups[id].size = std::max(job.groups[id].size, created->size);
       }
@@ -116,6 +123,8 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
   record_last_words(logs, job);
   build_hosts(hosts, logs, job);
   record_kernel_kills(job);
+  record_remarks(logs, job);
+  place_remarks(job);
 
   GroupRegistry groups(job);
   CallTable calls(job);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "advice/advice.hpp"
-#include "advice/situation.hpp"
+#include "advice/known_error.hpp"
 #include "diagnosis/chain.hpp"
 #include "diagnosis/fingerprint.hpp"
 #include "diagnosis/last_words.hpp"
@@ -11,6 +11,7 @@
 #include "diagnosis/rank_status.hpp"
 #include "diagnosis/stragglers.hpp"
 #include "diagnosis/times.hpp"
+#include "rules/common/citations.hpp"
 #include "rules/common/wording.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
@@ -136,7 +137,18 @@ Diagnosis diagnose(const Job& job) {
   diagnosis.last_words = find_last_words(job, finding);
   diagnosis.fits = find_circumstances(analysis, diagnosis);
   diagnosis.fingerprint = make_fingerprint(analysis, finding, diagnosis);
-  advise(analysis, describe_situation(analysis, finding, diagnosis), diagnosis);
+  if (std::optional<FoundError> known = find_known_error(analysis, finding, failure)) {
+    diagnosis.known_error = std::move(known->error);
+    std::vector<Source> lines = finding.evidence;
+    add_evidence(lines, known->line);
+    diagnosis.evidence = to_evidence(job, lines);
+  }
+  const std::vector<FoundLead> leads = find_leads(analysis, diagnosis);
+  for (const FoundLead& lead : leads) {
+    diagnosis.leads.push_back({lead.kind, lead.text, lead.ranks, to_evidence(job, lead.evidence)});
+  }
+  advise(analysis, finding, leads, diagnosis);
+  mask_secrets_in(diagnosis);
   return diagnosis;
 }
 

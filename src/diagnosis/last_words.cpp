@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "advice/last_activity.hpp"
+#include "advice/leads.hpp"
 #include "diagnosis/publish.hpp"
 #include "rules/common/wording.hpp"
 #include "signatures/activities.hpp"
@@ -23,11 +25,13 @@ struct Clues {
 Clues gather_clues(const Analysis& analysis, const Diagnosis& diagnosis, Rank rank) {
   const Job& job = analysis.job;
   Clues clues;
-  const auto add = [&](std::string_view text) {
-    const SideWork work = side_work_in(text);
+  const auto add_work = [&](SideWork work) {
     clues.is_saving = clues.is_saving || work == SideWork::saving;
-    clues.is_preparing = clues.is_preparing || work == SideWork::preparing;
+    clues.is_preparing = clues.is_preparing || work == SideWork::preparing || work == SideWork::evaluating;
   };
+  const auto add = [&](std::string_view text) { add_work(side_work_in(text)); };
+  const std::optional<LastActivity> activity = find_last_activity(job, rank);
+  add_work(activity ? activity->work : SideWork::none);
   const auto add_error = [&](const Raised& raised) {
     add(raised.text);
     add(raised.site);
@@ -51,7 +55,8 @@ Clues gather_clues(const Analysis& analysis, const Diagnosis& diagnosis, Rank ra
   if (const Stall* stall = stall_awaiting(analysis, rank); stall != nullptr && stall->first.operation != nullptr) {
     const Call& call = job.call_of(*stall->first.operation);
     clues.is_saving = clues.is_saving || side_work_in(call.site) == SideWork::saving;
-    clues.peers_wait_for_root = call.name == "barrier" || call.name == "broadcast";
+    clues.peers_wait_for_root =
+        (may_be_barrier(call) || call.name == "broadcast") && !(activity && activity->work == SideWork::loading);
     clues.is_first = stall->first.operation->seq <= 1 && stall->is_collective() && job.find<Progress>() == nullptr &&
                      job.ranks[rank].operations.size() <= 1;
   }

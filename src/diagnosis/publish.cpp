@@ -4,9 +4,11 @@
 #include <set>
 #include <tuple>
 
+#include "diagnosis/placement.hpp"
 #include "model/node_name.hpp"
 #include "rules/common/wording.hpp"
 #include "util/ranges.hpp"
+#include "util/secrets.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -26,6 +28,27 @@ void find_piece(const Job& job, const Source& source, Evidence& evidence) {
   }
 }
 
+/// The group whose sequence numbers the line gives. Each group counts by itself.
+std::optional<GroupId> find_group(const Job& job, const Source& source) {
+  if (source.group || !source.rank || !source.line || *source.rank >= job.size()) {
+    return source.group;
+  }
+  const RankRecord& rank = job.ranks[*source.rank];
+  const auto is_here = [&](const Report& report) {
+    return report.source.file == source.file && report.source.line == source.line;
+  };
+  for (const Operation& operation : rank.operations) {
+    if (operation.report && is_here(rank.reports[*operation.report])) {
+      return operation.group;
+    }
+  }
+  const Report* signal = first_report<DumpSignal>(rank.reports);
+  const auto signalled =
+      std::ranges::find_if(rank.groups, [](const Membership& one) { return one.at_signal.has_value(); });
+  return signal != nullptr && is_here(*signal) && signalled != rank.groups.end() ? std::optional(signalled->group)
+                                                                                 : std::nullopt;
+}
+
 void add_context(const Job& job, const Source& source, Evidence& evidence) {
   constexpr std::uint64_t reach = 2;
   const auto kept = job.context.find(source.file);
@@ -35,7 +58,7 @@ void add_context(const Job& job, const Source& source, Evidence& evidence) {
   const std::uint64_t lines_before = *source.line - *evidence.line;
   for (const NumberedLine& line : *kept->second) {
     if (line.line + reach >= *source.line && line.line <= *source.line + reach && line.line > lines_before) {
-      evidence.context.push_back({line.line - lines_before, line.text});
+      evidence.context.push_back({line.line - lines_before, mask_secrets(line.text)});
     }
   }
   if (std::ranges::find(evidence.context, evidence.line, &NumberedLine::line) == evidence.context.end()) {
@@ -48,8 +71,13 @@ void add_context(const Job& job, const Source& source, Evidence& evidence) {
 Party to_party(const Job& job, Rank rank) {
   const RankRecord& record = job.ranks[rank];
   const Host* host = job.host_of(rank);
-  return {rank, unless_empty(record.host), host != nullptr ? unless_empty(host->node) : std::nullopt, record.pid,
-          record.gpu ? std::optional(name_bus(*record.gpu)) : std::nullopt};
+  return {rank,
+          unless_empty(record.host),
+          host != nullptr ? unless_empty(host->node) : std::nullopt,
+          record.pid,
+          record.gpu ? std::optional(name_bus(*record.gpu)) : std::nullopt,
+          find_local_rank(job, rank),
+          find_coordinates(job, rank)};
 }
 
 Party to_party(const Job& job, const std::string& host) {
@@ -73,13 +101,26 @@ std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sou
   for (const Source& source : sources) {
     if (seen.emplace(source.file, source.line, source.text).second) {
       Evidence& item =
-          evidence.emplace_back(Evidence{job.files[source.file], source.line, std::string(source.text), source.rank});
+          evidence.emplace_back(Evidence{job.files[source.file], source.line, mask_secrets(source.text), source.rank});
       item.pattern = source.pattern.empty() ? std::nullopt : std::optional(std::string(source.pattern));
+      if (const std::optional<GroupId> group = find_group(job, source)) {
+        item.group = label_group(job.groups[*group]);
+      }
       find_piece(job, source, item);
       add_context(job, source, item);
     }
   }
   return evidence;
+}
+
+void mask_secrets_in(Diagnosis& diagnosis) {
+  const auto mask = [](std::string& text) { text = mask_secrets(text); };
+  mask(diagnosis.summary);
+  std::ranges::for_each(diagnosis.notes, mask);
+  std::ranges::for_each(diagnosis.next_steps, mask);
+  std::ranges::for_each(diagnosis.decisions, mask, &Decision::reason);
+  std::ranges::for_each(diagnosis.leads, mask, &Lead::text);
+  std::ranges::for_each(diagnosis.skipped, mask, &Skipped::reason);
 }
 
 std::vector<HostEvent> describe_host_events(const Analysis& analysis, const Finding& finding) {

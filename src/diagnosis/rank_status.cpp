@@ -1,6 +1,7 @@
 #include "diagnosis/rank_status.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "analysis/waits/depth.hpp"
@@ -34,6 +35,20 @@ std::vector<GroupDepth> describe_groups(const Job& job, const RankRecord& rank, 
   return depths;
 }
 
+/// Stamps are in whole seconds, so a short stretch of them says nothing.
+std::optional<double> seconds_per_step(const Progress& progress) {
+  constexpr Duration long_enough = std::chrono::seconds(20);
+  const auto mean = [](Duration total, std::int64_t count) {
+    return std::round(static_cast<double>(total.count()) / static_cast<double>(count)) / 1000;
+  };
+  if (progress.stated_time && progress.stated_count > 0) {
+    return mean(*progress.stated_time, progress.stated_count);
+  }
+  const std::int64_t steps = progress.step - progress.first_step;
+  return progress.span && *progress.span >= long_enough && steps > 0 ? std::optional(mean(*progress.span, steps))
+                                                                     : std::nullopt;
+}
+
 /// What a rank prints after its own alarm never ran.
 LastProgress find_progress(const RankRecord& rank) {
   const auto alarm = std::ranges::find_if(rank.reports, [](const Report& report) { return is_alarm(report.event); });
@@ -43,7 +58,8 @@ LastProgress find_progress(const RankRecord& rank) {
         (alarm->source.precedes(report.source) || is_later(report.source.time, alarm->source.time))) {
       continue;
     }
-    if (const auto* step = std::get_if<Progress>(&report.event)) {
+    if (const auto* step = std::get_if<Progress>(&report.event); step != nullptr && is_training_step(report.event)) {
+      progress.step_seconds = seconds_per_step(*step);
       progress.step = step->step;
       progress.time = report.source.time ? std::optional(report.source.time->to_string()) : std::nullopt;
     } else if (const auto* launched = std::get_if<Launched>(&report.event)) {
@@ -77,7 +93,9 @@ std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vect
                                                           .node = std::move(party.node),
                                                           .pid = party.pid,
                                                           .gpu = std::move(party.gpu),
-                                                          .progress = find_progress(record)});
+                                                          .progress = find_progress(record),
+                                                          .local_rank = party.local_rank,
+                                                          .coordinates = party.coordinates});
     std::optional<GroupId> main_group = awaited_in[rank];
     if (const std::vector<const Operation*>& heads = analysis.waits[rank].operations; !heads.empty()) {
       main_group = heads.front()->group;

@@ -34,7 +34,7 @@ std::optional<std::int64_t> find_last_step(const Analysis& analysis, std::option
     const Report* signal = rank ? first_report<DumpSignal>(analysis.job.ranks[*rank].reports) : nullptr;
     const bool is_after = alarm != first_alarms.end() ? alarm->second->precedes(report.source)
                                                       : is_later(report.source.time, noticed) && !first_alarms.empty();
-    if (is_after || (signal != nullptr && signal->source.precedes(report.source))) {
+    if (is_after || !is_training_step(report.event) || (signal != nullptr && signal->source.precedes(report.source))) {
       return;
     }
     if (last == nullptr || last->source.precedes(report.source) ||

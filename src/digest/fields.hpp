@@ -68,6 +68,8 @@ template <> inline constexpr std::array words<Outlook>{"unknown", "no", "maybe",
 template <> inline constexpr std::array words<DumpSignal::Trigger>{"unstated", "own_failure", "peer"};
 template <> inline constexpr std::array words<Stack::Failure>{"none", "no_answer", "no_connection"};
 template <> inline constexpr std::array words<UnknownAlarm::Kind>{"library_error", "death", "about_a_rank"};
+template <> inline constexpr std::array words<SideWork>{
+    "none", "saving", "evaluating", "preparing", "loading", "compiling", "other"};
 template <> inline constexpr std::array words<Raised::Logged>{"no", "as_warning", "as_error"};
 
 template <> inline constexpr std::tuple fields<FileFacts>{
@@ -81,7 +83,13 @@ template <> inline constexpr std::tuple fields<FilePiece>{
     field("name", &FilePiece::name), field("lines_before", &FilePiece::lines_before)};
 template <> inline constexpr std::tuple fields<Log>{
     field("origins", &Log::origins), field("groups", &Log::groups), Elsewhere{}, field("has_gaps", &Log::has_gaps),
-    field("in_container", &Log::in_container), field("last_lines", &Log::last_lines)};
+    field("in_container", &Log::in_container), field("last_lines", &Log::last_lines),
+    field("plain_lines", &Log::plain_lines), field("usual_templates", &Log::usual_templates),
+    field("frameworks", &Log::frameworks)};
+template <> inline constexpr std::tuple fields<PlainLine>{
+    field("line", &PlainLine::line), field("text", &PlainLine::text), field("time", &PlainLine::time),
+    field("origins", &PlainLine::origins), field("is_new", &PlainLine::is_new),
+    field("follows_last_step", &PlainLine::follows_last_step)};
 template <> inline constexpr std::tuple fields<LastLine>{
     field("line", &LastLine::line), field("text", &LastLine::text), field("origin", &LastLine::origin)};
 template <> inline constexpr std::tuple fields<Origin>{
@@ -113,7 +121,7 @@ template <> inline constexpr std::tuple fields<DumpTraits>{
     field("hooked", &DumpTraits::hooked), field("retires_at_issue", &DumpTraits::retires_at_issue)};
 template <> inline constexpr std::tuple fields<Call>{
     field("name", &Call::name), field("input_elements", &Call::input_elements, any_number),
-    field("dtype", &Call::dtype), field("site", &Call::site), Elsewhere{}};
+    field("dtype", &Call::dtype), field("site", &Call::site), Elsewhere{}, field("shape", &Call::shape)};
 template <> inline constexpr std::tuple fields<Counters>{
     field("enqueued", &Counters::enqueued), field("completed", &Counters::completed)};
 template <> inline constexpr std::tuple fields<Work>{
@@ -167,6 +175,7 @@ template <> inline constexpr std::string_view kind_name<FailedCallSite> = "faile
 template <> inline constexpr std::tuple fields<FailedCallSite>{field("site", &FailedCallSite::site)};
 template <> inline constexpr std::string_view kind_name<WatchdogStuck> = "watchdog_stuck";
 template <> inline constexpr std::tuple fields<WatchdogStuck>{field("period", &WatchdogStuck::period)};
+template <> inline constexpr std::string_view kind_name<GilHeld> = "gil_held";
 template <> inline constexpr std::string_view kind_name<CommError> = "comm_error";
 template <> inline constexpr std::tuple fields<CommError>{
     field("work", &CommError::work), field("remote", &CommError::remote),
@@ -199,11 +208,12 @@ template <> inline constexpr std::tuple fields<Raised>{
     field("text", &Raised::text), field("site", &Raised::site), field("cause", &Raised::cause),
     field("fatal", &Raised::fatal), field("presumed", &Raised::presumed), field("pattern", &Raised::pattern),
     field("kind", &Raised::kind), field("has_traceback", &Raised::has_traceback), field("logged", &Raised::logged),
-    field("call", &Raised::call)};
+    field("call", &Raised::call), field("own_site", &Raised::own_site)};
 template <> inline constexpr std::tuple fields<ErrorKind>{
     field("role", &ErrorKind::role), field("basis", &ErrorKind::basis), field("retry", &ErrorKind::retry),
     field("shows", &ErrorKind::shows), field("fits", &ErrorKind::fits), field("fix", &ErrorKind::fix),
-    field("of_whole_job", &ErrorKind::of_whole_job), field("may_be_trap", &ErrorKind::may_be_trap)};
+    field("of_whole_job", &ErrorKind::of_whole_job), field("may_be_trap", &ErrorKind::may_be_trap),
+    field("signature", &ErrorKind::signature)};
 template <> inline constexpr std::string_view kind_name<LauncherError> = "launcher_error";
 template <> inline constexpr std::tuple fields<LauncherError>{field("error", &LauncherError::error)};
 template <> inline constexpr std::string_view kind_name<UnknownAlarm> = "unknown_alarm";
@@ -213,7 +223,9 @@ template <> inline constexpr std::tuple fields<Finished>{field("only_exited", &F
 template <> inline constexpr std::string_view kind_name<Progress> = "progress";
 template <> inline constexpr std::tuple fields<Progress>{  // Stored digests may also hold "total".
     field("step", &Progress::step), field("first_step", &Progress::first_step),
-    field("interval", &Progress::interval), field("span", &Progress::span), field("is_bar", &Progress::is_bar)};
+    field("interval", &Progress::interval), field("span", &Progress::span), field("is_bar", &Progress::is_bar),
+    field("side_work", &Progress::side_work), field("stated_time", &Progress::stated_time),
+    field("stated_count", &Progress::stated_count)};
 template <> inline constexpr std::string_view kind_name<Identity> = "identity";
 template <> inline constexpr std::tuple fields<Identity>{
     field("rank", &Identity::rank), field("world_size", &Identity::world_size), field("host", &Identity::host),

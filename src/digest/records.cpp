@@ -10,6 +10,7 @@
 #include "digest/fields.hpp"
 #include "signatures/roles.hpp"
 #include "util/format.hpp"
+#include "util/secrets.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -54,7 +55,8 @@ void for_each_field(Visitor visit) {
 }
 
 /// JSON holds only UTF-8, and a log holds anything.
-Json encode_text(std::string_view text) {
+Json encode_text(std::string_view plain) {
+  const std::string text = mask_secrets(plain);
   return printable(text) == text ? Json(text)
                                  : Json{{"bytes", Json(std::vector<std::uint8_t>(text.begin(), text.end()))}};
 }
@@ -218,6 +220,10 @@ FileFacts decode_file(const Json& json) {
   if (facts.log) {
     for (const LastLine& line : facts.log->last_lines) {
       require(line.origin < facts.log->origins.size(), "a line has a writer that the log lacks");
+    }
+    for (const PlainLine& line : facts.log->plain_lines) {
+      require(std::ranges::all_of(line.origins, [&](std::size_t origin) { return origin < facts.log->origins.size(); }),
+              "a line has a writer that the log lacks");
     }
   }
   for (const HostFacts& host : facts.hosts) {

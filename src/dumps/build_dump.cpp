@@ -1,9 +1,12 @@
 #include "dumps/build_dump.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
+#include <numeric>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -388,13 +391,21 @@ class Builder {
   CallId intern_call(const Row& row) {
     const Entry& entry = *row.entry;
     const Entry::Site site = entry.site.value_or(Entry::Site{});
+    const bool has_shape =
+        entry.has_one_input && entry.extents.count > 1 && entry.extents.count <= entry.extents.sizes.size();
+    const std::span<const std::int32_t> shape(entry.extents.sizes.data(), has_shape ? entry.extents.count : 0);
+    // With the number of elements, this tells shapes apart.
+    const std::int64_t shape_hash =
+        std::accumulate(shape.begin(), shape.end(), std::int64_t{0},
+                        [](std::int64_t hash, std::int32_t size) { return ((hash * 8191) + size) % largest_count; });
     const CallKey key{entry.name.value_or(0),
                       entry.dtype ? *entry.dtype + 1 : 0,
                       entry.input_elements.value_or(-1),
                       entry.site ? site.file + 1 : 0,
                       site.function,
                       site.line,
-                      entry.stack};
+                      entry.stack,
+                      shape_hash};
     const auto [place, is_new] = calls_.try_emplace(key, static_cast<CallId>(dump_.calls.size()));
     if (is_new) {
       dump_.calls.push_back(
@@ -402,12 +413,13 @@ class Builder {
            .input_elements = entry.input_elements,
            .dtype = clip(store_.text(entry.dtype), 24),
            .site = entry.site ? format_site(store_.text(site.file), site.line, store_.text(site.function)) : "",
-           .stack = std::string(reader_.stack(entry))});
+           .stack = std::string(reader_.stack(entry)),
+           .shape = has_shape ? fmt::format("[{}]", fmt::join(shape, ", ")) : ""});
     }
     return place->second;
   }
 
-  using CallKey = std::array<std::int64_t, 7>;
+  using CallKey = std::array<std::int64_t, 8>;
 
   const ValueStore& store_;
   const EntryReader& reader_;

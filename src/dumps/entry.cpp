@@ -1,5 +1,7 @@
 #include "dumps/entry.hpp"
 
+#include <algorithm>
+
 #include "util/format.hpp"
 #include "util/text.hpp"
 
@@ -28,6 +30,11 @@ Entry EntryReader::read(const Value& dict) {
         break;
       case Field::input_sizes:
         entry.input_elements = count_elements(value);
+        entry.extents = {};
+        entry.has_one_input = items(value, Kind::list).size() == 1;
+        for (const Value& shape : items(value, Kind::list)) {
+          std::ranges::for_each(items(shape, Kind::list), [&](const Value& size) { entry.extents.add(size.payload); });
+        }
         break;
       case Field::input_dtypes:
         if (const auto types = items(value, Kind::list); !types.empty()) {

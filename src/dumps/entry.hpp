@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -23,6 +24,21 @@ struct Entry {
     bool operator==(const Site&) const = default;
   };
 
+  /// Those of all its inputs, end to end.
+  struct Extents {
+    std::array<std::int32_t, 5> sizes{};
+    std::uint8_t count = 0;  ///< Past the size of `sizes` where they do not fit.
+
+    void add(std::int64_t size) {
+      const bool fits = count < sizes.size() && size <= INT32_MAX;
+      if (fits) {
+        sizes[count] = static_cast<std::int32_t>(size);
+      }
+      count = fits ? static_cast<std::uint8_t>(count + 1) : UINT8_MAX;
+    }
+    bool operator==(const Extents&) const = default;
+  };
+
   std::optional<std::int64_t> record_id;
   std::optional<std::int64_t> local_group;
   std::optional<StringId> group_name;
@@ -33,6 +49,8 @@ struct Entry {
   std::optional<StringId> dtype;
   std::optional<StringId> state;
   std::optional<std::int64_t> input_elements;
+  Extents extents;
+  bool has_one_input = false;
   std::optional<EpochTime> created;
   std::optional<EpochTime> completed;
   std::optional<Duration> timeout;

@@ -204,6 +204,7 @@ bool EntryShapes::fits(const Shape& shape, std::string_view bytes) {
 
 bool EntryShapes::fill(const Shape& shape, std::string_view bytes, Entry& entry) {
   entry = shape.entry;
+  entry.extents = {};
   std::int64_t total = shape.scalar_inputs;
   std::int64_t elements = 1;
   for (const Hole& hole : shape.holes) {
@@ -215,6 +216,7 @@ bool EntryShapes::fill(const Shape& shape, std::string_view bytes, Entry& entry)
       return false;
     } else {
       entry.input_elements = total;
+      entry.extents.add(value.payload);
     }
   }
   return entry.seq.has_value();

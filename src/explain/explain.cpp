@@ -1,6 +1,7 @@
 #include "culprit/explain.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -24,13 +25,17 @@ std::string describe_signature(const Signature& row) {
   std::string text = fmt::format("\n\n{}\n\n**Fix.** {}\n\n**Role.** `{}`", row.meaning, row.kind.fix.view(),
                                  to_string(row.kind.role));
   if (row.cause) {
-    text += fmt::format(", with the cause `{}`. Whether a retry helps: {}", to_string(*row.cause),
-                        to_string(row.kind.retry));
+    text += fmt::format(", with the cause `{}`", to_string(*row.cause));
+  }
+  constexpr std::array outlooks = {"That depends on what failed first", "No: the job would fail the same way", "It may",
+                                   "Yes, as a rule", "Only on other hosts"};
+  if (row.kind.role != Role::harmless) {
+    text += fmt::format(".\n\n**Does a retry help?** {}", outlooks.at(static_cast<std::size_t>(row.kind.retry)));
   }
   return text + fmt::format(".\n\n**Example.** `{}`\n\n**Source.** {}\n", row.samples.at(0), row.source);
 }
 
-/// A rule has a file of its own. A failure or a cause has a section.
+/// A rule has a file of its own. Any other word has a section, whose heading lists its spellings.
 std::vector<Topic> find_topics() {
   const std::vector<std::pair<std::string_view, std::string_view>> pages = {
 #include <manual.inc>
@@ -38,7 +43,7 @@ std::vector<Topic> find_topics() {
   constexpr std::string_view heading = "\n## ";
   std::vector<Topic> topics;
   for (const auto& [name, text] : pages) {
-    if (name != "failures" && name != "causes") {
+    if (name != "failures" && name != "causes" && name != "words") {
       topics.push_back({"rule", name, std::string(text.substr(text.find('\n')))});
       continue;
     }
@@ -46,8 +51,9 @@ std::vector<Topic> find_topics() {
       const std::size_t word = start + heading.size();
       const std::size_t body = text.find('\n', word);
       start = text.find(heading, body);
-      topics.push_back({name.substr(0, name.size() - 1), text.substr(word, body - word),
-                        std::string(text.substr(body, start - body))});
+      for (const std::string_view spelling : split(text.substr(word, body - word), ",")) {
+        topics.push_back({name.substr(0, name.size() - 1), spelling, std::string(text.substr(body, start - body))});
+      }
     }
   }
   for (const Signature& row : built_in_signatures()) {
@@ -65,7 +71,7 @@ std::string with_underscores(std::string_view word) {
 std::string list_topics(const std::vector<Topic>& topics) {
   constexpr std::size_t width = 100;
   std::string text;
-  for (const std::string_view kind : {"failure", "cause", "rule", "signature"}) {
+  for (const std::string_view kind : {"failure", "cause", "word", "rule", "signature"}) {
     std::string line = fmt::format("{:<10}", std::string(kind) + "s");
     for (const Topic& topic : topics) {
       if (topic.kind == kind && line.size() + topic.word.size() > width) {
@@ -94,9 +100,8 @@ std::string explain_word(std::string_view word) {
     }
   }
   if (text.empty()) {
-    throw InputError(printable(
-        fmt::format("\"{}\" is no rule, failure, cause or signature; did you mean {}? culprit explain lists them", word,
-                    nearest_word(lower_case(word), explained_words()).word)));
+    throw InputError(printable(fmt::format("\"{}\" is no word of a report; did you mean {}? culprit explain lists them",
+                                           word, nearest_word(lower_case(word), explained_words()).word)));
   }
   return text;
 }

@@ -5,6 +5,7 @@
 #include "hosts/kernel_log.hpp"
 #include "logs/stack_dump.hpp"
 #include "logs/traceback.hpp"
+#include "model/line_template.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -34,7 +35,8 @@ std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
 }
 
 std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns,
-                                                const std::vector<Signature>& site) {
+                                                const std::vector<Signature>& site,
+                                                const std::vector<std::string>& watched) {
   std::vector<std::string_view> needles =
       needles_of(filtered(patterns, [](const Pattern& pattern) { return pattern.frequency < Frequency::routine; }));
   for (const Pattern& pattern : patterns) {
@@ -54,6 +56,11 @@ std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patt
       }
     }
   }
+  for (const std::string& line : watched) {
+    if (const std::string_view part = fixed_part_of(line); !part.empty()) {
+      needles.push_back(part);
+    }
+  }
   return needles;
 }
 
@@ -66,14 +73,20 @@ const Regex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
 
 }  // namespace
 
-Catalog::Catalog(std::vector<Signature> site, std::string_view left_out)
+Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::vector<std::string> watched)
     : left_out_(left_out),
       site_(std::move(site)),
       known_errors_(filtered(built_in_signatures(),
                              [&](const Signature& row) { return left_out.empty() || row.program != left_out; })),
       patterns_(all_patterns()),
+      watched_(std::move(watched)),
       line_needles_(needles_of(patterns_)),
-      window_needles_(window_needles_of(patterns_, site_)) {}
+      window_needles_(window_needles_of(patterns_, site_, watched_)) {
+  for (const std::string& line : watched_) {
+    watched_templates_.push_back(template_of(line).value_or(0));
+  }
+  sort_unique(watched_templates_);
+}
 
 std::optional<Message> Catalog::match(const Line& line) const {
   thread_local std::vector<std::size_t> candidates;

@@ -5,6 +5,7 @@
 
 #include "logs/needles.hpp"
 #include "logs/pattern.hpp"
+#include "model/facts.hpp"
 #include "signatures/signature.hpp"
 
 namespace culprit {
@@ -22,7 +23,9 @@ struct Message {
 class Catalog {
  public:
   /// `left_out` names a program whose patterns and signatures are taken for unknown, as next year's will be.
-  explicit Catalog(std::vector<Signature> site = {}, std::string_view left_out = "");
+  /// The likes of the `watched` lines are found wherever they stand, and a log's templates are then only theirs.
+  explicit Catalog(std::vector<Signature> site = {}, std::string_view left_out = "",
+                   std::vector<std::string> watched = {});
   Catalog(const Catalog&) = delete;
   Catalog& operator=(const Catalog&) = delete;
   ~Catalog() = default;
@@ -44,6 +47,9 @@ class Catalog {
   /// Tries the built-in signatures that any line may match.
   std::optional<SignatureMatch> find_known_error(std::string_view text) const;
 
+  /// Ascending.
+  std::span<const TemplateId> watched_templates() const { return watched_templates_; }
+
   const std::vector<Pattern>& patterns() const { return patterns_; }
 
  private:
@@ -51,6 +57,8 @@ class Catalog {
   std::vector<Signature> site_;
   std::vector<Signature> known_errors_;
   std::vector<Pattern> patterns_;
+  std::vector<std::string> watched_;
+  std::vector<TemplateId> watched_templates_;
   NeedleSet line_needles_;
   NeedleSet window_needles_;
 };

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "logs/group_prefix.hpp"
+#include "logs/needles.hpp"
+#include "signatures/frameworks.hpp"
 #include "timeline/zones.hpp"
 #include "util/ranges.hpp"
 
@@ -11,11 +13,21 @@ namespace culprit {
 namespace {
 
 constexpr std::size_t longest_text = 240;
+constexpr std::size_t longest_error = 1000;
 // A few repeats are kept, because they can differ: another peer, another communicator.
 constexpr int most_repeats = 8;
 
 bool is_quoted_as_evidence(const Event& event) {
   return !is_any<Seen, Identity, GroupCreated, Communicator, HostAddress, FailedCallSite, WorkerStarted, JobId>(event);
+}
+
+/// Such a line is kept whole, since its last words may be the ones that matter. Every rank prints the other kinds.
+bool may_be_decisive(const Event& event) {
+  const auto* raised = std::get_if<Raised>(&event);
+  const auto* timeout = std::get_if<Timeout>(&event);
+  return (raised != nullptr && (raised->cause || raised->has_traceback)) || (timeout != nullptr && timeout->unnamed) ||
+         is_any<LauncherError, CommError, CallMismatch, SetupTimeout, UnknownAlarm, PeerError, StoreLost, ProcessExit>(
+             event);
 }
 
 template <typename Ids, typename Key>
@@ -51,6 +63,10 @@ void extend(Observation& later, const Observation& earlier, bool follows_skip) {
   progress.first_step = std::min(before.first_step, progress.step);
   progress.interval = elapsed && progress.step != before.step && !follows_skip ? elapsed : before.interval;
   progress.span = elapsed ? std::optional(before.span.value_or(Duration::zero()) + *elapsed) : std::nullopt;
+  if (before.stated_time) {
+    progress.stated_time = progress.stated_time.value_or(Duration::zero()) + *before.stated_time;
+    progress.stated_count += before.stated_count;
+  }
 }
 
 }  // namespace
@@ -70,6 +86,7 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
   if (has_text) {
     last_line_.keep(line, number);
     keep_last_words(line, number);
+    keep_plain_line(line, number);
   }
   log_.in_container = log_.in_container || contains(line.origin.stream, "/");
   compare_clocks(line);
@@ -104,6 +121,49 @@ void LogBuilder::keep_last_words(const Line& line, std::uint64_t number) {
   lines.back().keep(line, number);
 }
 
+void LogBuilder::keep_plain_line(const Line& line, std::uint64_t number) {
+  if (line.frame == Frame::none && contains(line.body, "File \"")) {
+    look_for_frameworks(line.body);
+    return;
+  }
+  // Stacks and tables are indented, a launcher's lines have no rank, and NCCL's reports differ by their nature. Only
+  // a rank that was still alive speaks of SIGTERM, in whichever file.
+  if (last_known_line_ == number || line.body.starts_with("  ") ||
+      (line.frame == Frame::torch_python && !line.origin.rank) ||
+      (line.frame == Frame::nccl && !contains(line.body, "NCCL WARN")) || line.body.starts_with("frame #") ||
+      contains_any(line.body, {"Traceback (", "SIGTERM"})) {
+    return;
+  }
+  if (plain_lines_.read(line, number, intern(line.origin), run_has_ended_)) {
+    look_for_frameworks(line.body);
+  }
+}
+
+void LogBuilder::look_for_frameworks(std::string_view text) {
+  static const NeedleSet marks = [] {
+    std::vector<std::string_view> all;
+    for (const Framework& framework : all_frameworks()) {
+      append(all, framework.marks);
+    }
+    return NeedleSet(std::move(all));
+  }();
+  if (!marks.any_in(text)) {
+    return;
+  }
+  for (const Framework& framework : all_frameworks()) {
+    if (std::ranges::any_of(framework.marks, [&](std::string_view mark) { return contains(text, mark); })) {
+      note_program(framework.name);
+    }
+  }
+}
+
+void LogBuilder::note_program(std::string_view program) {
+  if (std::ranges::find(all_frameworks(), program, &Framework::name) != all_frameworks().end() &&
+      std::ranges::find(log_.frameworks, program) == log_.frameworks.end()) {
+    log_.frameworks.emplace_back(program);
+  }
+}
+
 void LogBuilder::add_last_words() {
   // A rank that timed out had come and waited, and most of a large job's logs are of such ranks.
   std::set<std::optional<Rank>> waited;
@@ -130,6 +190,7 @@ void LogBuilder::note_trouble(const Observation& observation, const Line& line) 
   if (steps_at_trouble_ && steps_.count() > *steps_at_trouble_ + 1) {
     steps_at_trouble_.reset();
     has_errors_ = false;
+    run_has_ended_ = false;
     failing_.clear();
   }
   if (!is_worker_error(event) && !is_from_launcher(event)) {
@@ -143,10 +204,14 @@ void LogBuilder::note_trouble(const Observation& observation, const Line& line) 
     const bool may_pass = is_any<Raised>(event) && (!has_errors_ || steps_at_trouble_);
     steps_at_trouble_ = may_pass ? std::optional(steps_.count()) : std::nullopt;
     has_errors_ = true;
+    run_has_ended_ = !is_any<Restart>(event);
   }
 }
 
 void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Frequency frequency) {
+  if (!is_any<UnknownAlarm, Progress>(event) || is_training_step(event)) {
+    note_known(number);
+  }
   if (const auto* raised = std::get_if<Raised>(&event); raised != nullptr && raised->kind.role == Role::harmless) {
     last_added_line_ = number;
     return;
@@ -154,7 +219,14 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
   Observation observation{.event = std::move(event), .line = number, .time = line.time, .origin = intern(line.origin)};
   last_added_line_ = number;
   if (const auto* progress = std::get_if<Progress>(&observation.event)) {
+    const std::uint32_t before = steps_.count();
     steps_.add(*progress, observation.origin);
+    if (steps_.count() != before && progress->side_work == SideWork::none && !run_has_ended_) {
+      plain_lines_.note_step();
+    }
+    if (before == 0) {
+      look_for_frameworks(line.body);
+    }
   }
   observation.steps_so_far = steps_.count();
   compare_clocks(line);
@@ -173,7 +245,7 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
   }
   writers_.insert({observation.origin, std::nullopt});
   if (is_quoted_as_evidence(observation.event)) {
-    observation.text = clip(trim(line.body), longest_text);
+    observation.text = clip(trim(line.body), may_be_decisive(observation.event) ? longest_error : longest_text);
   }
   if (is_any<Progress, Launched>(observation.event)) {
     add_progress(std::move(observation));
@@ -212,9 +284,10 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
 
 void LogBuilder::add_progress(Observation observation) {
   const auto* progress = std::get_if<Progress>(&observation.event);
-  // A writer's bars are a stretch apart from its step lines.
-  const std::size_t kind =
-      progress != nullptr && progress->is_bar ? std::variant_size_v<Event> : observation.event.index();
+  // A writer's bars are stretches apart from its step lines, one for each sort of work.
+  const std::size_t kind = progress != nullptr && progress->is_bar
+                               ? std::variant_size_v<Event> + static_cast<std::size_t>(progress->side_work)
+                               : observation.event.index();
   const auto [place, is_new] = stretches_.try_emplace({observation.origin, kind}, Stretch{log_.observations.size()});
   Stretch& stretch = place->second;
   const bool follows_skip = std::exchange(stretch.follows_skip, false);
@@ -302,6 +375,7 @@ Log LogBuilder::finish() && {
   store_recurring();
   convert_wrapper_times();
   add_last_words();
+  std::move(plain_lines_).finish(log_);
   for (const auto& [origin, last] : last_dated_) {
     log_.observations.push_back(last.observe(origin));
   }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "logs/pattern.hpp"
+#include "logs/plain_lines.hpp"
 #include "logs/recurring_lines.hpp"
 #include "logs/step_counter.hpp"
 #include "model/facts.hpp"
@@ -20,6 +21,14 @@ namespace culprit {
 /// Collects a log's observations so that their number follows the ranks and not the bytes.
 class LogBuilder {
  public:
+  explicit LogBuilder(std::span<const TemplateId> watched = {}) : plain_lines_(watched) {}
+
+  /// A line of this program's was read.
+  void note_program(std::string_view program);
+
+  /// The line is part of a record, such as a table, and so no plain line.
+  void note_known(std::uint64_t number) { last_known_line_ = number; }
+
   /// Records who wrote a line, the first time that they write.
   void note_writer(const Line& line, std::uint64_t number);
 
@@ -62,6 +71,8 @@ class LogBuilder {
 
   void keep_last_words(const Line& line, std::uint64_t number);
   void add_last_words();
+  void keep_plain_line(const Line& line, std::uint64_t number);
+  void look_for_frameworks(std::string_view text);
   /// The step lines of one writer since the last alarm, which one observation stands for.
   struct Stretch {
     std::size_t index = 0;
@@ -81,6 +92,9 @@ class LogBuilder {
   KeptLine last_line_;
   std::map<std::uint32_t, KeptLine> last_dated_;  ///< By origin.
   std::map<Origin, std::array<KeptLine, 3>> last_words_;
+  PlainLineKeeper plain_lines_;
+  std::uint64_t last_known_line_ = 0;
+  bool run_has_ended_ = false;  ///< Lines since the first error or exit are of the teardown.
   std::uint64_t last_event_line_ = 0;
   bool has_errors_ = false;
   std::set<std::pair<std::optional<Rank>, std::optional<LocalRank>>> failing_;

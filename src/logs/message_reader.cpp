@@ -78,6 +78,9 @@ void MessageReader::read_attributed(const Line& line, std::optional<Message> mes
 
 void MessageReader::add_message(Message message, const Line& line, std::uint64_t number) {
   const Pattern& pattern = *message.pattern;
+  if (pattern.frequency < Frequency::step) {
+    builder_.note_program(pattern.program);
+  }
   if (pattern.heralds == Heralds::fatal_error) {
     records_of(line).traceback.expect_fatal_error();
   } else if (pattern.heralds == Heralds::true_error) {
@@ -155,6 +158,7 @@ bool MessageReader::read_records(Records& records, const Line& line, std::uint64
 }
 
 void MessageReader::follow(Records& records, const Line& line, std::uint64_t number) {
+  builder_.note_known(number);
   const bool goes_on = records.follower->read(line.body, [&](Follower::Found found) {
     Line attributed = line;
     attributed.origin = found.rank ? Origin{.rank = found.rank} : line.origin;

@@ -30,7 +30,9 @@ std::optional<LogTime> find_snapshot_time(std::string_view name) {
 class LogParser {
  public:
   LogParser(const Catalog& catalog, std::string_view name, bool keeps_context)
-      : keeps_context_(keeps_context), messages_(catalog, builder_, find_snapshot_time(name)) {}
+      : keeps_context_(keeps_context),
+        builder_(catalog.watched_templates()),
+        messages_(catalog, builder_, find_snapshot_time(name)) {}
 
   void read(std::string_view text, std::uint64_t number) {
     const std::size_t quoted = builder_.quoted_count();

@@ -115,8 +115,10 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, c
   result.rank = rank_with_nan(text);
   if (std::exchange(chained_, false) && !current_.is_workers) {
     const bool was_guess = previous_.kind.role == Role::wait && previous_.kind.basis == RoleBasis::words;
+    const bool was_wait = previous_.kind.role == Role::wait && previous_.kind.basis != RoleBasis::signature;
     result.replaces_previous =
-        was_guess && raised.kind.basis == RoleBasis::signature && raised.kind.retry == Outlook::yes;
+        raised.kind.basis == RoleBasis::signature &&
+        ((was_guess && raised.kind.retry == Outlook::yes) || (was_wait && raised.kind.role == Role::wait));
     // An error raised while handling a more telling one is of the same kind.
     if (previous_.cause != Cause::exception && !result.replaces_previous) {
       raised.cause = previous_.cause;
@@ -136,7 +138,8 @@ std::optional<TracebackReader::Result> TracebackReader::cut_short() const {
   if (open_ == 0 || ignored_ || current_.by_launcher || current_.is_workers || lines_left_ < patience - 1) {
     return std::nullopt;
   }
-  return complete({.text = std::string("a traceback that is cut short"), .kind = {.role = Role::after_effect}});
+  return complete({.text = std::string("a traceback that is cut short"),
+                   .kind = {.role = Role::after_effect, .signature = std::string("log-cut-short")}});
 }
 
 /// Only a line that reports an error introduces a traceback; any other is just the one before it.
@@ -215,6 +218,7 @@ void TracebackReader::add_frame(std::string_view file, std::int64_t line, std::s
   current_.by_launcher = current_.by_launcher || file.ends_with("torch/distributed/launcher/api.py");
   if (!is_library_frame(file)) {
     current_.site = format_site(file, line, function);
+    current_.own_site = contains(file, "-packages/") ? current_.own_site : current_.site;
   }
 }
 
@@ -251,6 +255,7 @@ TracebackReader::Result TracebackReader::complete(Raised raised) const {
   raised.presumed = !current_.by_hook && !raised.fatal;
   raised.fatal = raised.fatal || current_.by_hook || current_.from_top_level || current_.is_announced;
   raised.site = current_.site;
+  raised.own_site = current_.own_site != current_.site ? current_.own_site : "";
   raised.call = clip(current_.innermost_function, 60);
   raised.has_traceback = true;
   raised.logged = current_.logged;

@@ -55,6 +55,7 @@ class TracebackReader {
     bool claim_in_prose = false;
     std::optional<LogTime> time;
     std::string site;
+    std::string own_site;
     std::string innermost_file;
     std::string innermost_function;
     std::string innermost_code;

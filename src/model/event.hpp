@@ -72,6 +72,9 @@ struct WatchdogStuck {
   std::optional<Duration> period;
 };
 
+/// PyTorch's monitor tried to take the GIL, and could not.
+struct GilHeld {};
+
 /// The communication library reported an error.
 struct CommError {
   std::optional<Work> work;
@@ -154,6 +157,7 @@ struct ErrorKind {
   SharedText fix;
   bool of_whole_job = false;  ///< It says nothing against the rank that happened to print it.
   bool may_be_trap = false;   ///< A kernel that gives up waiting for a peer ends in this error too.
+  SharedText signature;       ///< The name of the row that knows it.
 };
 
 /// An exception, or an error that ends the process as one would.
@@ -170,7 +174,8 @@ struct Raised {
   bool presumed = false;       ///< `fatal` is judged from its outermost frame, or from its place at the end of the log.
   bool has_traceback = false;
   Logged logged = Logged::no;
-  SharedText call;  ///< The innermost function of its traceback.
+  SharedText call;      ///< The innermost function of its traceback.
+  SharedText own_site;  ///< The innermost frame outside any installed package, where `site` is inside one.
 };
 
 /// The error of a process that watches over the ranks and is none of them: a launcher, a driver, a server's front end.
@@ -194,13 +199,19 @@ struct Finished {
   bool only_exited = false;  ///< Python shut down, as it does after an uncaught error too.
 };
 
+/// Work other than training, which often keeps one rank from its peers. It is only ever a hint.
+enum class SideWork : std::uint8_t { none, saving, evaluating, preparing, loading, compiling, other };
+
 /// A stretch of step lines from one origin. The source is the last of them.
 struct Progress {
   std::int64_t step = 0;
   std::int64_t first_step = 0;
-  std::optional<Duration> interval;  ///< Between the last two.
-  std::optional<Duration> span;      ///< From the first that is dated to the last.
-  bool is_bar = false;               ///< A progress bar, which may count any other work than training.
+  std::optional<Duration> interval;     ///< Between the last two.
+  std::optional<Duration> span;         ///< From the first that is dated to the last.
+  bool is_bar = false;                  ///< A progress bar, which may count any other work than training.
+  SideWork side_work = SideWork::none;  ///< By the bar's description. Such a bar shows life, and counts no steps.
+  std::optional<Duration> stated_time;  ///< The sum of the step times that the lines state.
+  std::int64_t stated_count = 0;
 };
 
 /// Whether this long between two step lines is more than a job with this pace takes, and enough to start it again.
@@ -347,7 +358,7 @@ using Event =
                  SetupTimeout, StoreLost, Raised, Finished, Progress, Identity, GroupCreated, Communicator, HostAddress,
                  DesyncLine, WorkerSignalled, WorkerExit, LauncherPresent, Restart, Cancelled, IgnoredTimeoutSetting,
                  CallMismatch, Stack, RasLine, WorkerStarted, TaskExit, ProcessExit, NodeFailure, JobId, TestMark,
-                 Launched, KernelTimeout, LauncherError, UnknownAlarm, WorkerStuck>;
+                 Launched, KernelTimeout, LauncherError, UnknownAlarm, WorkerStuck, GilHeld>;
 
 template <typename... Kinds>
 bool is_any(const Event& event) {
@@ -368,6 +379,11 @@ inline bool is_from_launcher(const Event& event) {
 inline bool can_recur(const Event& event) {
   return is_any<Raised, PeerError, PortDown, StoreLost, Stack, Finished, KernelTimeout, LauncherError, UnknownAlarm>(
       event);
+}
+
+inline bool is_training_step(const Event& event) {
+  const auto* progress = std::get_if<Progress>(&event);
+  return progress != nullptr && progress->side_work == SideWork::none;
 }
 
 /// Whether a process says that it has done its work.

@@ -61,6 +61,19 @@ struct LastLine {
   std::uint32_t origin = 0;
 };
 
+/// A line with its numbers and paths taken out, as a hash. Ranks that run the same code print the same templates.
+using TemplateId = std::uint32_t;
+
+/// The last line of one template that nothing knows, from the end of the training.
+struct PlainLine {
+  std::uint64_t line = 0;
+  SharedText text;
+  std::optional<LogTime> time;
+  std::vector<std::uint32_t> origins;  ///< All that printed the template, this line's last. Empty if they are many.
+  bool is_new = false;                 ///< The training did not go on after the first of them.
+  bool follows_last_step = false;
+};
+
 struct Log {
   std::vector<Origin> origins;
   std::vector<GroupRef> groups;
@@ -68,6 +81,9 @@ struct Log {
   bool has_gaps = false;                  ///< Lines were lost, or folded away as Ray does, so silence means nothing.
   bool in_container = false;
   std::vector<LastLine> last_lines;
+  std::vector<PlainLine> plain_lines;
+  std::vector<TemplateId> usual_templates;  ///< The newest of those that are not new in `plain_lines`.
+  std::vector<std::string> frameworks;      ///< As signatures/frameworks.cpp names them.
 };
 
 struct DumpGroup {

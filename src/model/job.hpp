@@ -44,7 +44,8 @@ struct Source {
   std::optional<LogTime> time;
   SharedText text;
   std::optional<Rank> rank;
-  SharedText pattern;  ///< The site's own pattern that matched the line.
+  SharedText pattern;            ///< The site's own pattern that matched the line.
+  std::optional<GroupId> group;  ///< Of a dump's entry.
 
   /// False also where the two lie in different files, whose order nobody knows.
   bool precedes(const Source& other) const { return file == other.file && line < other.line; }
@@ -118,6 +119,7 @@ struct RankRecord {
   std::optional<HostId> host_id;
   std::optional<NodeId> node;
   std::optional<Pid> pid;
+  std::optional<LocalRank> local;  ///< Where a line states it.
   std::optional<BusId> gpu;
   std::optional<int> gpu_index;
   std::optional<Source> last_line;  ///< The last that its application wrote.
@@ -128,6 +130,7 @@ struct RankRecord {
   std::optional<Exit> exit;
   std::vector<Operation> operations;  ///< Those of unknown order first, then the dump's, oldest first.
   std::vector<Membership> groups;
+  std::vector<std::pair<GroupId, GroupRank>> positions;  ///< In the described subgroups, where a line states it.
   std::vector<Report> reports;
   std::optional<std::uint32_t> late_report;  ///< A timeout in an operation that it issued after its peers had given up.
 
@@ -169,6 +172,17 @@ struct SurvivedError {
   std::optional<std::uint32_t> steps_after;  ///< Step lines, where its own file has them.
 };
 
+/// A line of the application's or a library's that nothing knows, from the end of the training.
+struct Remark {
+  Source source;
+  TemplateId id = 0;
+  std::vector<Rank> ranks;  ///< Those that printed it or, if it has no label, that write to its file.
+  std::string host;         ///< Where they share one.
+  bool is_labelled = false;
+  bool is_odd = false;  ///< It is new, and no other rank, or no other host, printed its like.
+  bool follows_last_step = false;
+};
+
 struct Job {
   std::vector<std::string> files;
   std::map<FileId, std::vector<FilePiece>> pieces;  ///< Of the logs that were rotated.
@@ -188,6 +202,8 @@ struct Job {
   std::uint64_t survived_count = 0;
   std::vector<std::pair<std::string, std::string>> host_of_address;
   std::vector<Skipped> skipped;
+  std::vector<Remark> remarks;
+  std::vector<std::string> frameworks;
   int log_count = 0;
   int host_file_count = 0;
   bool has_subgroups = false;     ///< Some group or communicator is not the default one.

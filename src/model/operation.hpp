@@ -23,6 +23,7 @@ struct Call {
   std::string dtype;
   std::string site;   ///< The innermost frame of the user's code: "train.py:88 train_step".
   std::string stack;  ///< Every frame, a line each, where that was asked for.
+  std::string shape;  ///< "[48, 17]", for one input of several dimensions.
 
   auto operator<=>(const Call&) const = default;
 };

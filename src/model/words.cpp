@@ -62,6 +62,17 @@ std::string_view to_string(Recurrence::Kind kind) {
   return words.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view to_string(Lead::Kind kind) {
+  constexpr std::array words = {"last_activity", "barrier",        "first_collective",
+                                "odd_line",      "stuck_watchdog", "call_site"};
+  return words.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(Moment::Writer writer) {
+  constexpr std::array words = {"rank", "launcher", "host"};
+  return words.at(static_cast<std::size_t>(writer));
+}
+
 std::string_view to_string(Question question) {
   constexpr std::array words = {"culprit", "failure", "cause"};
   return words.at(static_cast<std::size_t>(question));

@@ -5,8 +5,11 @@
 #include "assemble/assemble.hpp"
 #include "culprit/entries.hpp"
 #include "diagnosis/attempts.hpp"
+#include "diagnosis/moments.hpp"
 #include "diagnosis/rounds.hpp"
+#include "diagnosis/story.hpp"
 #include "pipeline/activity.hpp"
+#include "pipeline/compare.hpp"
 #include "pipeline/gather.hpp"
 #include "pipeline/no_job.hpp"
 #include "util/format.hpp"
@@ -42,11 +45,20 @@ void refuse_health_of_shrunken_log(const Diagnosis& diagnosis) {
 Diagnosis analyze(const std::vector<std::filesystem::path>& paths, const Options& options) {
   constexpr int rounds_in_a_timeline = 6;
   ActivityTicker ticker(options);
-  const std::vector<Job> attempts = read_attempts(paths, options, ticker);
+  std::vector<Job> attempts = read_attempts(paths, options, ticker);
+  if (!options.healthy_job.empty()) {
+    clear_usual_lines(attempts, options, ticker.meter());
+  }
   Diagnosis diagnosis = diagnose_attempts(attempts, options.attempt);
   refuse_health_of_shrunken_log(diagnosis);
   if (options.keep_context) {
     diagnosis.last_rounds = line_up_rounds(attempts[diagnosis.attempt], diagnosis, {.last = rounds_in_a_timeline}, 1);
+  }
+  if (options.keep_context || options.keep_moments) {
+    diagnosis.moments = list_moments(attempts[diagnosis.attempt], diagnosis);
+  }
+  if (options.story_of) {
+    diagnosis.story = tell_story(attempts[diagnosis.attempt], diagnosis, *options.story_of);
   }
   return diagnosis;
 }

@@ -19,12 +19,12 @@
 namespace culprit {
 namespace {
 
-Catalog load_catalog(const Options& options) {
+Catalog load_catalog(const Options& options, std::vector<std::string> watched) {
   std::vector<Signature> site;
   for (const std::filesystem::path& path : options.pattern_files) {
     append(site, parse_signatures(read_setting(path), path.string()));
   }
-  return Catalog(std::move(site));
+  return Catalog(std::move(site), "", std::move(watched));
 }
 
 /// The names are compared first, so that no other file costs a request.
@@ -116,8 +116,9 @@ std::vector<Placement> load_host_map(const Options& options) {
 }
 
 std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
-                              std::vector<std::filesystem::path> own_files, ReadMeter& meter) {
-  const Catalog catalog = load_catalog(options);
+                              std::vector<std::filesystem::path> own_files, ReadMeter& meter,
+                              std::vector<std::string> watched) {
+  const Catalog catalog = load_catalog(options, std::move(watched));
   append(own_files, options.pattern_files);
   const std::vector<Placement> placements = load_host_map(options);
   if (options.host_map) {

@@ -18,8 +18,10 @@ std::string read_setting(const std::filesystem::path& path);
 std::vector<Placement> load_host_map(const Options& options);
 
 /// The facts of every file under the paths, in an order that does not depend on the threads. `own_files` are the
-/// command's own, and are passed over where they lie among the job's. Throws InputError.
+/// command's own, and are passed over where they lie among the job's. `watched` is as Catalog takes it. Throws
+/// InputError.
 std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
-                              std::vector<std::filesystem::path> own_files, ReadMeter& meter);
+                              std::vector<std::filesystem::path> own_files, ReadMeter& meter,
+                              std::vector<std::string> watched = {});
 
 }  // namespace culprit

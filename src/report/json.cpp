@@ -30,12 +30,21 @@ Json to_json(const std::optional<T>& value) {
   return value ? to_json(*value) : Json();
 }
 
+Json to_json(const Coordinates& at) {
+  if (!at.tensor && !at.pipeline && !at.data) {
+    return nullptr;
+  }
+  return {{"tensor", to_json(at.tensor)}, {"pipeline", to_json(at.pipeline)}, {"data", to_json(at.data)}};
+}
+
 Json to_json(const Party& party) {
   return {{"rank", to_json(party.rank)},
           {"host", to_json(party.host)},
           {"node", to_json(party.node)},
           {"pid", to_json(party.pid)},
-          {"gpu", to_json(party.gpu)}};
+          {"gpu", to_json(party.gpu)},
+          {"local_rank", to_json(party.local_rank)},
+          {"coordinates", to_json(party.coordinates)}};
 }
 
 Json to_json(const HostOrder& order) {
@@ -75,11 +84,41 @@ Json to_json(const Attempt& attempt) {
 }
 
 Json to_json(const Evidence& evidence) {
-  return {{"file", to_json(evidence.file)},
-          {"line", to_json(evidence.line)},
-          {"rank", to_json(evidence.rank)},
-          {"pattern", to_json(evidence.pattern)},
-          {"text", to_json(evidence.text)}};
+  return {{"file", to_json(evidence.file)},       {"line", to_json(evidence.line)},   {"rank", to_json(evidence.rank)},
+          {"pattern", to_json(evidence.pattern)}, {"group", to_json(evidence.group)}, {"text", to_json(evidence.text)}};
+}
+
+Json to_json(const Lead& lead) {
+  return {{"kind", to_string(lead.kind)},
+          {"text", to_json(lead.text)},
+          {"ranks", lead.ranks},
+          {"evidence", to_list(lead.evidence)}};
+}
+
+Json to_json(const std::optional<KnownError>& error) {
+  if (!error) {
+    return nullptr;
+  }
+  return {{"id", to_json(error->id)}, {"meaning", to_json(unless_empty(error->meaning))}, {"fix", to_json(error->fix)}};
+}
+
+Json to_json(const Moment& moment) {
+  return {{"time", to_json(moment.time)},        {"time_is_inferred", moment.time_is_inferred},
+          {"until", to_json(moment.until)},      {"writer", to_string(moment.writer)},
+          {"kind", to_json(moment.kind)},        {"ranks", moment.ranks},
+          {"hosts", to_list(moment.hosts)},      {"count", moment.count},
+          {"evidence", to_json(moment.evidence)}};
+}
+
+Json to_json(const std::optional<RankStory>& story) {
+  if (!story) {
+    return nullptr;
+  }
+  Json moments = Json::array();
+  for (const Moment& moment : story->moments) {
+    moments.push_back(to_json(moment));
+  }
+  return {{"rank", story->rank}, {"verdict", to_json(story->verdict)}, {"moments", std::move(moments)}};
 }
 
 Json to_json(const Skipped& skipped) {
@@ -125,6 +164,8 @@ Json to_json(const RankStatus& status) {
   rank["node"] = to_json(status.node);
   rank["pid"] = to_json(status.pid);
   rank["gpu"] = to_json(status.gpu);
+  rank["local_rank"] = to_json(status.local_rank);
+  rank["coordinates"] = to_json(status.coordinates);
   rank["fate"] = to_string(status.fate);
   rank["waiting_in"] = to_json(status.waiting_in);
   rank["call_site"] = to_json(status.call_site);
@@ -132,6 +173,7 @@ Json to_json(const RankStatus& status) {
   progress["step"] = to_json(status.progress.step);
   progress["time"] = to_json(status.progress.time);
   progress["collective"] = to_json(status.progress.collective);
+  progress["step_seconds"] = to_json(status.progress.step_seconds);
   rank["groups"] = std::move(groups);
   return rank;
 }
@@ -170,7 +212,8 @@ Json to_json(const std::optional<LastWords>& words) {
 
 Json to_json(const CallVariant& call) {
   return {{"ranks", call.ranks},          {"operation", to_json(call.operation)}, {"elements", to_json(call.elements)},
-          {"dtype", to_json(call.dtype)}, {"call_site", to_json(call.call_site)}, {"usual", call.usual}};
+          {"dtype", to_json(call.dtype)}, {"call_site", to_json(call.call_site)}, {"usual", call.usual},
+          {"shape", to_json(call.shape)}};
 }
 
 Json to_json(const Decision& decision) {
@@ -297,6 +340,9 @@ void write_json(std::ostream& out, const Diagnosis& diagnosis) {
   report.member("timeline", diagnosis.timeline);
   report.member("waits", diagnosis.waits);
   report.member("evidence", diagnosis.evidence);
+  report.member("known_error", diagnosis.known_error);
+  report.member("leads", diagnosis.leads);
+  report.member("story", diagnosis.story);
   report.member("last_words", diagnosis.last_words);
   report.member("calls", diagnosis.calls);
   report.member("fits", diagnosis.fits);
@@ -311,6 +357,16 @@ void write_json(std::ostream& out, const Diagnosis& diagnosis) {
   report.member("skipped", diagnosis.skipped);
   report.member("decisions", diagnosis.decisions);
   report.member("ranks", diagnosis.ranks);
+  report.finish();
+}
+
+void write_timeline_json(std::ostream& out, const Diagnosis& diagnosis) {
+  ObjectWriter report(out);
+  report.member("schema", schema_version);
+  report.member("summary", diagnosis.summary);
+  report.member("culprits", diagnosis.culprits);
+  report.member("stragglers", diagnosis.stragglers);
+  report.member("moments", diagnosis.moments);
   report.finish();
 }
 

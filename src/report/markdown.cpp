@@ -4,8 +4,10 @@
 
 #include "culprit/report.hpp"
 #include "report/escape.hpp"
+#include "report/moments.hpp"
 #include "report/rank_table.hpp"
 #include "report/sections.hpp"
+#include "report/step_times.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -49,6 +51,11 @@ void write_markdown(std::ostream& out, const Diagnosis& diagnosis) {
   for (const std::string& note : diagnosis.notes) {
     out << '\n' << escape_markdown(note) << '\n';
   }
+  if (diagnosis.story) {
+    write_block(out, fmt::format("Rank {}", diagnosis.story->rank),
+                [&](Page& page) { write_story(page, diagnosis, *diagnosis.story); });
+  }
+  write_block(out, heading_of_leads(diagnosis), [&](Page& page) { write_leads(page, diagnosis, most_items); });
   if (diagnosis.failure != Failure::none && !diagnosis.ranks.empty()) {
     write_block(out, "Ranks", [&](Page& page) { page.table(folded_rank_table(diagnosis)); });
   }
@@ -63,6 +70,8 @@ void write_markdown(std::ostream& out, const Diagnosis& diagnosis) {
   for (std::size_t index = 0; index < std::min(most_items, diagnosis.stragglers.size()); ++index) {
     out << "- " << escape_markdown(describe_straggler(diagnosis.stragglers[index])) << '\n';
   }
+  write_block(out, "Step time, the slowest first",
+              [&](Page& page) { page.table(table_of_step_times(diagnosis, most_items)); });
   write_next(out, diagnosis);
   out << '\n' << escape_markdown(describe_coverage(diagnosis)) << '\n';
   write_block(out, "Not read", [&](Page& page) { write_skipped(page, diagnosis.skipped, most_items); });

@@ -22,6 +22,23 @@ std::string_view escape_for(Style style) {
   return "";
 }
 
+/// Breaks at spaces. A word that is longer than a line is broken between two characters.
+std::vector<std::string_view> wrap(std::string_view text, std::size_t room) {
+  std::vector<std::string_view> lines;
+  while (text.size() > room && display_width(text.substr(0, 4 * room)) > room) {
+    const std::size_t space = text.rfind(' ', room);
+    const bool has_space = space != std::string_view::npos && space > 0;
+    std::size_t end = has_space ? space : room;
+    while (end > 1 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U) {
+      --end;
+    }
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(end + (has_space ? 1 : 0));
+  }
+  lines.push_back(text);
+  return lines;
+}
+
 }  // namespace
 
 void Page::blank() { out_ << '\n'; }
@@ -33,30 +50,24 @@ void Page::line(std::string_view text, Style style) {
 
 void Page::headline(std::string_view text) {
   std::string shown(text);
-  for (std::size_t end = shown.rfind(')'); shown.size() > width && end != std::string::npos; end = shown.rfind(')')) {
-    const std::size_t start = shown.rfind(" (", end);
-    if (start == std::string::npos) {
-      break;
+  // The table under it names the group. Any other brackets may be those of a quoted message.
+  for (const std::string_view aside : {" (default group", " (group ", " (a group of "}) {
+    const std::size_t start = shown.rfind(aside);
+    if (const std::size_t end = shown.find(')', start); shown.size() > width && end != std::string::npos) {
+      shown.erase(start, end + 1 - start);
     }
-    shown.erase(start, end + 1 - start);
   }
-  line(shown.size() <= width ? shown : text, Style::bold);
+  for (const std::string_view part : wrap(shown.size() <= width ? std::string_view(shown) : text, width)) {
+    line(part, Style::bold);
+  }
 }
 
 void Page::paragraph(std::string_view lead, std::string_view text) {
-  const std::size_t room = width - lead.size();
   std::string margin(lead);
-  while (text.size() > room) {
-    std::size_t end = text.rfind(' ', room);
-    end = end == std::string_view::npos || end == 0 ? text.find(' ', room) : end;
-    if (end == std::string_view::npos) {
-      break;
-    }
-    line(margin + std::string(text.substr(0, end)));
-    text.remove_prefix(end + 1);
+  for (const std::string_view part : wrap(text, width - lead.size())) {
+    line(margin + std::string(part));
     margin.assign(lead.size(), ' ');
   }
-  line(margin + std::string(text));
 }
 
 void Page::table(const std::vector<TableRow>& rows) {
@@ -74,8 +85,13 @@ void Page::table(const std::vector<TableRow>& rows) {
     for (std::size_t i = 0; i + 1 < row.cells.size(); ++i) {
       text += row.cells[i] + std::string(widths[i] + gap - display_width(row.cells[i]), ' ');
     }
-    text += clip(row.cells.back(), std::max(narrowest_last_column, width - std::min(width, display_width(text))));
-    line(text.substr(0, text.find_last_not_of(' ') + 1), row.style);
+    const std::size_t margin = display_width(text);
+    for (const std::string_view part :
+         wrap(row.cells.back(), std::max(narrowest_last_column, width - std::min(width, margin)))) {
+      text += part;
+      line(text.substr(0, text.find_last_not_of(' ') + 1), row.style);
+      text.assign(margin, ' ');
+    }
   }
 }
 

@@ -28,13 +28,13 @@ class Page {
   /// One line, however long.
   void line(std::string_view text, Style style = Style::plain);
 
-  /// In bold. It is never broken, since it must stand alone in a pager; it loses its asides if it then fits.
+  /// In bold. It loses the name of its group if it then fits one line, and is wrapped otherwise.
   void headline(std::string_view text);
 
   /// Wrapped to the page, with later lines indented as far as `lead` is long.
   void paragraph(std::string_view lead, std::string_view text);
 
-  /// Columns as wide as their widest cell, indented. The last is cut at the edge of the page.
+  /// Columns as wide as their widest cell, indented. The last is wrapped.
   void table(const std::vector<TableRow>& rows);
 
  private:

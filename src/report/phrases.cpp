@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "report/rank_table.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
@@ -21,7 +22,7 @@ std::string_view explain_cause(Cause cause) {
     case Cause::deadlock:
       return "deadlock: ranks wait for one another";
     case Cause::exception:
-      return "exception in the job's code";
+      return "exception: an error that nothing caught";
     case Cause::out_of_memory:
       return "out of memory";
     case Cause::killed:
@@ -104,11 +105,36 @@ std::string describe_plan(const Plan& plan) {
   return "none" + avoid;
 }
 
+std::string describe_position(std::optional<int> local_rank, const Coordinates& coordinates) {
+  std::vector<std::string> parts;
+  for (const auto& [name, position] :
+       {std::pair("local", local_rank), std::pair("tensor-parallel", coordinates.tensor),
+        std::pair("pipeline", coordinates.pipeline), std::pair("data-parallel", coordinates.data)}) {
+    if (position) {
+      parts.push_back(fmt::format("{} rank {}", name, *position));
+    }
+  }
+  return join(parts, ", ");
+}
+
 std::vector<TableRow> describe_verdict(const Diagnosis& diagnosis) {
   std::vector<TableRow> rows = {{{"failure", describe_failure(diagnosis)}},
                                 {{"cause", std::string(explain_cause(diagnosis.cause))}}};
+  if (const std::optional<KnownError>& error = diagnosis.known_error; error && !error->meaning.empty()) {
+    rows.push_back({{"known error", fmt::format("{}: {}", error->id, error->meaning)}});
+  }
+  if (diagnosis.culprits.size() == 1) {
+    const Party& culprit = diagnosis.culprits.front();
+    if (const std::string place = describe_position(culprit.local_rank, culprit.coordinates);
+        culprit.rank && !place.empty() && place != fmt::format("local rank {}", *culprit.rank)) {
+      rows.push_back({{fmt::format("rank {}", *culprit.rank), place}});
+    }
+  }
   if (!diagnosis.fits.empty()) {
     rows.push_back({{"fits", join(transformed(diagnosis.fits, explain_circumstance), "; ")}});
+  }
+  if (const std::string fates = has_counters(diagnosis) ? "" : describe_fates(diagnosis); !fates.empty()) {
+    rows.push_back({{"ranks", fates}});
   }
   rows.push_back({{"confidence", fmt::format("{}{}", to_string(diagnosis.confidence),
                                              diagnosis.rule ? " (rule " + *diagnosis.rule + ")" : "")}});
@@ -129,16 +155,27 @@ std::vector<TableRow> table_of_waits(const std::vector<WaitLink>& waits, std::si
 
 std::vector<TableRow> table_of_calls(const std::vector<CallVariant>& calls) {
   std::vector<TableRow> rows;
+  const bool has_shapes = std::ranges::any_of(calls, [](const CallVariant& call) { return call.shape.has_value(); });
   if (!calls.empty()) {
-    rows.push_back({{"ranks", "operation", "elements", "dtype", "call site"}, Style::faint});
+    rows.push_back(
+        {{"ranks", "operation", has_shapes ? "elements, shape" : "elements", "dtype", "call site"}, Style::faint});
   }
   for (const CallVariant& call : calls) {
     rows.push_back(
-        {{fold_numbers(call.ranks, 24), call.operation, call.elements ? std::to_string(*call.elements) : "-",
+        {{fold_numbers(call.ranks, 24), call.operation,
+          (call.elements ? std::to_string(*call.elements) : "-") + (call.shape ? " " + *call.shape : ""),
           call.dtype.value_or("-"), call.call_site.value_or("-") + (call.usual ? "  (as in earlier steps)" : "")},
          &call == calls.data() && calls.back().usual ? Style::alert : Style::plain});
   }
   return rows;
+}
+
+std::string_view heading_of_leads(const Diagnosis& diagnosis) {
+  return diagnosis.culprits.empty() ? "Leads (not proof, and no culprit)" : "Leads on why (not proof)";
+}
+
+bool is_straggler(const Diagnosis& diagnosis, int rank) {
+  return std::ranges::any_of(diagnosis.stragglers, [&](const Straggler& one) { return one.party.rank == rank; });
 }
 
 std::string describe_straggler(const Straggler& straggler) {

@@ -119,6 +119,9 @@ std::vector<TableRow> folded_rank_table(const Diagnosis& diagnosis) {
   std::ranges::sort(
       folds, {}, [](const Fold& fold) { return std::tuple(fold.role, -std::ssize(fold.ranks), fold.ranks.front()); });
 
+  if (!has_counters(diagnosis)) {
+    return {};
+  }
   std::vector<TableRow> rows = {{{"ranks", "group", "enqueued", "completed", "depth", ""}, Style::faint}};
   std::size_t ranks_left_out = 0;
   for (const Fold& fold : folds) {
@@ -134,6 +137,39 @@ std::vector<TableRow> folded_rank_table(const Diagnosis& diagnosis) {
   }
   return rows;
 }
+
+bool has_counters(const Diagnosis& diagnosis) {
+  return std::ranges::any_of(diagnosis.ranks, [](const RankStatus& status) {
+    return !status.groups.empty() && (status.groups.front().enqueued || status.groups.front().stall_depth);
+  });
+}
+
+std::string describe_fates(const Diagnosis& diagnosis) {
+  const std::vector<Role> roles = find_roles(diagnosis);
+  std::map<std::pair<bool, std::string>, std::vector<int>> alike;
+  for (std::size_t i = 0; i < diagnosis.ranks.size(); ++i) {
+    if (const RankStatus& status = diagnosis.ranks[i]; status.fate != Fate::unknown) {
+      alike[{roles[i] != Role::culprit, describe_state(status, Role::other, false)}].push_back(status.rank);
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [state, ranks] : alike) {
+    if (parts.size() < most_rows) {
+      parts.push_back(fmt::format("{}: {}", fold_numbers(ranks, 24), state.second));
+    }
+  }
+  return join(parts, "; ");
+}
+
+std::vector<TableRow> table_of_groups(const RankStatus& status) {
+  std::vector<TableRow> rows = {{{"group", "enqueued", "completed", "depth"}, Style::faint}};
+  for (const GroupDepth& depth : status.groups) {
+    rows.push_back({cells_of(depth)});
+  }
+  return rows;
+}
+
+std::string describe_state(const RankStatus& status) { return describe_state(status, Role::other, true); }
 
 std::vector<TableRow> full_rank_table(const Diagnosis& diagnosis) {
   const std::vector<Role> roles = find_roles(diagnosis);

@@ -10,18 +10,17 @@
 namespace culprit {
 namespace {
 
-/// Drops the parts of a message that say nothing, or mislead as a rank within a group does, so that its numbers fit.
+/// Drops the parts of a message that say nothing, or mislead as a rank within a group does, to keep it short.
 std::string shorten(std::string text) {
   struct Filler {
     std::string_view from;
     std::string_view until;
     std::string_view replacement;
   };
-  constexpr std::array<Filler, 6> fillers = {{
+  constexpr std::array<Filler, 5> fillers = {{
       {"[PG ", "] ", ""},
       {"[PG ", "] ", ""},
       {"[Rank ", "] ", ""},
-      {"collective operation timeout: ", "WorkNCCL(", "... "},
       {" due to a collective timeout", "debug info. ", " ... "},
       {" and will start to dump", "debug info. ", " ... "},
   }};
@@ -32,10 +31,42 @@ std::string shorten(std::string text) {
       text.replace(start, end + filler.until.size() - start, filler.replacement);
     }
   }
-  return text.substr(0, text.find("This is most likely"));
+  return text.substr(0, std::min(text.find("This is most likely"), text.find(" This typically indicates a NCCL/CUDA")));
+}
+
+/// "[rank3, group dp] ", without what the line says itself.
+std::string name_speaker(const Evidence& item) {
+  const bool names_rank =
+      item.rank && item.line && (item.group || !contains(item.text, fmt::format("[rank {}]", *item.rank)));
+  std::string label = names_rank ? fmt::format("rank{}", *item.rank) : "";
+  if (item.group) {
+    label += (label.empty() ? "" : ", ") + (item.group == "default" ? "default group" : "group " + *item.group);
+  }
+  return label.empty() ? "" : "[" + label + "] ";
 }
 
 }  // namespace
+
+std::string quote(const Evidence& item) {
+  return (item.pattern ? "(pattern " + *item.pattern + ") " : "") + shorten(item.text);
+}
+
+void write_leads(Page& page, const Diagnosis& diagnosis, std::size_t most) {
+  for (std::size_t index = 0; index < std::min(most, diagnosis.leads.size()); ++index) {
+    const Lead& lead = diagnosis.leads[index];
+    page.paragraph("  - ", lead.text);
+    for (const Evidence& item : lead.evidence) {
+      if (is_about_its_line(lead) || (item.line && !is_among(item, diagnosis.evidence))) {
+        page.paragraph("      ", fmt::format("{}  {}", describe_place(item), quote(item)));
+      }
+    }
+  }
+}
+
+bool is_among(const Evidence& item, const std::vector<Evidence>& evidence) {
+  return std::ranges::any_of(evidence,
+                             [&](const Evidence& other) { return other.file == item.file && other.line == item.line; });
+}
 
 void write_heading(Page& page, std::string_view heading) {
   page.blank();
@@ -44,6 +75,7 @@ void write_heading(Page& page, std::string_view heading) {
 
 void write_citations(Page& page, const std::vector<Evidence>& evidence, std::size_t most) {
   constexpr std::size_t widest_place = 32;
+  constexpr std::size_t longest_other = 420;
   std::vector<TableRow> rows;
   for (std::size_t i = 0; i < std::min(most, evidence.size()); ++i) {
     const Evidence& item = evidence[i];
@@ -52,8 +84,8 @@ void write_citations(Page& page, const std::vector<Evidence>& evidence, std::siz
     if (place.size() > widest_place) {
       rows.push_back({{std::exchange(place, "")}});
     }
-    const std::string speaker = item.rank && item.line ? fmt::format("[rank{}] ", *item.rank) : "";
-    rows.push_back({{place, (item.pattern ? "(pattern " + *item.pattern + ") " : "") + speaker + shorten(item.text)}});
+    // The first is the decisive one.
+    rows.push_back({{place, name_speaker(item) + (i == 0 ? quote(item) : clip(quote(item), longest_other))}});
   }
   page.table(rows);
 }

@@ -4,14 +4,17 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <sstream>
 #include <utility>
 
 #include "culprit/report.hpp"
+#include "report/moments.hpp"
 #include "report/page.hpp"
 #include "report/phrases.hpp"
 #include "report/rank_table.hpp"
 #include "report/sections.hpp"
+#include "report/step_times.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
 
@@ -27,10 +30,15 @@ struct Room {
   std::size_t stragglers;
   std::size_t attempts;
   std::size_t skipped;
+  std::size_t leads;
 };
 
 constexpr std::ptrdiff_t screen_height = 50;
-constexpr std::array<Room, 3> rooms = {{{4, 4, 5, 3, 3, 3, 3}, {3, 2, 3, 1, 1, 2, 1}, {1, 0, 2, 0, 0, 0, 0}}};
+constexpr std::array<Room, 5> rooms = {{{4, 4, 5, 3, 3, 3, 3, 4},
+                                        {4, 3, 3, 2, 2, 2, 2, 3},
+                                        {3, 2, 3, 1, 1, 2, 1, 2},
+                                        {2, 0, 2, 0, 0, 0, 1, 2},
+                                        {1, 0, 1, 0, 0, 0, 0, 1}}};
 
 void write_verdict(Page& page, const Diagnosis& diagnosis, std::size_t most_notes) {
   page.headline(diagnosis.summary);
@@ -81,21 +89,28 @@ void write_calls(Page& page, const Diagnosis& diagnosis) {
 
 void write_last_words(Page& page, const Diagnosis& diagnosis, std::size_t most) {
   const std::optional<LastWords>& words = diagnosis.last_words;
-  if (!words || most == 0) {
+  // The last lines of a rank that raised are its traceback.
+  const bool raised =
+      diagnosis.failure == Failure::rank_crash && (diagnosis.cause == Cause::exception || diagnosis.known_error);
+  if (!words || most == 0 || raised) {
     return;
   }
   const bool is_cited = std::ranges::any_of(diagnosis.evidence, [&](const Evidence& evidence) {
     return evidence.rank == words->rank && contains(evidence.text, words->collective.value_or("\n"));
   });
-  if (is_cited && words->lines.empty()) {
+  std::vector<Evidence> lines(words->lines.end() - static_cast<std::ptrdiff_t>(std::min(most, words->lines.size())),
+                              words->lines.end());
+  std::erase_if(lines, [&](const Evidence& line) {
+    return is_among(line, diagnosis.evidence) ||
+           std::ranges::any_of(diagnosis.leads, [&](const Lead& lead) { return is_among(line, lead.evidence); });
+  });
+  if ((is_cited || !words->collective) && (lines.empty() || lines.back().line != words->lines.back().line)) {
     return;
   }
   write_heading(page, fmt::format("Last words of rank {}", words->rank));
   if (words->collective && !is_cited) {
     page.table({{{"last issued: " + *words->collective + (words->call_site ? ", " + *words->call_site : "")}}});
   }
-  std::vector<Evidence> lines(words->lines.end() - static_cast<std::ptrdiff_t>(std::min(most, words->lines.size())),
-                              words->lines.end());
   for (Evidence& line : lines) {
     line.rank.reset();
   }
@@ -166,10 +181,11 @@ void write_decisions(Page& page, const std::vector<Decision>& decisions) {
 void write_report(Page& page, const Diagnosis& diagnosis, const Room& room, bool all_ranks) {
   const bool failed = diagnosis.failure != Failure::none;
   write_verdict(page, diagnosis, room.notes);
-  const bool says_something = std::ranges::any_of(diagnosis.ranks, [](const RankStatus& status) {
-    return !status.groups.empty() || (status.fate != Fate::unknown && status.fate != Fate::silent);
-  });
-  if (all_ranks || (says_something && failed)) {
+  if (!diagnosis.leads.empty()) {
+    write_heading(page, heading_of_leads(diagnosis));
+    write_leads(page, diagnosis, room.leads);
+  }
+  if (all_ranks || (failed && has_counters(diagnosis))) {
     page.blank();
     page.table(all_ranks ? full_rank_table(diagnosis) : folded_rank_table(diagnosis));
   }
@@ -178,10 +194,21 @@ void write_report(Page& page, const Diagnosis& diagnosis, const Room& room, bool
   write_progress(page, diagnosis, room.rows);
   if (!diagnosis.evidence.empty()) {
     write_heading(page, "Evidence");
-    write_citations(page, diagnosis.evidence, room.citations);
+    std::vector<Evidence> evidence = diagnosis.evidence;
+    const auto is_under_a_lead = [&](const Evidence& line) {
+      return std::ranges::any_of(diagnosis.leads | std::views::take(room.leads), [&](const Lead& lead) {
+        return is_about_its_line(lead) && is_among(line, lead.evidence);
+      });
+    };
+    evidence.erase(std::remove_if(evidence.begin() + 1, evidence.end(), is_under_a_lead), evidence.end());
+    write_citations(page, evidence, room.citations);
   }
   write_last_words(page, diagnosis, room.last_lines);
   write_stragglers(page, diagnosis, room.stragglers);
+  if (const std::vector<TableRow> rows = table_of_step_times(diagnosis, room.rows); !rows.empty()) {
+    write_heading(page, "Step time, the slowest first");
+    page.table(rows);
+  }
   write_attempts(page, diagnosis, room.attempts);
   write_steps(page, diagnosis.next_steps, diagnosis.commands);
   page.blank();
@@ -196,6 +223,10 @@ void write_text(std::ostream& out, const Diagnosis& diagnosis, const TextOptions
   for (const Room& room : rooms) {
     text.str("");
     Page page(text, options.color);
+    if (diagnosis.story) {
+      write_story(page, diagnosis, *diagnosis.story);
+      break;
+    }
     write_report(page, diagnosis, room, options.all_ranks);
     if (options.all_ranks || std::ranges::count(text.view(), '\n') <= screen_height) {
       break;

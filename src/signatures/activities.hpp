@@ -1,14 +1,18 @@
+// What a line that nothing knows may hint at.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
+
+#include "model/event.hpp"
 
 namespace culprit {
 
-/// Work that often keeps one rank from its peers. It is only ever a hint.
-enum class SideWork : std::uint8_t { none, saving, preparing };
-
 /// What a line of the application's, or the name of a file and function, says that a rank was doing.
 SideWork side_work_in(std::string_view text);
+
+/// What a progress bar counts, by the description in front of it.
+SideWork side_work_of_bar(std::string_view description);
+
+bool sounds_like_trouble(std::string_view text);
 
 }  // namespace culprit

@@ -103,6 +103,7 @@ Signature parse_row(const Json& json) {
   }
   ErrorKind& kind = signature.kind;
   kind.basis = RoleBasis::signature;
+  kind.signature = signature.name;
   kind.role = row.word<Role>("role", {Role::own, Role::wait, Role::after_effect, Role::harmless}).value_or(Role::own);
   signature.cause = row.word("cause", causes_of_failure(), kind.role == Role::own);
   if (kind.role != Role::own && signature.cause) {
@@ -118,6 +119,7 @@ Signature parse_row(const Json& json) {
   kind.may_be_trap = row.flag("may_be_trap");
   signature.only_in_exception = row.flag("only_in_exception");
   signature.fatal = row.flag("fatal");
+  signature.is_general = row.flag("general");
   signature.meaning = row.text("meaning");
   signature.source = row.text("source");
   signature.samples = row.texts("samples");
@@ -189,6 +191,11 @@ const std::vector<Signature>& built_in_signatures() {
 #include "signatures.inc"
       , "signatures.json");
   return rows;
+}
+
+const Signature* find_built_in(std::string_view name) {
+  const auto row = std::ranges::find(built_in_signatures(), name, &Signature::name);
+  return row != built_in_signatures().end() ? &*row : nullptr;
 }
 
 std::optional<SignatureMatch> find_signature(std::span<const Signature> rows, std::string_view text,

@@ -20,6 +20,7 @@ struct Signature {
   std::optional<Regex> regex;
   bool only_in_exception = false;  ///< Else any line of a log may be this error.
   bool fatal = false;
+  bool is_general = false;  ///< It fits so many errors that a report does not name it.
   std::optional<Cause> cause;
   ErrorKind kind;
   std::string meaning;
@@ -33,6 +34,9 @@ std::vector<Signature> parse_signatures(std::string_view json, const std::string
 
 /// The rows of signatures.json.
 const std::vector<Signature>& built_in_signatures();
+
+/// Null if there is none of that name.
+const Signature* find_built_in(std::string_view name);
 
 struct SignatureMatch {
   const Signature* signature = nullptr;

@@ -33,9 +33,9 @@ Finding describe_ending(const Analysis& analysis, Failure failure) {
   if (failure == Failure::unknown && !analysis.alarms.fatal_errors.empty()) {
     const Alarm& alarm = analysis.alarms.fatal_errors.front();
     finding.summary = "the job failed, and these files do not say whose fault it was";
-    finding.notes.push_back(fmt::format("{} ended in {}",
+    finding.notes.push_back(fmt::format("{} ended in {}.",
                                         alarm.rank ? fmt::format("Rank {}", *alarm.rank) : "A process",
-                                        alarm.report->as<Raised>().text.view()));
+                                        clip(alarm.report->as<Raised>().text, 160)));
   }
   if (failure == Failure::unknown && find_failed_task(analysis.job) != nullptr) {
     finding.summary = "a task failed and Slurm ended the step; these files do not show which task, or why";

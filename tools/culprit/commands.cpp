@@ -15,6 +15,15 @@ std::vector<Subcommand> all_commands() {
   culprit job-48213/ --format html -o report.html)",
        .exit_status = "0 a report was written; 2 wrong usage, or nothing readable.",
        .blank = AnalyzeRequest()},
+      {.name = "timeline",
+       .arguments = "PATH...",
+       .gist = "the incident as one list in the order of time",
+       .description = "Lists the incident in the order of time, across ranks, launchers and kernel logs.",
+       .examples = R"(
+  culprit timeline job-48213/
+  culprit timeline job-48213/ --format json | jq '.moments[] | select(.writer == "host")')",
+       .exit_status = "0 the timeline was written; 2 wrong usage, or nothing readable.",
+       .blank = TimelineRequest()},
       {.name = "digest",
        .arguments = "PATH... -o FILE",
        .gist = "reduce a node's files to one small file",
@@ -56,12 +65,13 @@ std::vector<Subcommand> all_commands() {
        .blank = EntriesRequest()},
       {.name = "explain",
        .arguments = "[WORD]",
-       .gist = "the page of a rule, failure, cause or known error",
-       .description = "Prints the page of a rule, a failure, a cause or a known error.",
+       .gist = "what a word of a report, or a known error, means",
+       .description = "Explains a word of a report, a rule or a known error.",
        .examples = R"(
   culprit explain absent-rank
   culprit explain heartbeat_stall
   culprit explain disk-full
+  culprit explain depth
   culprit explain                     lists the words)",
        .exit_status = "0 the page was written; 2 there is no such word.",
        .blank = ExplainRequest()},

@@ -116,6 +116,14 @@ void add_selection(CLI::App& app, Options& options, PeriodFlags& period) {
       ->group(one_incident);
 }
 
+void add_comparison(CLI::App& app, Options& options) {
+  add_list(
+      app, "--compare",
+      [&options](const std::vector<std::string>& paths) { options.healthy_job.assign(paths.begin(), paths.end()); },
+      "A healthy run of the same job; no line that it printed too is an odd line")
+      ->type_name("PATH");
+}
+
 void add_layout(CLI::App& app, Options& options) {
   const CLI::Validator positive = between(1, 1 << 24);
   app.add_option("--world-size", options.world_size, "How many ranks the job had, where no file says")
@@ -170,6 +178,20 @@ void add_flags(CLI::App& app, AnalyzeRequest& request) {
   add_output(app, request.output, true);
   app.add_flag("--all-ranks", request.output.unfolded, "Show a row for each rank and group");
   app.add_flag("--why", request.output.why, "Add to the text what each rule found, or why it declined");
+  app.add_option("--rank", request.input.options.story_of,
+                 "Tell this rank's story, and why it is or is not the culprit")
+      ->type_name("N")
+      ->check(between(0, 1 << 24));
+  add_comparison(app, request.input.options);
+  add_input(app, request.input, "Files, folders, archives and digests of one job; - is standard input");
+  add_selection(app, request.input.options, request.period);
+  add_layout(app, request.input.options);
+}
+
+void add_flags(CLI::App& app, TimelineRequest& request) {
+  add_output(app, request.output);
+  app.add_flag("--all", request.output.unfolded, "Show more than the first 200 lines");
+  add_comparison(app, request.input.options);
   add_input(app, request.input, "Files, folders, archives and digests of one job; - is standard input");
   add_selection(app, request.input.options, request.period);
   add_layout(app, request.input.options);

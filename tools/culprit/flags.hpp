@@ -11,6 +11,7 @@ namespace culprit::command {
 
 // Parsing fills in the request, which must outlive the app.
 void add_flags(CLI::App& app, AnalyzeRequest& request);
+void add_flags(CLI::App& app, TimelineRequest& request);
 void add_flags(CLI::App& app, DigestRequest& request);
 void add_flags(CLI::App& app, HistoryRequest& request);
 void add_flags(CLI::App& app, EntriesRequest& request);

@@ -41,6 +41,12 @@ struct AnalyzeRequest {
   Output output;
 };
 
+struct TimelineRequest {
+  Input input;
+  PeriodFlags period;
+  Output output;
+};
+
 struct DigestRequest {
   Input input;
   std::string output;
@@ -87,7 +93,7 @@ struct TextRequest {
   std::string text;
 };
 
-using Request = std::variant<TextRequest, AnalyzeRequest, DigestRequest, HistoryRequest, EntriesRequest, GateRequest,
-                             DoctorRequest, SnapshotRequest, ExplainRequest>;
+using Request = std::variant<TextRequest, AnalyzeRequest, TimelineRequest, DigestRequest, HistoryRequest,
+                             EntriesRequest, GateRequest, DoctorRequest, SnapshotRequest, ExplainRequest>;
 
 }  // namespace culprit::command

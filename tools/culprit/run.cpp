@@ -46,6 +46,7 @@ using Paths = std::vector<std::filesystem::path>;
 Paths files_of(const Input& input) {
   Paths files = input.paths;
   files.insert(files.end(), input.options.pattern_files.begin(), input.options.pattern_files.end());
+  files.insert(files.end(), input.options.healthy_job.begin(), input.options.healthy_job.end());
   files.push_back(input.options.host_map.value_or(""));
   return files;
 }
@@ -112,6 +113,21 @@ ExitStatus run(const AnalyzeRequest& request, spdlog::logger& log) {
   input.options.period = parse_period(request.period);
   input.options.keep_context = format_of(request.output).shows_context;
   return write_report(read_input(input, log, analyze), request.output, files_of(input));
+}
+
+ExitStatus run(const TimelineRequest& request, spdlog::logger& log) {
+  Input input = request.input;
+  input.options.period = parse_period(request.period);
+  input.options.keep_moments = true;
+  const Diagnosis diagnosis = read_input(input, log, analyze);
+  write_to(request.output.file, files_of(input), [&](std::ostream& out) {
+    if (request.output.format == "json") {
+      write_timeline_json(out, diagnosis);
+    } else {
+      write_timeline_text(out, diagnosis, text_options(request.output));
+    }
+  });
+  return ExitStatus::report_written;
 }
 
 ExitStatus run(const HistoryRequest& request, spdlog::logger& log) {

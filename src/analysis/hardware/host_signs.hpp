@@ -48,6 +48,7 @@ struct HostSign {
   bool recovered = false;        ///< The link came up again.
   Duration zone_shift{};         ///< How far ahead of the job's logs the kernel's had to be taken.
   bool zone_guessed = false;
+  std::optional<LogTime> time;  ///< Of a kernel's line, on the clock of the job's logs.
 
   bool counts() const { return when <= When::span; }
   bool is_of_gpu() const { return kind == Kind::gpu_error || kind == Kind::nvlink_error || kind == Kind::gpu_recovery; }

@@ -182,6 +182,7 @@ class SignFinder {
     sign.zone_shift = clock_.shift();
     std::optional<When> when = place_in_job(view_, *time);
     when = when ? when : place_in_other_zone(event, *time, sign);
+    sign.time = *time + clock_.shift() - sign.zone_shift;
     when = when ? std::optional(weaken(*when, event, *time, sign)) : std::nullopt;
     return when <= When::span || sign.is_lead() ? when : std::nullopt;
   }

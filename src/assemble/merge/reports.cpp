@@ -60,6 +60,15 @@ Report make_report(const AttributedLog& log, const AttributedLine& line) {
   return report;
 }
 
+void note_local_rank(const AttributedLine& line, Job& job) {
+  if (const auto* exit = line.get<WorkerExit>();
+      exit != nullptr && exit->rank && exit->local && *exit->rank < job.size()) {
+    job.ranks[*exit->rank].local = exit->local;
+  } else if (line.rank && line.local && is_workers(line) && !job.ranks[*line.rank].local) {
+    job.ranks[*line.rank].local = line.local;
+  }
+}
+
 void note_host(const AttributedLine& line, Job& job) {
   const auto* identity = line.get<Identity>();
   const std::string& host = identity != nullptr && !identity->host.empty() ? identity->host : line.origin->host;
@@ -82,6 +91,7 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
   for (const AttributedLog& log : logs) {
     for (const AttributedLine& line : log.lines) {
       note_host(line, job);
+      note_local_rank(line, job);
       if (line.rank && is_any<Seen>(line.event()) && !line.observation->text.empty()) {
         std::optional<Source>& last = job.ranks[*line.rank].last_line;
         last = !last || is_later(line.observation->time, last->time) ? log.source(line) : last;

@@ -1,5 +1,6 @@
 // What training scripts commonly print: step lines, and who they are.
 #include "logs/pattern.hpp"
+#include "signatures/activities.hpp"
 
 namespace culprit {
 namespace {
@@ -12,6 +13,34 @@ std::optional<Event> yield_progress(const Match& match) {
   return Progress{.step = *step, .first_step = *step};
 }
 
+/// "step_time 0.162s", "time: 840ms" or Megatron's "elapsed time per iteration (ms): 1234.5". It needs its unit.
+std::optional<Duration> find_stated_time(std::string_view body) {
+  constexpr std::size_t longest_name = 26;
+  constexpr std::int64_t longest_step = 1'000'000;
+  for (std::size_t found = find_text(body, "time"); found != std::string_view::npos;
+       found = body.find("time", found + 1)) {
+    const std::string_view before = body.substr(0, found);
+    const std::string_view word = before.substr(before.find_last_of(" |,", before.size() - 2) + 1);
+    if (contains_any(word, {"data", "total", "wall", "run", "load", "remain"})) {
+      continue;
+    }
+    const std::string_view rest = body.substr(found);
+    const std::string_view name = rest.substr(0, std::min(longest_name, rest.find_first_of("0123456789")));
+    Cursor at(trim(rest.substr(name.size())));
+    const std::optional<std::int64_t> whole = at.number();
+    std::string thousandths(at.skip(".") ? at.take_while(is_digit) : "");
+    thousandths.resize(3, '0');
+    at.skip_spaces();
+    const bool in_milliseconds = at.skip("ms") || contains(name, "ms");
+    const bool in_seconds = at.skip("s") || contains_any(name, {"(s)", "_s"}) || contains_any(word, {"step", "iter"});
+    if (whole && *whole >= 0 && *whole < longest_step &&
+        (in_milliseconds || (in_seconds && !contains(word, "elapsed")))) {
+      return Duration(in_milliseconds ? *whole : (*whole * 1000) + parse_integer(thousandths).value_or(0));
+    }
+  }
+  return std::nullopt;
+}
+
 /// "step 7" alone is as likely to be "step 7 failed", so a total or a loss must come with it.
 std::optional<Event> yield_step(const Match& match) {
   const std::string_view body = match.line->body;
@@ -19,13 +48,21 @@ std::optional<Event> yield_step(const Match& match) {
   const bool is_step_line =
       !match[2].empty() || (loss != std::string_view::npos &&
                             (std::ranges::any_of(body.substr(loss), is_digit) || contains_any(body, {"nan", "inf"})));
-  return is_step_line ? yield_progress(match) : std::nullopt;
+  std::optional<Event> event = is_step_line ? yield_progress(match) : std::nullopt;
+  if (const std::optional<Duration> time = event ? find_stated_time(body) : std::nullopt) {
+    std::get<Progress>(*event).stated_time = time;
+    std::get<Progress>(*event).stated_count = 1;
+  }
+  return event;
 }
 
 std::optional<Event> yield_bar(const Match& match) {
   std::optional<Event> event = yield_progress(match);
   if (event) {
     std::get<Progress>(*event).is_bar = true;
+    const std::string_view before(match.line->body.data(), match[0].data());
+    const std::string_view description = before.substr(0, before.rfind('%'));
+    std::get<Progress>(*event).side_work = side_work_of_bar(description);
   }
   return event;
 }

@@ -198,6 +198,12 @@ std::vector<Pattern> other_patterns() {
          return WatchdogStuck{std::chrono::seconds(match.number(1).value_or(0))};
        },
        .samples = {"ProcessGroupNCCL's watchdog got stuck for 480 seconds without making progress in monitoring"}},
+      {.id = "gil-held",
+       .needle = "Could not acquire GIL within",
+       .yield = yield_plain<GilHeld>,
+       .frequency = Frequency::repeated,
+       .samples = {"[PG ID 0 PG GUID 0(default_pg) Rank 3] Could not acquire GIL within 300 ms on exit, possible GIL "
+                   "induced hang"}},
       {.id = "heartbeat-timeout",
        .needle = "Heartbeat monitor timed out!",
        .yield = yield_plain<WatchdogStuck>,

@@ -5,8 +5,10 @@
 #include "culprit/report.hpp"
 #include "report/escape.hpp"
 #include "report/html/figures.hpp"
+#include "report/moments.hpp"
 #include "report/phrases.hpp"
 #include "report/rank_table.hpp"
+#include "report/step_times.hpp"
 #include "util/format.hpp"
 #include "util/text.hpp"
 
@@ -35,6 +37,8 @@ th, .axis, footer { color: #555; fill: #555 }
 pre { font: 13px/1.4 ui-monospace, monospace; background: #f5f5f5; padding: .5em .7em; margin: .2em 0 .8em; white-space: pre-wrap; overflow-wrap: anywhere }
 pre span { color: #555 }
 mark { background: #ffe9a8; font-weight: bold }
+.moments { font-size: 14px }
+.moments td:not(:last-child) { white-space: nowrap }
 .figure { width: 100%; height: auto; font-size: 14px }
 .legend { list-style: none; padding: 0; margin: .3em 0; display: flex; flex-wrap: wrap; gap: 0 1.5em }
 .legend svg { vertical-align: -2px }
@@ -81,7 +85,8 @@ std::string citations(const std::vector<Evidence>& evidence) {
   for (std::size_t index = 0; index < std::min(most_items, evidence.size()); ++index) {
     const Evidence& item = evidence[index];
     text += fmt::format("<p><code>{}</code>{}</p>\n<pre>", escape_markup(describe_place(item)),
-                        item.rank ? fmt::format(", rank {}", *item.rank) : "");
+                        (item.rank ? fmt::format(", rank {}", *item.rank) : "") +
+                            (item.group ? ", group " + escape_markup(*item.group) : ""));
     for (const NumberedLine& line : item.context) {
       const bool is_cited = line.line == item.line;
       text += fmt::format("<{0}>{1} {2:>4}  {3}</{0}>\n", is_cited ? "mark" : "span", is_cited ? "&gt;" : " ",
@@ -123,6 +128,31 @@ std::string stragglers(const std::vector<Straggler>& slow) {
   return text;
 }
 
+std::string leads(const std::vector<Lead>& all) {
+  std::string text;
+  for (const Lead& lead : all) {
+    text += element("p", lead.text) + citations(lead.evidence);
+  }
+  return text;
+}
+
+std::string moments(const std::vector<Moment>& all, const Diagnosis& diagnosis) {
+  constexpr std::size_t most_moments = 60;
+  std::vector<TableRow> rows = table_of_moments(all, diagnosis);
+  if (rows.size() > most_moments) {
+    rows.resize(most_moments);
+    rows.push_back({{fmt::format("and {} more, which culprit timeline lists", all.size() - most_moments)}});
+  }
+  return rows.empty() ? "" : R"(<div class="moments">)" + table(rows) + "</div>\n";
+}
+
+std::string story(const Diagnosis& diagnosis) {
+  const std::optional<RankStory>& told = diagnosis.story;
+  return told ? section(fmt::format("Rank {}", told->rank),
+                        element("p", told->verdict) + moments(told->moments, diagnosis))
+              : "";
+}
+
 std::string attempts(const std::vector<Attempt>& all) {
   std::vector<TableRow> rows;
   for (std::size_t index = all.size() - std::min(all.size(), most_items); all.size() > 1 && index < all.size();
@@ -159,12 +189,15 @@ void write_html(std::ostream& out, const Diagnosis& diagnosis) {
   }
   const std::string map = draw_rank_map(diagnosis);
   out << (failed ? table(describe_verdict(diagnosis), true) : "") << section("Next", steps(diagnosis))
+      << story(diagnosis) << section(heading_of_leads(diagnosis), leads(diagnosis.leads))
       << section("Ranks", map + (failed && !map.empty() ? table(folded_rank_table(diagnosis)) : ""))
       << section("The calls", table(table_of_calls(diagnosis.calls)))
-      << section("Chain of waits", draw_chain(diagnosis)) << section("Timeline", draw_timeline(diagnosis))
+      << section("Chain of waits", draw_chain(diagnosis))
+      << section("Timeline", draw_timeline(diagnosis) + moments(diagnosis.moments, diagnosis))
       << section("Evidence", citations(diagnosis.evidence)) << last_words(diagnosis.last_words)
-      << section("Stragglers", stragglers(diagnosis.stragglers)) << section("Attempts", attempts(diagnosis.attempts))
-      << footer(diagnosis) << "</body>\n</html>\n";
+      << section("Stragglers", stragglers(diagnosis.stragglers))
+      << section("Step time, the slowest first", table(table_of_step_times(diagnosis, most_items)))
+      << section("Attempts", attempts(diagnosis.attempts)) << footer(diagnosis) << "</body>\n</html>\n";
 }
 
 }  // namespace culprit

@@ -86,6 +86,12 @@ std::string draw_timeline(const Diagnosis& diagnosis) {
     for (std::size_t index = 0; index < round.sides.size(); ++index) {
       if (index < most_sides || (round.sides[index].odd && index < 2 * most_sides)) {
         body += draw_side(round, round.sides[index], axis, top);
+        const std::vector<int>& ranks = round.sides[index].call.ranks;
+        if (const auto slow = std::ranges::find_if(ranks, [&](int rank) { return is_straggler(diagnosis, rank); });
+            slow != ranks.end() && round.sides[index].state == State::completed) {
+          body += fmt::format(R"(<text x="{}" y="{}" class="odd">straggler: rank {}</text>)", axis_break + 14, top + 14,
+                              *slow);
+        }
         top += lane_height;
       }
     }

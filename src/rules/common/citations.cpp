@@ -20,7 +20,8 @@ std::string describe_size(const Call& call) {
   if (!call.input_elements || call.name == "barrier") {
     return "";
   }
-  return " of " + counted(*call.input_elements, call.dtype.empty() ? "element" : call.dtype + " element");
+  return " of " + counted(*call.input_elements, call.dtype.empty() ? "element" : call.dtype + " element") +
+         (call.shape.empty() ? "" : " " + call.shape);
 }
 
 std::string describe_entry(const Job& job, const Operation& operation) {
@@ -29,9 +30,10 @@ std::string describe_entry(const Job& job, const Operation& operation) {
                      call.site.empty() ? "" : ", ", call.site);
 }
 
-std::optional<Source> cite_dump(const RankRecord& rank, const std::string& text) {
-  return rank.dump ? std::optional(Source{.file = rank.dump->file, .text = text, .rank = rank.dump->rank})
-                   : std::nullopt;
+std::optional<Source> cite_dump(const RankRecord& rank, const std::string& text, std::optional<GroupId> group = {}) {
+  return rank.dump
+             ? std::optional(Source{.file = rank.dump->file, .text = text, .rank = rank.dump->rank, .group = group})
+             : std::nullopt;
 }
 
 }  // namespace
@@ -49,19 +51,20 @@ std::optional<Source> cite_operation(const Job& job, const Member& member) {
     return rank.reports[*member.operation->report].source;
   }
   if (member.operation->ordered) {
-    return cite_dump(rank, describe_entry(job, *member.operation));
+    return cite_dump(rank, describe_entry(job, *member.operation), member.operation->group);
   }
   if (const Report* signal = first_report<DumpSignal>(rank.reports)) {
     return signal->source;
   }
-  return cite_dump(rank, fmt::format("its counters show {} unfinished", name_operation(job, *member.operation)));
+  return cite_dump(rank, fmt::format("its counters show {} unfinished", name_operation(job, *member.operation)),
+                   member.operation->group);
 }
 
 std::optional<Source> cite_entry(const Job& job, const Member& member) {
   if (member.operation == nullptr || !member.operation->ordered) {
     return cite_operation(job, member);
   }
-  return cite_dump(job.ranks[member.rank], describe_entry(job, *member.operation));
+  return cite_dump(job.ranks[member.rank], describe_entry(job, *member.operation), member.operation->group);
 }
 
 std::optional<Source> cite_first_stall(const Analysis& analysis) {
@@ -74,9 +77,10 @@ std::vector<Source> cite_last_state(const Job& job, Rank rank) {
   std::vector<Source> evidence;
   if (record.dump) {
     const bool has_entries = !record.operations.empty() && record.operations.back().ordered;
-    add_evidence(evidence,
-                 cite_dump(record, has_entries ? "last entry: " + describe_entry(job, record.operations.back())
-                                               : "enqueued equals completed in every group"));
+    add_evidence(evidence, has_entries
+                               ? cite_dump(record, "last entry: " + describe_entry(job, record.operations.back()),
+                                           record.operations.back().group)
+                               : cite_dump(record, "enqueued equals completed in every group"));
   }
   if (const Report* signal = first_report<DumpSignal>(record.reports)) {
     evidence.push_back(signal->source);

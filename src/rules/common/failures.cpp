@@ -13,7 +13,14 @@
 namespace culprit {
 namespace {
 
-constexpr std::size_t longest_in_summary = 110;
+/// As many whole sentences as are short enough, and at least the first. The evidence has the rest.
+std::string first_sentences(std::string_view text) {
+  constexpr std::size_t short_enough = 110;
+  constexpr std::size_t longest = 240;
+  std::size_t end = text.size() <= short_enough ? text.size() : text.rfind(". ", short_enough);
+  end = end == std::string_view::npos ? text.find(". ") : end;
+  return clip(text.substr(0, end), longest);
+}
 
 /// Equal for failures of one sort: the exception's type, or the exit code.
 std::string sort_of(const OwnFailure& failure) {
@@ -129,12 +136,12 @@ std::string describe_failure(const OwnFailure& failure) {
   if (const std::size_t colon = text.find(": "); colon != std::string_view::npos) {
     text.remove_prefix(text.substr(0, colon).rfind('.') + 1);
   }
-  const std::string short_text = clip(text.substr(0, text.find(". GPU ")), longest_in_summary);
+  const std::string short_text = first_sentences(text.substr(0, text.find(". GPU ")));
   const bool is_exception = contains(short_text.substr(0, short_text.find(' ')), ":") || !contains(short_text, " ");
   if (!raised.pattern.empty() && !is_exception) {
     return fmt::format("logged \"{}\"", short_text);
   }
-  return fmt::format("{} {}", is_exception ? "raised" : "died of", short_text);
+  return is_exception ? "raised " + short_text : fmt::format("failed with \"{}\"", short_text);
 }
 
 CauseFinding from_error(const Report& error, std::string_view subject) {
@@ -152,10 +159,7 @@ void cite_failure(const OwnFailure& failure, Finding& finding) {
     if (finding.error == nullptr) {
       finding.error = &raised;
       if (!raised.site.empty()) {
-        finding.notes.push_back(fmt::format("It was raised at {}.", raised.site.view()));
-      }
-      if (raised.kind.basis != RoleBasis::signature && raised.text.view().size() > longest_in_summary) {
-        finding.notes.push_back(fmt::format("The whole error: {}", raised.text.view()));
+        finding.notes.push_back(fmt::format("It was raised at {}.", name_site(raised)));
       }
       // Without a launcher's word, only the traceback's place says that the process died of it.
       finding.indirect = raised.presumed && failure.exit == nullptr;

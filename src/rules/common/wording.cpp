@@ -96,6 +96,10 @@ std::string describe_absence(const Analysis& analysis, const std::vector<Rank>& 
   return fmt::format("{} never joined {}", who(job, ranks), name_stall(job, stall));
 }
 
+std::string name_site(const Raised& raised) {
+  return fmt::format("{}{}{}", raised.site.view(), raised.own_site.empty() ? "" : ", under ", raised.own_site.view());
+}
+
 std::string describe_exit(int code) {
   const std::optional<int> signal = signal_of(code);
   if (!signal) {

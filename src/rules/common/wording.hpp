@@ -30,6 +30,9 @@ std::string name_stall(const Job& job, const Stall& stall);
 /// "rank 5 never joined all_reduce #1843 (group dp, 8 ranks)".
 std::string describe_absence(const Analysis& analysis, const std::vector<Rank>& ranks, const Stall& stall);
 
+/// "trainer.py:2116 compute_loss, under train.py:58 main" where the innermost frame is an installed package's.
+std::string name_site(const Raised& raised);
+
 /// "was killed by SIGKILL", "exited with code 1".
 std::string describe_exit(int code);
 

@@ -165,7 +165,8 @@ Finding describe(const Job& job, const std::vector<Variant>& variants) {
   for (const Variant* variant : {&wrong, &right}) {
     const Call& call = job.call_of(*variant->front().operation);
     finding.calls.push_back({ranks_of(*variant), call.name, call.input_elements, unless_empty(call.dtype),
-                             unless_empty(call.site), judgement.by_history && variant == &right});
+                             unless_empty(call.site), judgement.by_history && variant == &right,
+                             unless_empty(call.shape)});
     add_evidence(finding.evidence, cite_entry(job, variant->front()));
   }
   return finding;

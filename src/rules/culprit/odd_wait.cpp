@@ -30,7 +30,9 @@ const Report* find_wait(const RankRecord& rank) {
 std::string name_call(const Report& wait) {
   const auto& raised = wait.as<Raised>();
   const std::string_view call = contains(raised.call, "backward") ? "backward" : raised.call.view();
-  return raised.site.empty() ? std::string(call) : fmt::format("{} ({})", call, raised.site.view());
+  return raised.site.empty()
+             ? std::string(call)
+             : fmt::format("{} ({})", call, raised.own_site.empty() ? raised.site.view() : raised.own_site.view());
 }
 
 }  // namespace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "model/job.hpp"
+
+namespace culprit {
+
+/// Work other than training that a line speaks of.
+struct LastActivity {
+  SideWork work = SideWork::none;
+  Source source;
+  bool is_labelled = false;  ///< The line is known to be this rank's.
+};
+
+/// What the rank's last few lines, since the last step, say that it was doing. Lines with no label count for rank 0,
+/// which as a rule prints them, and where no rank is given.
+std::optional<LastActivity> find_last_activity(const Job& job, std::optional<Rank> rank);
+
+}  // namespace culprit
