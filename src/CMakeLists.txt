@@ -27,5 +27,6 @@ endif()
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 embed_manual(${CMAKE_CURRENT_BINARY_DIR}/manual.inc)
 embed_signatures(${CMAKE_CURRENT_BINARY_DIR}/signatures.inc)
-set_source_files_properties(explain/explain.cpp signatures/signature.cpp
+embed_node_scripts(${CMAKE_CURRENT_BINARY_DIR}/node_scripts.inc)
+set_source_files_properties(explain/explain.cpp signatures/signature.cpp live/run/host_state.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -8,7 +8,7 @@ import unittest
 
 from support import CASES, CULPRIT, HEALTHY, JOB, LOG, ROOT, WithScratch, run
 
-COMMANDS = ["analyze", "digest", "history", "gate", "entries", "explain", "doctor", "snapshot"]
+COMMANDS = ["analyze", "digest", "history", "gate", "entries", "explain", "doctor", "snapshot", "run"]
 
 
 def flags_in_help(command):

@@ -16,6 +16,19 @@ namespace {
 
 std::vector<CommandManual> describe_commands();
 
+/// CLI11 takes a word such as "[1,2]" for a list, and splits it. A job must get its arguments as they were typed.
+std::vector<std::string> command_as_typed(const std::vector<std::string>& arguments, const std::string& program) {
+  bool is_flags_value = false;
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    if (*word == program && !is_flags_value) {
+      return {word, arguments.end()};
+    }
+    is_flags_value =
+        !is_flags_value && word->starts_with("--") && *word != "--" && word->find('=') == std::string::npos;
+  }
+  return {};
+}
+
 /// One command's flags, bound to a request of its own.
 class Parser {
  public:
@@ -38,10 +51,12 @@ class Parser {
         request_);
   }
 
-  std::optional<Request> parse(std::vector<std::string> arguments) && {
-    std::ranges::reverse(arguments);  // CLI11 takes them from the back.
+  std::optional<Request> parse(const std::vector<std::string>& arguments) && {
     try {
-      app_.parse(arguments);
+      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));  // CLI11 takes them from the back.
+      if (auto* job = std::get_if<SuperviseRequest>(&request_); job != nullptr && !job->command.empty()) {
+        job->command = command_as_typed(arguments, job->command.front());
+      }
     } catch (const CLI::CallForHelp&) {
       return TextRequest{help()};
     } catch (const CLI::ParseError& error) {

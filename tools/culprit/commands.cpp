@@ -98,6 +98,16 @@ std::vector<Subcommand> all_commands() {
   culprit snap/                                          then, for the verdict across nodes)",
        .exit_status = "0 a report was written; 2 wrong usage, no pipes, or no rank answered.",
        .blank = SnapshotRequest()},
+      {.name = "run",
+       .arguments = "-- COMMAND...",
+       .gist = "run a job so that its failure explains itself",
+       .description = "Runs a job with the flight recorder on, saves its output, and prints the verdict if it fails.",
+       .examples = R"(
+  culprit run -- torchrun --nproc-per-node 8 train.py
+  culprit run --hang-after 15m -- torchrun --nproc-per-node 8 train.py
+  srun --ntasks-per-node 1 culprit run --dir /shared/48213 -- ./launch.sh)",
+       .exit_status = "the command's own; 2 wrong usage; 126 it cannot be run; 127 it was not found.",
+       .blank = SuperviseRequest()},
   };
 }
 

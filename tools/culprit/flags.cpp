@@ -282,6 +282,17 @@ void add_flags(CLI::App& app, SnapshotRequest& request) {
   add_output(app, request.output, true);
 }
 
+void add_flags(CLI::App& app, SuperviseRequest& request) {
+  app.add_option("--dir", request.folder,
+                 "Where logs and dumps go (default: culprit-runs/ and the scheduler's job id, or else the time)")
+      ->type_name("DIR");
+  app.add_option("--hang-after", request.hang_after,
+                 "After this long with no output, such as 90s or 15m, take a snapshot and leave the job running")
+      ->type_name("DURATION");
+  app.add_option("COMMAND", request.command, "The job's command and its arguments")->type_name("")->required();
+  app.positionals_at_end();
+}
+
 void add_flags(CLI::App& app, ExplainRequest& request) {
   app.add_option("WORD", request.word, "As a report spells it")->type_name("");
 }

@@ -18,6 +18,7 @@ void add_flags(CLI::App& app, EntriesRequest& request);
 void add_flags(CLI::App& app, GateRequest& request);
 void add_flags(CLI::App& app, DoctorRequest& request);
 void add_flags(CLI::App& app, SnapshotRequest& request);
+void add_flags(CLI::App& app, SuperviseRequest& request);
 void add_flags(CLI::App& app, ExplainRequest& request);
 
 }  // namespace culprit::command

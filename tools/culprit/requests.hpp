@@ -84,6 +84,12 @@ struct SnapshotRequest {
   SnapshotOptions snapshot;
 };
 
+struct SuperviseRequest {
+  std::vector<std::string> command;
+  std::optional<std::string> folder;
+  std::optional<std::string> hang_after;  ///< As it was typed.
+};
+
 struct ExplainRequest {
   std::string word;
 };
@@ -93,7 +99,8 @@ struct TextRequest {
   std::string text;
 };
 
-using Request = std::variant<TextRequest, AnalyzeRequest, TimelineRequest, DigestRequest, HistoryRequest,
-                             EntriesRequest, GateRequest, DoctorRequest, SnapshotRequest, ExplainRequest>;
+using Request =
+    std::variant<TextRequest, AnalyzeRequest, TimelineRequest, DigestRequest, HistoryRequest, EntriesRequest,
+                 GateRequest, DoctorRequest, SnapshotRequest, SuperviseRequest, ExplainRequest>;
 
 }  // namespace culprit::command

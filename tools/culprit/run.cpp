@@ -19,6 +19,7 @@
 #include "culprit/history.hpp"
 #include "culprit/report.hpp"
 #include "progress_bar.hpp"
+#include "supervise.hpp"
 
 namespace culprit::command {
 namespace {
@@ -152,6 +153,10 @@ ExitStatus run(const SnapshotRequest& request, spdlog::logger& /*log*/) {
     snapshot.host = name.data();
   }
   return write_report(take_snapshot(snapshot), request.output, {request.env_file.value_or("")});
+}
+
+ExitStatus run(const SuperviseRequest& request, spdlog::logger& /*log*/) {
+  return static_cast<ExitStatus>(supervise(request));
 }
 
 ExitStatus run(const ExplainRequest& request, spdlog::logger& /*log*/) { return print(explain_word(request.word)); }
