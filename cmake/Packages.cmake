@@ -11,9 +11,9 @@ set(CPACK_STRIP_FILES ON)
 if(CULPRIT_STATIC)
   set(CPACK_GENERATOR TGZ)
   set(CPACK_PACKAGE_FILE_NAME culprit-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
-  # The binary holds these libraries, so their notices go with it.
-  foreach(package libc6-dev libre2-dev libfmt-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libarchive-dev
-      libzstd-dev liblzma-dev libbz2-dev zlib1g-dev nettle-dev libutf8proc-dev)
+  # The binary holds these libraries, so their notices go with it. The wheel reads the same list.
+  file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/static-packages.txt packages)
+  foreach(package IN LISTS packages)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}
       COMPONENT command OPTIONAL)
   endforeach()

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +22,13 @@ void Descriptor::close() {
 Channel open_pipe() {
   std::array<int, 2> ends{};
   return ::pipe2(ends.data(), O_CLOEXEC) == 0 ? Channel{Descriptor(ends[0]), Descriptor(ends[1])} : Channel();
+}
+
+Channel open_socket_pair() {
+  std::array<int, 2> ends{};
+  return ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0
+             ? Channel{Descriptor(ends[0]), Descriptor(ends[1])}
+             : Channel();
 }
 
 int write_all(int descriptor, std::string_view bytes) {

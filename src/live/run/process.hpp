@@ -18,7 +18,8 @@ class Descriptor {
   explicit Descriptor(int number) : number_(number) {}
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
+    close();
+    number_ = std::exchange(other.number_, -1);
     return *this;
   }
   ~Descriptor() { close(); }
@@ -38,6 +39,9 @@ struct Channel {
 };
 
 Channel open_pipe();
+
+/// Unlike a pipe, it can be shut down while other processes hold copies of an end.
+Channel open_socket_pair();
 
 /// Returns 0 or the errno. It waits where the descriptor would block.
 int write_all(int descriptor, std::string_view bytes);

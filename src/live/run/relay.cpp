@@ -112,12 +112,12 @@ Relay::Relay(std::vector<int> streams, std::filesystem::path log, OutputState& s
 }
 
 bool Relay::start() {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  Channel control = open_socket_pair();
+  if (!control.reader.is_open()) {
     return false;
   }
-  control_ = Descriptor(ends[0]);
-  Descriptor own_end(ends[1]);
+  control_ = std::move(control.writer);
+  Descriptor own_end = std::move(control.reader);
   process_ = start_child([&]() -> int {
     // A stream ends only when every copy of its descriptor is closed. Ours all have low numbers.
     for (int descriptor = 0; descriptor < own_end.get() + 256; ++descriptor) {

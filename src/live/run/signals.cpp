@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,14 +39,14 @@ void SignalQueue::restore() const {
 SignalForwarder::SignalForwarder(pid_t job) : job_(job) { start_witness(); }
 
 void SignalForwarder::start_witness() {
-  Channel input = open_pipe();
+  Channel input = open_socket_pair();
   witness_ = start_child([&] {
     const rlimit no_core{};
     ::setrlimit(RLIMIT_CORE, &no_core);
     for (int signal = 1; signal < NSIG; ++signal) {
       reset_signal(signal);
     }
-    return ::dup2(input.reader.get(), STDIN_FILENO) < 0 ? 1 : execute({"cat"});
+    return ::dup2(input.reader.get(), STDIN_FILENO) < 0 ? 1 : execute({"/bin/cat"});
   });
   witness_input_ = std::move(input.writer);
 }
@@ -75,7 +76,7 @@ bool SignalForwarder::was_witnessed(int signal) {
   if (!is_known() && witness_ > 0) {
     std::this_thread::sleep_for(spread);
     // It now ends either way, and its status tells which came first.
-    witness_input_.close();
+    ::shutdown(witness_input_.get(), SHUT_WR);
     ::kill(witness_, SIGCONT);
     note_exit(witness_, wait_for_child(witness_));
   }
