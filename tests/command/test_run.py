@@ -297,6 +297,7 @@ class Failure(Running):
     def test_a_failure_with_a_healthy_log_is_not_called_healthy(self):
         err = self.run_job('for n in 1 2 3 4; do echo "[rank0]: step $n | loss 2.5"; done; exit 9')[2]
         self.assertIn("exited with 9.\nculprit: nothing in its output", err)
+        self.assertIn("its files are in run/attempt_0\n", err)
         self.assertNotIn("No sign of failure", err)
 
 
@@ -382,9 +383,8 @@ class Silence(Running):
         while not self.node.requests and process.poll() is None:
             time.sleep(0.01)
         process.terminate()
-        status, _, err = self.finish(process)
-        self.assertEqual(status, -signal.SIGTERM)
-        self.assertNotIn("no rank answered", err)
+        self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
+        self.assertNotIn("no rank answered", self.finish(process)[2])
 
     def test_without_pipes_it_says_what_to_run_after_each_silence(self):
         process = self.start("cat", "--hang-after", "0.2")

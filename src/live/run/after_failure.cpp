@@ -20,18 +20,19 @@ std::string describe_ending(int status) {
              : fmt::format("exited with {}", WEXITSTATUS(status));
 }
 
-/// The command failed, so a report that finds no failure would mislead.
-void add_verdict(const std::filesystem::path& folder, Announcement& announcement) {
+/// The command failed, so a report that finds no failure would mislead. Returns whether there is a verdict.
+bool add_verdict(const std::filesystem::path& folder, Announcement& announcement) {
   try {
     const Diagnosis diagnosis = analyze({folder});
     if (diagnosis.failure != Failure::none) {
       announcement.add_report(diagnosis);
-      return;
+      return true;
     }
     announcement.add_line("nothing in its output or in the host's state says why.");
   } catch (const std::exception& error) {
     announcement.add_line(fmt::format("there is no verdict: {}", error.what()));
   }
+  return false;
 }
 
 }  // namespace
@@ -47,6 +48,7 @@ void explain_failure(const SupervisedJob& job, int status, int save_error) {
   Announcement announcement;
   announcement.add_line(
       fmt::format("the command {}{}.", is_part ? "on " + job.identity.name + " " : "", describe_ending(status)));
+  bool has_verdict = false;
   if (save_error != 0) {
     announcement.add_line(
         fmt::format("there is no verdict, since some of its output could not be saved: {}. Give "
@@ -57,7 +59,7 @@ void explain_failure(const SupervisedJob& job, int status, int save_error) {
       announcement.add_line(sees_all ? "it was the last to end, so this verdict is of the whole job."
                                      : "this node sees only its part of the job, and the culprit may be on another.");
     }
-    add_verdict(sees_all ? job.folder.attempt : job.folder.own, announcement);
+    has_verdict = add_verdict(sees_all ? job.folder.attempt : job.folder.own, announcement);
   }
   if (!unsaved.empty()) {
     announcement.add_line("not saved: " + join(unsaved, "; "));
@@ -66,10 +68,13 @@ void explain_failure(const SupervisedJob& job, int status, int save_error) {
       std::filesystem::exists(job.folder.snapshots / "digests" / (job.identity.name + ".digest"), ignored)) {
     announcement.add_line("for the earlier snapshot: culprit " + path_to_type(job.folder.snapshots / "digests"));
   }
-  const std::string dumps = job.recorder.own_dumps || !is_part ? "" : " " + path_to_type(job.recorder.dumps) + "*";
-  announcement.add_line(fmt::format("{}: culprit {}{}",
-                                    sees_all ? "to ask again" : "for the whole job, once every node has ended",
-                                    path_to_type(job.folder.attempt), dumps));
+  const std::string files = path_to_type(job.folder.attempt);
+  if (sees_all) {
+    announcement.add_line((has_verdict ? "to ask again: culprit " : "its files are in ") + files);
+  } else {
+    const std::string dumps = job.recorder.own_dumps ? "" : " " + path_to_type(job.recorder.dumps) + "*";
+    announcement.add_line(fmt::format("for the whole job, once every node has ended: culprit {}{}", files, dumps));
+  }
   announcement.print();
 }
 
