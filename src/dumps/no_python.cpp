@@ -98,6 +98,7 @@ std::string ask_python(std::string_view bytes) {
   ::shutdown(ends[0], SHUT_WR);
   std::string answer;
   std::array<char, 65536> buffer{};
+  // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the others are meant to wait.
   for (ssize_t count = 0; (count = ::read(ends[0], buffer.data(), buffer.size())) > 0;) {
     answer.append(buffer.data(), count);
   }

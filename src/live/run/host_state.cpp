@@ -84,6 +84,9 @@ std::vector<std::string> save_host_state(const SupervisedJob& job) {
       "--culprit", scripts / "none", scripts / "hosts"};
   const pid_t child = start_child([&] {
     const int nothing = ::open("/dev/null", O_RDWR);
+    if (nothing < 0) {
+      return 1;
+    }
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       ::dup2(nothing, stream);
     }

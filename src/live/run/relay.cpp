@@ -44,7 +44,8 @@ class Pump {
   Pump(int source, int destination, const std::filesystem::path& log, OutputState& state)
       : source_(source), destination_(destination), state_(state), saver_(log, state.save_error) {}
 
-  [[noreturn]] void run(Descriptor control) {
+  /// An exception aborts it, and the supervisor starts another.
+  [[noreturn]] void run(Descriptor control) noexcept {
     while (!has_ended_) {
       std::array<pollfd, 2> events = {{{source_, POLLIN, 0}, {control.get(), POLLIN, 0}}};
       ::poll(events.data(), events.size(), -1);

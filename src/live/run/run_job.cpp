@@ -198,7 +198,8 @@ class Supervisor {
 
   void finish() {
     // A reader that has seen enough is no failure of the job.
-    const bool has_failed = has_started_ && *status_ != 0 && !(WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGPIPE);
+    const bool lost_its_reader = WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGPIPE;
+    const bool has_failed = has_started_ && *status_ != 0 && !lost_its_reader;
     start_helper([&] {
       remove_pipes(job_.recorder);
       if (has_failed) {
