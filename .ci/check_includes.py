@@ -20,6 +20,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "src/logs": BASE | {"input", "hosts", "signatures", "timeline/stamp.hpp", "timeline/zones.hpp"},
     "src/dumps": BASE,
     "src/digest": BASE | {"input", "signatures"},
+    "src/jobs": BASE | {"timeline"},
     "src/assemble/select": BASE | {"timeline"},
     "src/assemble/identify": BASE | {"assemble/select"},
     "src/assemble/merge": BASE | {"timeline", "assemble/select", "assemble/identify"},
@@ -37,7 +38,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "src/diagnosis": JUDGING | {"signatures", "rules/common", "verdict", "advice", "history"},
     "src/report": {"culprit", "util"},
     "src/pipeline": BASE
-    | {"signatures", "input", "hosts", "logs", "dumps", "digest", "assemble", "history", "diagnosis"},
+    | {"signatures", "input", "hosts", "logs", "dumps", "digest", "jobs", "assemble", "history", "diagnosis"},
     "src/gate": BASE | {"pipeline"},
     "src/live": BASE | {"digest", "assemble", "action", "diagnosis", "pipeline"},
     "src/explain": BASE | {"signatures"},

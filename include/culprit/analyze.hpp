@@ -51,7 +51,8 @@ std::optional<std::chrono::minutes> parse_zone(std::string_view text);
 struct Activity {
   std::uint64_t files = 0;  ///< 0 while the folders are being listed.
   std::uint64_t bytes_read = 0;
-  double share_read = 0;  ///< From 0 to 1. What follows the reading is quick.
+  double share_read = 0;   ///< From 0 to 1. What follows the reading is quick.
+  std::uint64_t jobs = 0;  ///< Where several jobs are read, `share_read` is a share of these.
 };
 
 struct Options {
@@ -63,7 +64,7 @@ struct Options {
   std::vector<std::string>
       include;  ///< Shell patterns for a file's name or path. If any is given, others are left out.
   std::vector<std::string> exclude;
-  std::optional<std::string> job;  ///< The scheduler's id, where the logs state several.
+  std::optional<std::string> job;  ///< The scheduler's id or the folder's name, where there are several jobs.
   std::optional<int> attempt;      ///< By default, the last that got past start-up and failed.
   Period period;
 
@@ -86,6 +87,12 @@ struct Options {
 
   std::optional<int> story_of;                     ///< The rank whose story is wanted.
   std::vector<std::filesystem::path> healthy_job;  ///< No line that this run printed too is an odd line.
+
+  bool last_failed = false;  ///< Where there are several jobs, take the newest that failed.
+  /// A file that lists the nodes from which nothing could be collected.
+  std::optional<std::filesystem::path> missing_nodes;
+  /// Gives a year to stamps that have none. By default it is when the job's newest file was written.
+  std::optional<std::chrono::sys_seconds> written_at;
 };
 
 /// The input holds no job, or more than one, or an option cannot be met. The message says what to do.

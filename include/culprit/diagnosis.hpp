@@ -143,6 +143,23 @@ struct Timeline {
   std::optional<std::int64_t> idle_gpu_seconds;  ///< The ranks, times how long the job stood before it was noticed.
 };
 
+/// The course of one run, in ISO 8601. A log's time has no zone, since logs state none; a dump's ends in "Z".
+struct Times {
+  std::optional<std::string> started;
+  std::optional<std::string> stuck;  ///< When it stopped doing work.
+  std::optional<std::string> noticed;
+  std::optional<std::string> ended;
+};
+
+/// What a failure cost, with one GPU for each rank. A figure that the files do not give is empty, and never 0.
+struct Cost {
+  std::optional<int> gpus;
+  bool is_lower_bound = false;                      ///< No file states the job's size, so `gpus` are the ranks seen.
+  std::optional<std::int64_t> idle_gpu_seconds;     ///< From `stuck` to `noticed`.
+  std::optional<std::int64_t> lost_gpu_seconds;     ///< From `stuck` to `ended`, so it includes the idle time.
+  std::optional<std::int64_t> unsaved_gpu_seconds;  ///< From the last checkpoint to `stuck`.
+};
+
 struct Coverage {
   int logs = 0;
   int dumps = 0;
@@ -150,6 +167,7 @@ struct Coverage {
   std::vector<int> ranks_without_dump;
   std::vector<std::string> logs_begun_mid_run;
   int host_files = 0;
+  std::vector<std::string> missing_nodes;  ///< Those of `Options::missing_nodes`.
 };
 
 /// Something that a host's own files say of the time of the job.
@@ -259,6 +277,8 @@ struct Attempt {
   std::optional<int> first_reporter;
   std::vector<std::string> nodes;  ///< All that it is known to have run on.
   Plan plan;                       ///< For this run taken alone.
+  Times times;
+  Cost cost;
 };
 
 /// What a rule is asked: who held the job up, what ended it, or why.
@@ -311,8 +331,11 @@ struct Diagnosis {
   std::vector<Decision> decisions;  ///< One for each rule.
   std::vector<Lead> leads;          ///< The best first.
   std::optional<KnownError> known_error;
-  std::vector<Moment> moments;     ///< In the order of time, with `Options::keep_moments` or `keep_context`.
-  std::optional<RankStory> story;  ///< With `Options::story_of`.
+  std::vector<Moment> moments;        ///< In the order of time, with `Options::keep_moments` or `keep_context`.
+  std::optional<RankStory> story;     ///< With `Options::story_of`.
+  std::optional<std::string> job_id;  ///< The scheduler's.
+  Times times;
+  Cost cost;
 };
 
 }  // namespace culprit

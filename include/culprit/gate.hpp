@@ -16,6 +16,7 @@ struct GateOptions {
   std::vector<std::string> fail_on;  ///< Failure, cause or action words. Empty for every failure.
   int exit_code = 0;                 ///< The jobs' own.
   std::optional<std::filesystem::path> baseline;
+  bool is_exit_code_known = false;  ///< With a code of 0, a log that shows nothing of PyTorch then passes.
 };
 
 /// One attempt or test that failed in a way that the gate minds.
@@ -33,6 +34,7 @@ struct GateJob {
   std::string summary;
   std::string report;  ///< The text report, for a job that failed.
   std::vector<GateFailure> failures;
+  std::optional<std::string> job_id;
 };
 
 struct GateResult {
@@ -46,12 +48,15 @@ struct GateResult {
   void excuse_all();
 };
 
-/// Each path is one job. Throws InputError for a word that is none, or a baseline that cannot be read.
+/// Each path is one job, or a folder of jobs. Throws InputError for a word that is none, or a baseline that cannot be
+/// read.
 GateResult run_gate(const std::vector<std::filesystem::path>& jobs, const GateOptions& gate = {},
                     const Options& options = {});
 
 /// A line for each job, and a summary.
 void write_text(std::ostream& out, const GateResult& result);
+/// docs/gate.schema.json is its schema.
+void write_json(std::ostream& out, const GateResult& result);
 void write_junit(std::ostream& out, const GateResult& result);
 void write_markdown(std::ostream& out, const GateResult& result);
 void write_github_annotations(std::ostream& out, const GateResult& result);

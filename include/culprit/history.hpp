@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace culprit {
 struct Incident {
   std::string job;  ///< The path that it was read from.
   Attempt attempt;
+  std::optional<std::string> job_id;
 };
 
 /// A node that is blamed more often than chance explains.
@@ -38,10 +40,47 @@ struct Recurrence {
 
 std::string_view to_string(Recurrence::Kind kind);
 
+/// Sums over some incidents. A sum is empty where there are incidents and none of them has that figure.
+struct Tally {
+  int jobs = 0;
+  int incidents = 0;
+  std::optional<std::int64_t> lost_gpu_seconds;
+  std::optional<std::int64_t> idle_gpu_seconds;
+  std::optional<std::int64_t> unsaved_gpu_seconds;
+  int without_lost = 0;  ///< Incidents that have no such figure.
+  int without_unsaved = 0;
+  int lower_bounds = 0;  ///< Incidents whose lost time counts only the ranks that were seen.
+};
+
+/// The incidents of one cause, or of one fingerprint.
+struct CostGroup {
+  std::optional<std::string> name;
+  Tally tally;
+};
+
+/// The incidents that one node was blamed for. One that blames several nodes is shared equally among them.
+struct NodeCost {
+  std::optional<std::string> node;  ///< Empty for the incidents that blame no node.
+  Tally tally;
+  int runs = 0;            ///< All that it took part in, healthy ones too.
+  double blame_share = 0;  ///< Of all the times that a node was blamed.
+  double run_share = 0;    ///< Of all the times that a node took part in a run.
+};
+
+/// Each list has the costliest first, and its costs add up to the total.
+struct CostSummary {
+  Tally total;
+  std::vector<CostGroup> by_cause;
+  std::vector<CostGroup> by_fingerprint;
+  std::vector<NodeCost> by_node;
+  std::optional<std::int64_t> mtbf_seconds;      ///< The time that the jobs ran, for each incident.
+  std::optional<std::int64_t> mean_gap_seconds;  ///< From one incident to the next, by the calendar.
+};
+
 struct History {
   std::string summary;
   std::vector<std::string> notes;
-  std::vector<Incident> incidents;  ///< In the order given, which is taken for the order in time.
+  std::vector<Incident> incidents;  ///< The oldest first: as given, or by time if a path holds several jobs.
   std::vector<Offender> offenders;
   std::vector<Recurrence> recurring;
   Plan plan;
@@ -49,13 +88,22 @@ struct History {
   std::vector<Command> commands;
   int jobs = 0;  ///< How many were read, healthy ones too.
   std::vector<Skipped> skipped;
+  CostSummary cost;
+  int jobs_outside_period = 0;  ///< They count for nothing else.
 };
 
-/// Each path is one job: a folder, an archive, a digest, a log, or a saved JSON report. One that cannot be read is
-/// listed in `History::skipped`. Throws InputError where none can.
+/// Each path is a folder of jobs, or one job: a folder, an archive, a digest, a log, or a saved JSON report. A job that
+/// cannot be read is listed in `History::skipped`. `Options::period` picks whole runs, and cuts no log. Throws
+/// InputError where no job can be read.
 History read_history(const std::vector<std::filesystem::path>& jobs, const Options& options = {});
 
 void write_text(std::ostream& out, const History& history, const TextOptions& options = {});
 void write_json(std::ostream& out, const History& history);
+
+/// A row for each incident. No cell can be taken for a spreadsheet's formula.
+void write_csv(std::ostream& out, const History& history);
+
+/// One page that needs no network and no script.
+void write_html(std::ostream& out, const History& history);
 
 }  // namespace culprit

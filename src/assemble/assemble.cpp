@@ -22,6 +22,7 @@
 #include "assemble/select/other_runs.hpp"
 #include "assemble/select/selection.hpp"
 #include "assemble/select/test_runs.hpp"
+#include "timeline/extent.hpp"
 #include "timeline/last_step.hpp"
 #include "timeline/phases.hpp"
 #include "timeline/table_dates.hpp"
@@ -101,6 +102,7 @@ void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
 
 void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std::vector<DumpFile>& dumps,
           const HostInput& hosts, const Options& options) {
+  job.span = find_span(logs, options.written_at);
   mark_phases(logs, job);
   const World world = find_world(logs, dumps, attribution, options);
   for (const FileId file : world.past_limit) {
@@ -167,12 +169,12 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   settle_day_order(files);
   select_period(files, options.period);
   if (std::ranges::none_of(files, tells_of_a_job)) {
-    throw InputError(
-        "nothing in these files lies between --since and --until; if the logs are in another zone, give --tz");
+    throw InputError(std::string(nothing_in_period));
   }
-  select_job(files, options.job);
+  const std::optional<std::string> id = select_job(files, options.job);
   drop_copies(files);
   Job common = describe_files(files);
+  common.job_id = id;
   const HostInput hosts = take_host_input(files);
   AttemptLogs logs = list_lines(files);
   std::vector<TestRun> tests = take_tests(logs);

@@ -32,7 +32,9 @@ Attempt summarise(int index, const Job& job, const Diagnosis& diagnosis) {
                   .last_step = diagnosis.timeline.last_step,
                   .noticed_at = diagnosis.timeline.noticed_at,
                   .first_reporter = diagnosis.reporters.empty() ? std::nullopt : std::optional(diagnosis.reporters[0]),
-                  .plan = diagnosis.plan};
+                  .plan = diagnosis.plan,
+                  .times = diagnosis.times,
+                  .cost = diagnosis.cost};
   for (const Host& host : job.hosts) {
     if (!host.node.empty()) {
       attempt.nodes.push_back(host.node);

@@ -5,6 +5,7 @@
 #include "advice/advice.hpp"
 #include "advice/known_error.hpp"
 #include "diagnosis/chain.hpp"
+#include "diagnosis/cost.hpp"
 #include "diagnosis/fingerprint.hpp"
 #include "diagnosis/last_words.hpp"
 #include "diagnosis/publish.hpp"
@@ -130,6 +131,8 @@ Diagnosis diagnose(const Job& job) {
     diagnosis.notes.push_back(describe_history(job));
   }
   diagnosis.scheduler = job.scheduler;
+  diagnosis.job_id = job.job_id;
+  add_cost(analysis, finding.culprits, diagnosis);
   diagnosis.calls = finding.calls;
   diagnosis.decisions = std::move(verdict.decisions);
   diagnosis.host_events = describe_host_events(analysis, finding);

@@ -9,14 +9,8 @@ namespace culprit {
 namespace {
 
 std::optional<std::string> stuck_since_by_dumps(const Analysis& analysis) {
-  std::optional<EpochTime> oldest;
-  for (const Stall& stall : analysis.graph.stalls) {
-    const Operation* operation = stall.first.operation;
-    if (operation != nullptr && operation->created && (!oldest || operation->created < oldest)) {
-      oldest = operation->created;
-    }
-  }
-  return oldest ? std::optional(LogTime::from_utc(*oldest).to_string() + " UTC") : std::nullopt;
+  const std::optional<LogTime> oldest = oldest_wait_in_dumps(analysis);
+  return oldest ? std::optional(oldest->to_string() + " UTC") : std::nullopt;
 }
 
 /// Steps that are printed after an abort never ran.
@@ -45,42 +39,60 @@ std::optional<std::int64_t> find_last_step(const Analysis& analysis, std::option
   return last != nullptr ? std::optional(last->as<Progress>().step) : std::nullopt;
 }
 
-std::optional<LogTime> time_of_crash(const Analysis& analysis, const std::vector<Rank>& culprits) {
+const Source* find_crash(const Analysis& analysis, const std::vector<Rank>& culprits) {
   for (const OwnFailure& failure : analysis.own_failures) {
     if (culprits.empty() || failure.rank == culprits.front()) {
       if (failure.error != nullptr && failure.error->source.time) {
-        return failure.error->source.time;
+        return &failure.error->source;
       }
       if (failure.exit != nullptr) {
-        return failure.exit->source.time;
+        return &failure.exit->source;
       }
     }
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 }  // namespace
 
-Timeline find_timeline(const Analysis& analysis, Failure failure, const std::vector<Rank>& culprits) {
-  const std::vector<Alarm>& alarms = alarms_of(analysis.alarms, failure);
-  const Report* first = alarms.empty() ? nullptr : alarms.front().report;
-  if (failure == Failure::hang || failure == Failure::cancelled) {
-    first = analysis.job.find<Cancelled>();
+std::optional<LogTime> oldest_wait_in_dumps(const Analysis& analysis) {
+  std::optional<EpochTime> oldest;
+  for (const Stall& stall : analysis.graph.stalls) {
+    const Operation* operation = stall.first.operation;
+    if (operation != nullptr && operation->created && (!oldest || operation->created < oldest)) {
+      oldest = operation->created;
+    }
   }
-  const std::optional<LogTime> alarm_time = first != nullptr ? first->source.time : std::nullopt;
-  const std::optional<LogTime> noticed =
-      failure == Failure::rank_crash ? time_of_crash(analysis, culprits) : alarm_time;
+  return oldest ? std::optional(LogTime::from_utc(*oldest)) : std::nullopt;
+}
+
+Notice find_notice(const Analysis& analysis, Failure failure, const std::vector<Rank>& culprits) {
+  const std::vector<Alarm>& alarms = alarms_of(analysis.alarms, failure);
+  Notice notice{.first_alarm = alarms.empty() ? nullptr : alarms.front().report};
+  if (failure == Failure::hang || failure == Failure::cancelled) {
+    notice.first_alarm = analysis.job.find<Cancelled>();
+  }
+  const Report* first = notice.first_alarm;
+  notice.source = first != nullptr ? &first->source : nullptr;
+  if (failure == Failure::rank_crash) {
+    notice.source = find_crash(analysis, culprits);
+  } else if (failure == Failure::watchdog_timeout || failure == Failure::hang) {
+    const auto* timeout = first != nullptr ? std::get_if<Timeout>(&first->event) : nullptr;
+    notice.waited = timeout != nullptr && timeout->ran_for ? timeout->ran_for : analysis.motion.silence;
+  }
+  return notice;
+}
+
+Timeline find_timeline(const Analysis& analysis, Failure failure, const std::vector<Rank>& culprits) {
+  const Notice notice = find_notice(analysis, failure, culprits);
+  const std::optional<LogTime> alarm_time =
+      notice.first_alarm != nullptr ? notice.first_alarm->source.time : std::nullopt;
+  const std::optional<LogTime> noticed = notice.source != nullptr ? notice.source->time : std::nullopt;
   Timeline timeline{.noticed_at = noticed ? std::optional(noticed->to_string()) : std::nullopt,
                     .last_step = find_last_step(analysis, alarm_time)};
-  if (failure != Failure::watchdog_timeout && failure != Failure::hang) {
-    return timeline;
-  }
-  const auto* timeout = first != nullptr ? std::get_if<Timeout>(&first->event) : nullptr;
-  const std::optional<Duration> stood =
-      timeout != nullptr && timeout->ran_for ? timeout->ran_for : analysis.motion.silence;
-  timeline.stuck_since = noticed && stood ? (*noticed - *stood).to_string() : stuck_since_by_dumps(analysis);
-  if (stood && analysis.job.world_size_stated) {
-    timeline.idle_gpu_seconds = std::chrono::round<std::chrono::seconds>(*stood).count() * analysis.job.size();
+  if (failure == Failure::watchdog_timeout || failure == Failure::hang) {
+    timeline.stuck_since =
+        noticed && notice.waited ? (*noticed - *notice.waited).to_string() : stuck_since_by_dumps(analysis);
   }
   return timeline;
 }

@@ -85,11 +85,14 @@ template <> inline constexpr std::tuple fields<Log>{
     field("origins", &Log::origins), field("groups", &Log::groups), Elsewhere{}, field("has_gaps", &Log::has_gaps),
     field("in_container", &Log::in_container), field("last_lines", &Log::last_lines),
     field("plain_lines", &Log::plain_lines), field("usual_templates", &Log::usual_templates),
-    field("frameworks", &Log::frameworks)};
+    field("frameworks", &Log::frameworks), field("checkpoints", &Log::checkpoints)};
 template <> inline constexpr std::tuple fields<PlainLine>{
     field("line", &PlainLine::line), field("text", &PlainLine::text), field("time", &PlainLine::time),
     field("origins", &PlainLine::origins), field("is_new", &PlainLine::is_new),
     field("follows_last_step", &PlainLine::follows_last_step)};
+template <> inline constexpr std::tuple fields<CheckpointLine>{
+    field("line", &CheckpointLine::line), field("time", &CheckpointLine::time),
+    field("is_complete", &CheckpointLine::is_complete)};
 template <> inline constexpr std::tuple fields<LastLine>{
     field("line", &LastLine::line), field("text", &LastLine::text), field("origin", &LastLine::origin)};
 template <> inline constexpr std::tuple fields<Origin>{

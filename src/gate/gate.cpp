@@ -1,13 +1,14 @@
 #include "culprit/gate.hpp"
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 #include "culprit/report.hpp"
 #include "gate/baseline.hpp"
 #include "model/vocabulary.hpp"
 #include "pipeline/gather.hpp"
-#include "pipeline/no_job.hpp"
+#include "pipeline/many_jobs.hpp"
 #include "util/format.hpp"
 #include "util/nearest.hpp"
 #include "util/ranges.hpp"
@@ -36,7 +37,10 @@ bool is_minded(const Attempt& attempt, const std::vector<std::string>& words) {
     return word == to_string(attempt.failure) || word == to_string(attempt.cause) ||
            word == to_string(attempt.plan.action);
   };
-  return attempt.failure != Failure::none && (words.empty() || std::ranges::any_of(words, fits));
+  if (attempt.failure == Failure::none) {
+    return attempt.cause == Cause::straggler && std::ranges::find(words, to_string(attempt.cause)) != words.end();
+  }
+  return words.empty() || std::ranges::any_of(words, fits);
 }
 
 Attempt bad_exit(int code) {
@@ -47,9 +51,22 @@ Attempt bad_exit(int code) {
           .plan = {Action::collect_more}};
 }
 
+/// A slow rank ends no job, so it is no attempt's cause.
+Attempt slow_run(const Diagnosis& diagnosis) {
+  Attempt attempt{.attempt = diagnosis.attempt,
+                  .cause = Cause::straggler,
+                  .confidence = diagnosis.confidence,
+                  .summary = diagnosis.stragglers.front().summary,
+                  .culprits = transformed(diagnosis.stragglers, &Straggler::party),
+                  .fingerprint = "failure=none cause=straggler",
+                  .times = diagnosis.times};
+  std::ranges::sort(attempt.culprits, {}, &Party::rank);
+  return attempt;
+}
+
 class Gate {
  public:
-  Gate(const GateOptions& gate, const Options& options) : gate_(gate), options_(options) {
+  explicit Gate(const GateOptions& gate) : gate_(gate) {
     check_words(gate.fail_on);
     if (gate.baseline) {
       baseline_ = parse_baseline(read_setting(*gate.baseline), gate.baseline->string());
@@ -57,15 +74,17 @@ class Gate {
     was_used_.resize(baseline_.size());
   }
 
-  GateJob judge(const std::filesystem::path& path) {
-    GateJob job{.job = path.string(), .outcome = Outcome::broken};
-    Diagnosis diagnosis;
-    try {
-      diagnosis = analyze({path}, options_);
-    } catch (const InputError& error) {
-      job.summary = NoJobError::briefly(error);
+  GateJob judge(const FoundJob& found, JobResult& result) {
+    GateJob job{.job = found.name, .outcome = Outcome::broken, .summary = result.error, .job_id = found.id};
+    if (!result.diagnosis) {
+      if (result.has_sound_log && gate_.is_exit_code_known && gate_.exit_code == 0) {
+        job.outcome = Outcome::passed;
+        job.summary = "The job exited with code 0, and its log shows no failure.";
+      }
       return job;
     }
+    Diagnosis& diagnosis = *result.diagnosis;
+    job.job_id = diagnosis.job_id;
     const auto damaged = std::ranges::find_if(diagnosis.skipped, &Skipped::damaged);
     if (diagnosis.failure == Failure::none && damaged != diagnosis.skipped.end()) {
       job.summary = fmt::format("No failure shows, but {} {}.", damaged->file, damaged->reason);
@@ -76,7 +95,7 @@ class Gate {
       diagnosis.attempts = {bad_exit(gate_.exit_code)};
       diagnosis.summary = diagnosis.attempts.front().summary;
     }
-    weigh(diagnosis, job);
+    weigh(diagnosis, found, job);
     return job;
   }
 
@@ -92,22 +111,29 @@ class Gate {
   }
 
  private:
-  bool is_excused(const std::string& job, const GateFailure& failure) {
+  /// The first release took each path for one job, so its entries name the path that was given.
+  bool is_excused(const FoundJob& job, const GateFailure& failure) {
     bool excused = false;
     for (std::size_t index = 0; index < baseline_.size(); ++index) {
-      if (excuses(baseline_[index], job, failure)) {
+      const auto is_named = [&](const std::filesystem::path& path) { return excuses(baseline_[index], path, failure); };
+      if (is_named(job.name) || std::ranges::any_of(job.paths, is_named)) {
         was_used_[index] = excused = true;
       }
     }
     return excused;
   }
 
-  void weigh(const Diagnosis& diagnosis, GateJob& job) {
+  void weigh(const Diagnosis& diagnosis, const FoundJob& found, GateJob& job) {
     job.outcome = Outcome::passed;
     job.summary = (diagnosis.failure == Failure::none ? "" : "Not in --fail-on: ") + diagnosis.summary;
-    for (const Attempt& attempt : diagnosis.attempts) {
-      const int exit_code = diagnosis.failure == Failure::none ? gate_.exit_code : 0;
-      const bool excused = is_excused(job.job, {attempt, false, exit_code});
+    std::vector<Attempt> attempts = diagnosis.attempts;
+    if (!diagnosis.stragglers.empty() && diagnosis.cause != Cause::straggler) {
+      attempts.insert(attempts.begin(), slow_run(diagnosis));
+    }
+    for (const Attempt& attempt : attempts) {
+      const int exit_code =
+          diagnosis.failure == Failure::none && attempt.failure != Failure::none ? gate_.exit_code : 0;
+      const bool excused = is_excused(found, {attempt, false, exit_code});
       if (!is_minded(attempt, gate_.fail_on)) {
         continue;
       }
@@ -126,7 +152,6 @@ class Gate {
   }
 
   const GateOptions& gate_;
-  const Options& options_;
   std::vector<BaselineEntry> baseline_;
   std::vector<bool> was_used_;
 };
@@ -148,10 +173,14 @@ void GateResult::excuse_all() {
 }
 
 GateResult run_gate(const std::vector<std::filesystem::path>& jobs, const GateOptions& gate, const Options& options) {
-  Gate keeper(gate, options);
+  Gate keeper(gate);
+  std::map<JobOrder, GateJob> judged;
+  for_each_job(jobs, JobReader(options), [&](const JobOrder& order, const FoundJob& job, JobResult& read) {
+    judged[order] = keeper.judge(job, read);
+  });
   GateResult result;
-  for (const std::filesystem::path& path : jobs) {
-    result.jobs.push_back(keeper.judge(path));
+  for (auto& [order, job] : judged) {
+    result.jobs.push_back(std::move(job));
   }
   result.gone = keeper.gone();
   return result;

@@ -8,12 +8,17 @@
 namespace culprit {
 namespace {
 
-/// Element k is the chance of k or more blames, where each incident gives one with its own chance.
-std::vector<double> chances_of_at_least(const std::vector<double>& chances) {
+/// Element k is the chance of k or more blames, where each incident gives one with its own chance. It stops at
+/// `most`, since to go on for thousands of incidents would take quadratic time.
+std::vector<double> chances_of_at_least(const std::vector<double>& chances, std::size_t most) {
   std::vector<double> exactly = {1};
   for (const double chance : chances) {
-    exactly.push_back(0);
-    for (std::size_t count = exactly.size() - 1; count > 0; --count) {
+    if (exactly.size() <= most) {
+      exactly.push_back(0);
+    }
+    // The last element stands for that many or more.
+    exactly.back() += exactly[exactly.size() - 2] * chance;
+    for (std::size_t count = exactly.size() - 2; count > 0; --count) {
       exactly[count] = (exactly[count] * (1 - chance)) + (exactly[count - 1] * chance);
     }
     exactly[0] *= 1 - chance;
@@ -62,9 +67,13 @@ std::vector<Offender> weigh_nodes(const std::vector<Incident>& incidents) {
   for (const auto& [node, own] : chances) {
     ++alike[own];
   }
-  std::vector<double> of_any(incidents.size() + 1);
+  std::size_t most_blames = 1;
+  for (const auto& [node, record] : blamed) {
+    most_blames = std::max<std::size_t>(most_blames, record.incidents);
+  }
+  std::vector<double> of_any(most_blames + 1);
   for (const auto& [own, nodes] : alike) {
-    const std::vector<double> tail = chances_of_at_least(own);
+    const std::vector<double> tail = chances_of_at_least(own, most_blames);
     for (std::size_t count = 0; count < tail.size(); ++count) {
       of_any[count] += nodes * tail[count];
     }

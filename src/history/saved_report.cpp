@@ -6,6 +6,7 @@
 #include "action/table.hpp"
 #include "culprit/analyze.hpp"
 #include "model/node_name.hpp"
+#include "model/time.hpp"
 #include "model/vocabulary.hpp"
 #include "util/format.hpp"
 #include "util/json.hpp"
@@ -66,6 +67,35 @@ Plan read_plan(const Json& json, const Attempt& attempt) {
           read_orders(part(json, "drain")), read_orders(part(json, "exclude"))};
 }
 
+Times read_times(const Json& json) {
+  return {field<std::string>(json, "started"), field<std::string>(json, "stuck"), field<std::string>(json, "noticed"),
+          field<std::string>(json, "ended")};
+}
+
+/// Nothing for a figure that no job could have, which would overflow a sum.
+std::optional<std::int64_t> read_seconds(const Json& json, const char* key) {
+  constexpr std::int64_t most = 10'000'000'000'000;
+  const std::optional<std::int64_t> seconds = field<std::int64_t>(json, key);
+  return seconds >= 0 && seconds <= most ? seconds : std::nullopt;
+}
+
+Cost read_cost(const Json& json) {
+  return {field<int>(json, "gpus"), field<bool>(json, "is_lower_bound").value_or(false),
+          read_seconds(json, "idle_gpu_seconds"), read_seconds(json, "lost_gpu_seconds"),
+          read_seconds(json, "unsaved_gpu_seconds")};
+}
+
+/// The first release wrote "12-25 06:00:53".
+std::optional<std::string> with_year(const std::optional<std::string>& time, std::chrono::sys_seconds written) {
+  const std::optional<TypedTime> parsed = time ? parse_time("2024-" + *time) : std::nullopt;
+  if (!parsed) {
+    return std::nullopt;
+  }
+  const LogTime yearless = LogTime::from_stored(LogTime::from_utc(parsed->clock).seconds_into_year());
+  const LogTime dated = yearless.in_year_before(LogTime::from_utc(written));
+  return dated.has_year() ? std::optional(dated.to_iso() + (parsed->zone ? "Z" : "")) : std::nullopt;
+}
+
 Attempt read_attempt(const Json& json) {
   Attempt attempt{.attempt = field<int>(json, "attempt").value_or(0),
                   .test = field<std::string>(json, "test"),
@@ -82,6 +112,8 @@ Attempt read_attempt(const Json& json) {
                   .nodes = field<std::vector<std::string>>(json, "nodes").value_or(std::vector<std::string>())};
   sort_unique(attempt.nodes);
   attempt.plan = read_plan(json, attempt);
+  attempt.times = read_times(part(json, "times"));
+  attempt.cost = read_cost(part(json, "cost"));
   return attempt;
 }
 
@@ -90,6 +122,10 @@ Attempt read_main_attempt(const Json& report) {
   Attempt attempt = read_attempt(report);
   attempt.last_step = field<std::int64_t>(part(report, "timeline"), "last_step");
   attempt.noticed_at = field<std::string>(part(report, "timeline"), "noticed_at");
+  if (!report.contains("cost")) {
+    const std::optional<std::int64_t> idle = read_seconds(part(report, "timeline"), "idle_gpu_seconds");
+    attempt.cost = {.gpus = field<int>(report, "world_size"), .idle_gpu_seconds = idle, .lost_gpu_seconds = idle};
+  }
   if (const Json& reporters = part(report, "reporters"); reporters.is_array() && !reporters.empty()) {
     attempt.first_reporter = reporters.front().get<int>();
   }
@@ -112,8 +148,9 @@ void apply_host_map(const std::map<std::string, std::string>& nodes, Json& objec
   }
 }
 
-Diagnosis read_report(const Json& report) {
-  Diagnosis diagnosis{.scheduler = word(report, "scheduler", Scheduler::kubernetes, Scheduler::unknown)};
+Diagnosis read_report(const Json& report, std::chrono::sys_seconds written) {
+  Diagnosis diagnosis{.scheduler = word(report, "scheduler", Scheduler::kubernetes, Scheduler::unknown),
+                      .job_id = field<std::string>(report, "job_id")};
   const Attempt main = read_main_attempt(report);
   for (const Json& json : part(report, "attempts")) {
     Attempt& attempt = diagnosis.attempts.emplace_back(read_attempt(json));
@@ -129,12 +166,18 @@ Diagnosis read_report(const Json& report) {
   if (diagnosis.attempts.empty()) {
     diagnosis.attempts = {main};
   }
+  for (Attempt& attempt : diagnosis.attempts) {
+    if (!report.contains("times")) {
+      attempt.times.noticed = attempt.times.ended = with_year(attempt.noticed_at, written);
+    }
+  }
   return diagnosis;
 }
 
 }  // namespace
 
-Diagnosis read_saved_report(std::string_view text, const std::map<std::string, std::string>& nodes) {
+Diagnosis read_saved_report(std::string_view text, const std::map<std::string, std::string>& nodes,
+                            std::chrono::sys_seconds written) {
   try {
     Json report = parse_shallow<Json>(text);
     if (const std::optional<int> schema = field<int>(report, "schema"); schema != 1) {
@@ -149,7 +192,7 @@ Diagnosis read_saved_report(std::string_view text, const std::map<std::string, s
     for (Json& attempt : report["attempts"]) {
       apply_host_map(nodes, attempt, "culprits");
     }
-    return read_report(report);
+    return read_report(report, written);
   } catch (const Json::exception&) {
     throw InputError("is a report whose JSON is cut or damaged");
   }

@@ -102,6 +102,25 @@ bool lies_above(const fs::path& folder, const fs::path& other) {
   return !outer.empty() && outer != inner && std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
+/// The files that PyTorch writes under a prefix: the rank follows it, and then perhaps an extension.
+std::vector<Entry> list_dumps_at(const fs::path& prefix) {
+  Entry folder{.file = {prefix.has_parent_path() ? prefix.parent_path().string() : ".", prefix.parent_path().string()}};
+  const std::string start = prefix.filename().string();
+  std::vector<Entry> dumps = list(folder);
+  std::erase_if(dumps, [&](const Entry& entry) {
+    const std::string_view name = base_name(entry.file.name);
+    const std::string_view rest = name.starts_with(start) ? name.substr(start.size()) : "";
+    return rest.empty() || !is_digit(rest.front()) || rest.substr(0, rest.find('.')) != trailing_number(rest) ||
+           contains_any(rest, {".log", ".out", ".err", ".pipe"});
+  });
+  for (Entry& dump : dumps) {
+    dump.type.reset();
+    look_up(dump);
+  }
+  std::erase_if(dumps, [](const Entry& entry) { return entry.type != S_IFREG; });
+  return dumps;
+}
+
 /// Goes down a level at a time, with that level's requests in flight together.
 class Walk {
  public:
@@ -198,11 +217,18 @@ Discovery discover(const std::vector<fs::path>& paths) {
                        .type = is_given_pipe(root) ? std::optional<mode_t>(S_IFREG) : std::nullopt});
   }
   Walk::look_up_all(entries);
+  std::vector<Entry> dumps;
   for (const Entry& entry : entries) {
     if (!entry.type) {
-      throw InputError(fmt::format("{}: {}", printable(entry.file.path), entry.problem));
+      const std::vector<Entry> found = list_dumps_at(entry.file.path);
+      if (found.empty()) {
+        throw InputError(fmt::format("{}: {}", printable(entry.file.path), entry.problem));
+      }
+      append(dumps, found);
     }
   }
+  std::erase_if(entries, [](const Entry& entry) { return !entry.type; });
+  append(entries, dumps);
   // With several folders, names relative to each could collide.
   if (entries.size() == 1 && entries.front().type == S_IFDIR) {
     entries.front().file.name.clear();

@@ -25,7 +25,8 @@ bool is_excluded(const std::string& name, const Options& options);
 bool is_selected(const std::string& name, const Options& options);
 
 /// Lists the files under the paths, following links but those to a folder above. Opens none of them: a
-/// recorder's pipe would block. Throws InputError if a path that was given does not exist.
+/// recorder's pipe would block. A path that does not exist may be a prefix of dumps, as torchfrtrace takes it. Throws
+/// InputError if it is not.
 Discovery discover(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace culprit

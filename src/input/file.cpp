@@ -28,6 +28,13 @@ bool is_given_pipe(const std::filesystem::path& path) {
   return name == "-" || name == "/dev/stdin" || name.starts_with("/dev/fd/");
 }
 
+std::chrono::sys_seconds last_written(const std::filesystem::path& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0
+             ? std::chrono::sys_seconds(std::chrono::seconds(status.st_mtime))
+             : std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+}
+
 File::File(const std::filesystem::path& path, ReadMeter* meter) : descriptor_(open_descriptor(path)), meter_(meter) {
   if (descriptor_ < 0) {
     throw_errno();
@@ -35,6 +42,11 @@ File::File(const std::filesystem::path& path, ReadMeter* meter) : descriptor_(op
   if (struct stat status{}; !is_given_pipe(path) && ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) {
     size_ = status.st_size;
     ::posix_fadvise(descriptor_, 0, fetched_ahead, POSIX_FADV_WILLNEED);
+    if (meter_ != nullptr) {
+      std::int64_t known = meter_->last_written;
+      while (known < status.st_mtime && !meter_->last_written.compare_exchange_weak(known, status.st_mtime)) {
+      }
+    }
   }
 }
 

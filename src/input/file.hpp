@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -22,6 +23,8 @@ struct ReadMeter {
   std::atomic<std::uint64_t> files = 0;
   std::atomic<std::uint64_t> parts_read = 0;  ///< In units of which `whole_file` make one file.
   std::atomic<std::uint64_t> bytes_read = 0;
+  std::atomic<std::uint64_t> jobs = 0;         ///< Where several are read, they count in place of the files.
+  std::atomic<std::int64_t> last_written = 0;  ///< The newest file's time, in seconds since 1970.
 };
 
 /// The ReadError of a file that was truncated under the reader, as by logrotate's `copytruncate` or a restart.
@@ -29,6 +32,9 @@ constexpr std::string_view shrank_while_read = "shrank while it was read";
 
 /// Whether the path is standard input, or a pipe that the shell made for this command.
 bool is_given_pipe(const std::filesystem::path& path);
+
+/// When the file was last written; now, if that cannot be told.
+std::chrono::sys_seconds last_written(const std::filesystem::path& path);
 
 /// An open file. It is not mapped: a log that is truncated under the reader would end the process.
 class File {

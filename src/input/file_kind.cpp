@@ -43,7 +43,8 @@ bool is_json_dump(std::string_view head) {
 
 bool is_json_report(std::string_view head) {
   return trim(head).starts_with('{') &&
-         ((contains(head, R"("schema":)") && contains_any(head, {R"("failure":)", R"("offenders":)"})) ||
+         ((contains(head, R"("schema":)") &&
+           contains_any(head, {R"("failure":)", R"("offenders":)", R"("exit_status":)"})) ||
           (contains(head, R"("culprits":)") && contains(head, R"("cause":)") && contains(head, R"("confidence":)")));
 }
 
@@ -67,6 +68,7 @@ bool is_marked_as_ours(std::string_view head) {
          (head.starts_with("Group ") && contains(head, "  seq  ranks ")) ||
          (head.starts_with(R"({"group":)") && contains(head, R"("parts":)")) ||
          (contains(head, "\n\n  action  ") && contains(head, "ncidents\n  job ")) ||
+         contains(head, "\n\nCost by cause\n  cause ") || head.starts_with("job_id,job,attempt,") ||
          (head.starts_with("**") && contains(head, "\n- **failure** ")) ||
          (head.starts_with('{') && contains(head, R"("culprit_baseline")"));
 }

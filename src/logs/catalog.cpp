@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "hosts/kernel_log.hpp"
+#include "logs/checkpoints.hpp"
 #include "logs/stack_dump.hpp"
 #include "logs/traceback.hpp"
 #include "model/line_template.hpp"
@@ -64,6 +65,11 @@ std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patt
   return needles;
 }
 
+std::vector<std::string_view> with_checkpoint_needles(std::vector<std::string_view> needles) {
+  append(needles, checkpoint_needles());
+  return needles;
+}
+
 /// Threads that share an RE2 contend for its lock at every match, so each compiles the few that it needs.
 const Regex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
   thread_local std::vector<std::optional<Regex>> compiled(patterns.size());
@@ -81,7 +87,8 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
       patterns_(all_patterns()),
       watched_(std::move(watched)),
       line_needles_(needles_of(patterns_)),
-      window_needles_(window_needles_of(patterns_, site_, watched_)) {
+      window_needles_(window_needles_of(patterns_, site_, watched_)),
+      scan_needles_(with_checkpoint_needles(window_needles_of(patterns_, site_, watched_))) {
   for (const std::string& line : watched_) {
     watched_templates_.push_back(template_of(line).value_or(0));
   }

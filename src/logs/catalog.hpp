@@ -41,6 +41,8 @@ class Catalog {
 
   /// The literals whose surroundings are worth parsing.
   const NeedleSet& window_needles() const { return window_needles_; }
+  /// Those, and the literals of lines about checkpoints, so that one scan finds both.
+  const NeedleSet& scan_needles() const { return scan_needles_; }
   const std::vector<Signature>& site_patterns() const { return site_; }
   const std::vector<Signature>& known_errors() const { return known_errors_; }
 
@@ -61,6 +63,7 @@ class Catalog {
   std::vector<TemplateId> watched_templates_;
   NeedleSet line_needles_;
   NeedleSet window_needles_;
+  NeedleSet scan_needles_;
 };
 
 }  // namespace culprit

@@ -8,6 +8,7 @@
 
 #include "culprit/diagnosis.hpp"
 #include "logs/catalog.hpp"
+#include "model/facts.hpp"
 
 namespace culprit {
 
@@ -16,8 +17,9 @@ using LineHandler = std::function<void(std::string_view text, std::uint64_t numb
 /// Where the lines that are worth parsing go.
 struct LineSink {
   LineHandler read;
-  std::function<void()> skip_steps;    ///< Step lines were passed over before the next line.
-  std::function<void()> end_mid_line;  ///< The next line is the last, and has no line end.
+  std::function<void()> skip_steps;                       ///< Step lines were passed over before the next line.
+  std::function<void()> end_mid_line;                     ///< The next line is the last, and has no line end.
+  std::function<void(const CheckpointLine&)> checkpoint;  ///< If set, gets each one, in gaps too.
 };
 
 /// Searches the text between two windows for what a verdict needs of it: how the job introduced itself before its first

@@ -1,6 +1,7 @@
 #include "logs/read_log.hpp"
 
 #include "hosts/kernel_log.hpp"
+#include "logs/checkpoints.hpp"
 #include "logs/context.hpp"
 #include "logs/log_builder.hpp"
 #include "logs/message_reader.hpp"
@@ -150,9 +151,11 @@ void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const Se
   LogParser parser(catalog, facts.name, keep_context);
   Unwrapper unwrapper(find_wrap_width(stream.peek(enough_of_a_paste)),
                       [&](std::string_view text, std::uint64_t number) { parser.read(text, number); });
+  std::vector<CheckpointLine> checkpoints;
   const LineSink sink{.read = [&](std::string_view text, std::uint64_t number) { unwrapper.read(text, number); },
                       .skip_steps = [&] { parser.skip_steps(); },
-                      .end_mid_line = [&] { parser.end_mid_line(); }};
+                      .end_mid_line = [&] { parser.end_mid_line(); },
+                      .checkpoint = [&](const CheckpointLine& line) { keep_checkpoint(line, checkpoints); }};
   try {
     if (seekable.file != nullptr && seekable.file->size() > worth_seeking) {
       read_windows(seekable, catalog, sink);
@@ -167,6 +170,7 @@ void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const Se
   if (facts.log) {
     facts.log->has_gaps = facts.log->has_gaps || !facts.problems.empty();
     facts.log->in_container = facts.log->in_container || unwrapper.saw_container();
+    facts.log->checkpoints = std::move(checkpoints);
   }
 }
 

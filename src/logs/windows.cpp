@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "logs/checkpoints.hpp"
 #include "util/parallel.hpp"
 #include "util/text.hpp"
 
@@ -25,6 +26,7 @@ constexpr std::size_t longest_line = std::size_t{64} << 10U;
 struct Block {
   std::uint32_t line_ends = 0;
   bool has_needle = false;
+  bool has_checkpoint = false;
 };
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
@@ -46,9 +48,14 @@ count_line_ends(std::string_view text) {
 }
 
 /// `text` is the block, after the overlap with the one before it.
-Block scan_block(std::string_view text, std::uint64_t index, const NeedleSet& needles) {
+Block scan_block(std::string_view text, std::uint64_t index, const Catalog& catalog) {
+  static const NeedleSet checkpoints(checkpoint_needles());
   std::string buffer;
-  return {count_line_ends(text.substr(index > 0 ? overlap : 0)), needles.any_in(with_plain_spaces(text, buffer))};
+  const std::string_view plain = with_plain_spaces(text, buffer);
+  const bool has_any = catalog.scan_needles().any_in(plain);
+  const bool has_checkpoint = has_any && checkpoints.any_in(plain);
+  return {count_line_ends(text.substr(index > 0 ? overlap : 0)),
+          has_checkpoint ? catalog.window_needles().any_in(plain) : has_any, has_checkpoint};
 }
 
 /// Cuts the blocks that are wanted into lines.
@@ -115,9 +122,13 @@ class WindowPicker {
 
   /// Unless it `can_seek`, it fetches at most `reach_before` blocks behind the newest.
   WindowPicker(const Catalog& catalog, const LineSink& sink, bool can_seek, Fetch fetch)
-      : lines_(sink), gap_(catalog, sink), can_seek_(can_seek), fetch_(std::move(fetch)) {}
+      : sink_(sink), lines_(sink), gap_(catalog, sink), can_seek_(can_seek), fetch_(std::move(fetch)) {}
 
   void add(const Block& block) {
+    if (block.has_checkpoint && sink_.checkpoint) {
+      read_checkpoints(first_undecided_ + undecided_.size());
+    }
+    next_line_ += block.line_ends;
     undecided_.push_back(block);
     if (block.has_needle || still_wanted_ > 0) {
       still_wanted_ = block.has_needle ? reach_after : still_wanted_ - 1;
@@ -133,6 +144,11 @@ class WindowPicker {
   }
 
  private:
+  void read_checkpoints(std::uint64_t index) {
+    const std::string before(index > 0 ? fetch_(index - 1) : "");
+    std::ranges::for_each(find_checkpoints(before, fetch_(index), next_line_), sink_.checkpoint);
+  }
+
   void search(GapSearch& gap, std::uint64_t index) {
     std::string buffer;
     gap.feed(with_plain_spaces(fetch_(index), buffer));
@@ -185,6 +201,8 @@ class WindowPicker {
     }
   }
 
+  const LineSink& sink_;
+  std::uint64_t next_line_ = 1;  ///< The line in which the next block begins.
   LineSplitter lines_;
   GapSearch gap_;
   bool can_seek_;
@@ -209,7 +227,7 @@ std::size_t read_block(Stream& stream, std::span<char> block, std::optional<std:
   return filled;
 }
 
-void scan_stretch(File& file, std::uint64_t first, std::span<Block> blocks, const NeedleSet& needles) {
+void scan_stretch(File& file, std::uint64_t first, std::span<Block> blocks, const Catalog& catalog) {
   // Small enough to stay in the processor's cache between the copy and the scan.
   constexpr std::size_t blocks_per_read = 8;
   const auto bytes = std::make_unique_for_overwrite<std::array<char, overlap + (blocks_per_read * block_size)>>();
@@ -222,7 +240,7 @@ void scan_stretch(File& file, std::uint64_t first, std::span<Block> blocks, cons
     for (std::size_t i = 0; i < count && lead + (i * block_size) < text.size(); ++i) {
       const std::size_t begin = lead + (i * block_size);
       const std::size_t from = begin > 0 ? begin - overlap : 0;
-      blocks[done + i] = scan_block(text.substr(from, begin + block_size - from), first + done + i, needles);
+      blocks[done + i] = scan_block(text.substr(from, begin + block_size - from), first + done + i, catalog);
     }
   }
 }
@@ -230,7 +248,6 @@ void scan_stretch(File& file, std::uint64_t first, std::span<Block> blocks, cons
 }  // namespace
 
 void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink) {
-  const NeedleSet& needles = catalog.window_needles();
   struct Slot {
     std::array<char, overlap + block_size> bytes;
     std::size_t filled;
@@ -249,7 +266,7 @@ void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink) 
       std::ranges::copy(std::span(slot_of(index - 1).bytes).last(overlap), slot.bytes.begin());
     }
     if (slot.filled > 0) {
-      picker.add(scan_block({&slot.bytes[overlap - lead], lead + slot.filled}, index, needles));
+      picker.add(scan_block({&slot.bytes[overlap - lead], lead + slot.filled}, index, catalog));
     }
   }
   picker.finish();
@@ -259,7 +276,6 @@ void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink) 
 }
 
 void read_windows(const SeekableLog& log, const Catalog& catalog, const LineSink& sink) {
-  const NeedleSet& needles = catalog.window_needles();
   constexpr std::size_t blocks_per_stretch = 128;
   constexpr std::size_t stretches_per_thread = 16;
   std::string bytes(block_size, '\0');
@@ -280,7 +296,7 @@ void read_windows(const SeekableLog& log, const Catalog& catalog, const LineSink
       }
       const std::size_t start = (task - 1) * blocks_per_stretch;
       scan_stretch(*log.file, first + start,
-                   std::span(round).subspan(start, std::min(round.size() - start, blocks_per_stretch)), needles);
+                   std::span(round).subspan(start, std::min(round.size() - start, blocks_per_stretch)), catalog);
     });
     scanned = std::move(round);
   }

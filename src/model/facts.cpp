@@ -21,6 +21,14 @@ void keep_observations(FileFacts& facts, const std::function<bool(std::size_t)>&
   }
 }
 
+const std::string* job_id_in(const Event& event) {
+  if (const auto* cancelled = std::get_if<Cancelled>(&event); cancelled != nullptr && !cancelled->job_id.empty()) {
+    return &cancelled->job_id;
+  }
+  const auto* job = std::get_if<JobId>(&event);
+  return job != nullptr ? &job->id : nullptr;
+}
+
 bool tells_of_a_job(const FileFacts& facts) {
   const auto is_of_a_job = [&](const Observation& observation) {
     const Origin& origin = facts.log->origins[observation.origin];

@@ -74,6 +74,13 @@ struct PlainLine {
   bool follows_last_step = false;
 };
 
+/// A line which says that a checkpoint was saved, or is being saved.
+struct CheckpointLine {
+  std::uint64_t line = 0;
+  std::optional<LogTime> time;  ///< Its own, or else that of a line just before it.
+  bool is_complete = false;
+};
+
 struct Log {
   std::vector<Origin> origins;
   std::vector<GroupRef> groups;
@@ -84,6 +91,7 @@ struct Log {
   std::vector<PlainLine> plain_lines;
   std::vector<TemplateId> usual_templates;  ///< The newest of those that are not new in `plain_lines`.
   std::vector<std::string> frameworks;      ///< As signatures/frameworks.cpp names them.
+  std::vector<CheckpointLine> checkpoints;  ///< The last few.
 };
 
 struct DumpGroup {
@@ -151,6 +159,9 @@ struct FileFacts {
 /// Keeps the log's observations whose index passes. A log that loses all of them is no log in which a rank was silent,
 /// and goes too.
 void keep_observations(FileFacts& facts, const std::function<bool(std::size_t)>& keep);
+
+/// The scheduler's id for the job, if the event states one.
+const std::string* job_id_in(const Event& event);
 
 /// A timestamp or a label alone does not make a file part of a job.
 bool tells_of_a_job(const FileFacts& facts);

@@ -183,6 +183,14 @@ struct Remark {
   bool follows_last_step = false;
 };
 
+/// The time that one attempt covers, by its logs.
+struct RunSpan {
+  std::optional<LogTime> first_stamp;
+  std::optional<LogTime> last_stamp;
+  std::optional<LogTime> written_at;  ///< When its files were last written, which gives stamps their year.
+  std::vector<std::pair<FileId, CheckpointLine>> checkpoints;
+};
+
 struct Job {
   std::vector<std::string> files;
   std::map<FileId, std::vector<FilePiece>> pieces;  ///< Of the logs that were rotated.
@@ -206,9 +214,11 @@ struct Job {
   std::vector<std::string> frameworks;
   int log_count = 0;
   int host_file_count = 0;
-  bool has_subgroups = false;     ///< Some group or communicator is not the default one.
-  bool layout_unclear = false;    ///< Some lines carry a local rank, and nothing says which node they are from.
-  bool recorder_was_off = false;  ///< Dumps were written, with nothing in them.
+  bool has_subgroups = false;         ///< Some group or communicator is not the default one.
+  bool layout_unclear = false;        ///< Some lines carry a local rank, and nothing says which node they are from.
+  bool recorder_was_off = false;      ///< Dumps were written, with nothing in them.
+  std::optional<std::string> job_id;  ///< The scheduler's.
+  RunSpan span;
 
   int size() const { return static_cast<int>(ranks.size()); }
   /// Whether a pid from a file of no known host may name a rank. In a large job some rank has any pid.

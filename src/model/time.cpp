@@ -74,6 +74,11 @@ LogTime LogTime::in_year_near(LogTime other) const {
   return in_year(year + chrono::years(lead.count() > 0 ? -1 : 1));
 }
 
+LogTime LogTime::in_year_before(LogTime written) const {
+  // A little under half a year, which leaves some days for zones and wrong clocks.
+  return in_year_near(written - chrono::days(180));
+}
+
 Duration LogTime::operator-(LogTime earlier) const {
   const chrono::seconds plain = as_utc() - earlier.as_utc();
   if (has_year() == earlier.has_year() && (has_year() || chrono::abs(plain) < chrono::days(1))) {
@@ -100,6 +105,12 @@ std::string LogTime::to_string() const {
   return fmt::format("{:02}-{:02} {:02}:{:02}:{:02}", static_cast<unsigned>(date.month()),
                      static_cast<unsigned>(date.day()), clock.hours().count(), clock.minutes().count(),
                      clock.seconds().count());
+}
+
+std::string LogTime::to_iso() const {
+  std::string text = fmt::format("{}-{}", static_cast<int>(date_of(as_utc()).year()), to_string());
+  std::ranges::replace(text, ' ', 'T');
+  return text;
 }
 
 std::string describe(Duration duration) {

@@ -37,6 +37,9 @@ class LogTime {
   /// With no year of its own, in the year that puts it nearest to `other`.
   LogTime in_year_near(LogTime other) const;
 
+  /// With no year of its own, in the last year in which it could have been logged to a file written at `written`.
+  LogTime in_year_before(LogTime written) const;
+
   /// The digits of the stamp, as if they were UTC. Only for a time with a year.
   std::chrono::sys_seconds as_utc() const;
 
@@ -48,6 +51,9 @@ class LogTime {
 
   /// "12-25 03:22:41".
   std::string to_string() const;
+
+  /// "2026-12-25T03:22:41". Only for a time with a year.
+  std::string to_iso() const;
 
  private:
   explicit LogTime(std::chrono::sys_seconds time);

@@ -19,14 +19,6 @@
 namespace culprit {
 namespace {
 
-Catalog load_catalog(const Options& options, std::vector<std::string> watched) {
-  std::vector<Signature> site;
-  for (const std::filesystem::path& path : options.pattern_files) {
-    append(site, parse_signatures(read_setting(path), path.string()));
-  }
-  return Catalog(std::move(site), "", std::move(watched));
-}
-
 /// The names are compared first, so that no other file costs a request.
 bool is_one_of(const InputFile& file, const std::vector<std::filesystem::path>& paths) {
   return std::ranges::any_of(paths, [&](const std::filesystem::path& path) {
@@ -115,18 +107,31 @@ std::vector<Placement> load_host_map(const Options& options) {
                           : std::vector<Placement>();
 }
 
-std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
-                              std::vector<std::filesystem::path> own_files, ReadMeter& meter,
-                              std::vector<std::string> watched) {
-  const Catalog catalog = load_catalog(options, std::move(watched));
+Catalog load_catalog(const Options& options, std::vector<std::string> watched) {
+  std::vector<Signature> site;
+  for (const std::filesystem::path& path : options.pattern_files) {
+    append(site, parse_signatures(read_setting(path), path.string()));
+  }
+  return Catalog(std::move(site), "", std::move(watched));
+}
+
+Discovery list_inputs(const std::vector<std::filesystem::path>& paths, const Options& options,
+                      std::vector<std::filesystem::path> own_files) {
   append(own_files, options.pattern_files);
-  const std::vector<Placement> placements = load_host_map(options);
-  if (options.host_map) {
-    own_files.push_back(*options.host_map);
+  for (const std::optional<std::filesystem::path>& setting : {options.host_map, options.missing_nodes}) {
+    if (setting) {
+      own_files.push_back(*setting);
+    }
   }
   Discovery found = discover(paths);
   std::erase_if(found.files,
                 [&](const InputFile& file) { return is_excluded(file.name, options) || is_one_of(file, own_files); });
+  std::erase_if(found.skipped, [&](const Skipped& skipped) { return !is_selected(skipped.file, options); });
+  return found;
+}
+
+std::vector<FileFacts> read_inputs(Discovery found, const Catalog& catalog, const std::vector<Placement>& placements,
+                                   const Options& options, ReadMeter& meter) {
   meter.files = found.files.size();
   std::vector<FileFacts> files;
   files.reserve(found.files.size());
@@ -134,9 +139,7 @@ std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, c
     std::ranges::move(std::exchange(result, {}), std::back_inserter(files));
   }
   for (const Skipped& skipped : found.skipped) {
-    if (is_selected(skipped.file, options)) {
-      files.push_back({.name = skipped.file, .problems = {skipped.reason}});
-    }
+    files.push_back({.name = skipped.file, .problems = {skipped.reason}});
   }
   settle_digest_names(files);
   if (options.host_map) {
@@ -146,6 +149,14 @@ std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, c
     options.log(printable(fmt::format("{}: {}", files[index].name, describe_reading(files[index]))));
   }
   return files;
+}
+
+std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
+                              std::vector<std::filesystem::path> own_files, ReadMeter& meter,
+                              std::vector<std::string> watched) {
+  const Catalog catalog = load_catalog(options, std::move(watched));
+  const std::vector<Placement> placements = load_host_map(options);
+  return read_inputs(list_inputs(paths, options, std::move(own_files)), catalog, placements, options, meter);
 }
 
 }  // namespace culprit

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "culprit/analyze.hpp"
+#include "input/discover.hpp"
 #include "input/file.hpp"
+#include "logs/catalog.hpp"
 #include "model/facts.hpp"
 
 namespace culprit {
@@ -16,6 +18,13 @@ std::string read_setting(const std::filesystem::path& path);
 
 /// Throws InputError.
 std::vector<Placement> load_host_map(const Options& options);
+Catalog load_catalog(const Options& options, std::vector<std::string> watched = {});
+
+/// The two halves of gather().
+Discovery list_inputs(const std::vector<std::filesystem::path>& paths, const Options& options,
+                      std::vector<std::filesystem::path> own_files = {});
+std::vector<FileFacts> read_inputs(Discovery found, const Catalog& catalog, const std::vector<Placement>& placements,
+                                   const Options& options, ReadMeter& meter);
 
 /// The facts of every file under the paths, in an order that does not depend on the threads. `own_files` are the
 /// command's own, and are passed over where they lie among the job's. `watched` is as Catalog takes it. Throws

@@ -1,5 +1,7 @@
 #include "pipeline/no_job.hpp"
 
+#include <algorithm>
+
 #include "util/format.hpp"
 #include "util/text.hpp"
 
@@ -43,10 +45,18 @@ std::string in_brief(const Paths& paths, const std::vector<FileFacts>& files) {
   return headline(paths, files) + (problems.empty() ? "" : " " + problems.front());
 }
 
+bool holds_sound_log(const std::vector<FileFacts>& files) {
+  const auto is_damaged = [](const FileFacts& facts) {
+    return std::ranges::any_of(facts.problems, [&](const std::string& problem) { return is_damage(facts, problem); });
+  };
+  return std::ranges::none_of(files, is_damaged) &&
+         std::ranges::any_of(files, [](const FileFacts& facts) { return facts.log && !facts.log->last_lines.empty(); });
+}
+
 }  // namespace
 
 NoJobError::NoJobError(const Paths& paths, const std::vector<FileFacts>& files)
-    : InputError(in_full(paths, files)), brief_(in_brief(paths, files)) {}
+    : InputError(in_full(paths, files)), has_sound_log_(holds_sound_log(files)), brief_(in_brief(paths, files)) {}
 
 std::string NoJobError::briefly(const std::exception& error) {
   const auto* no_job = dynamic_cast<const NoJobError*>(&error);

@@ -17,7 +17,11 @@ class NoJobError : public InputError {
   /// Any error on one line, for a list of jobs.
   static std::string briefly(const std::exception& error);
 
+  /// Whether a log with some text was read, and no file was damaged.
+  bool has_sound_log() const { return has_sound_log_; }
+
  private:
+  bool has_sound_log_;
   std::runtime_error brief_;  ///< A string that copies without throwing.
 };
 

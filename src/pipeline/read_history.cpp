@@ -1,14 +1,16 @@
+#include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "culprit/history.hpp"
+#include "history/cost_summary.hpp"
+#include "history/duplicates.hpp"
 #include "history/judge.hpp"
+#include "history/run_time.hpp"
 #include "history/saved_report.hpp"
 #include "input/archive.hpp"
 #include "input/file.hpp"
 #include "input/file_kind.hpp"
-#include "pipeline/gather.hpp"
-#include "pipeline/no_job.hpp"
+#include "pipeline/many_jobs.hpp"
 #include "util/format.hpp"
 #include "util/text.hpp"
 
@@ -18,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 using Nodes = std::map<std::string, std::string>;
 
-std::optional<Diagnosis> read_if_report(Stream& stream, const Nodes& nodes) {
+std::optional<Diagnosis> read_if_report(Stream& stream, const Nodes& nodes, const fs::path& path) {
   constexpr std::size_t largest = std::size_t{1} << 30U;
   if (classify("", stream.peek(head_size)) != FileKind::json_report) {
     return std::nullopt;
@@ -28,80 +30,132 @@ std::optional<Diagnosis> read_if_report(Stream& stream, const Nodes& nodes) {
   if (!text) {
     throw InputError("is too large to be a report");
   }
-  return read_saved_report(*text, nodes);
+  return read_saved_report(*text, nodes, last_written(path));
 }
 
-Diagnosis read_job(const fs::path& path, const Options& options, const Nodes& nodes) {
-  std::optional<Diagnosis> saved;
-  if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
-    File file(path);
-    Stream stream = file.stream();
-    ExpansionGuard guard(options.limits.expansion);
-    Stream counted = guard.count_input(stream);
-    if (is_compressed(counted.peek(head_size)) && classify("", counted.peek(head_size)) != FileKind::digest) {
-      Stream unpacked = decompress(counted, guard).stream;
-      saved = read_if_report(unpacked, nodes);
-    } else {
-      saved = read_if_report(counted, nodes);
+std::optional<Diagnosis> read_saved(const fs::path& path, const Limits& limits, const Nodes& nodes) {
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) {
+    return std::nullopt;
+  }
+  File file(path);
+  Stream stream = file.stream();
+  ExpansionGuard guard(limits.expansion);
+  Stream counted = guard.count_input(stream);
+  if (is_compressed(counted.peek(head_size)) && classify("", counted.peek(head_size)) != FileKind::digest) {
+    Stream unpacked = decompress(counted, guard).stream;
+    return read_if_report(unpacked, nodes, path);
+  }
+  return read_if_report(counted, nodes, path);
+}
+
+/// All that is kept of a job while the others are read.
+struct JobRecord {
+  JobOrder order;
+  std::chrono::sys_seconds ended;
+  std::string name;
+  std::optional<std::string> id;
+  std::vector<Attempt> runs;  ///< Those in the period.
+  std::optional<Skipped> problem;
+  Scheduler scheduler = Scheduler::unknown;
+  bool is_saved_report = false;
+};
+
+bool lies_in(const Period& period, std::chrono::sys_seconds time) {
+  return time >= period.since.value_or(time) && time <= period.until.value_or(time);
+}
+
+JobRecord make_record(const JobOrder& order, const FoundJob& job, JobResult& result, const Period& period) {
+  JobRecord record{.order = order, .ended = result.ended, .name = job.name, .is_saved_report = result.is_saved_report};
+  if (!result.diagnosis) {
+    // Most of a cluster's jobs may be other work, and one reason for all lets the report fold them.
+    const bool is_other_work = result.has_sound_log && job.is_one_of_several;
+    if (lies_in(period, result.ended)) {
+      record.problem = {printable(job.name), is_other_work ? "shows no PyTorch job" : printable(result.error),
+                        !is_other_work};
     }
+    return record;
   }
-  return saved ? std::move(*saved) : analyze({path}, options);
+  record.id = result.diagnosis->job_id;
+  record.scheduler = result.diagnosis->scheduler;
+  record.runs = std::move(result.diagnosis->attempts);
+  std::erase_if(record.runs, [&](const Attempt& run) {
+    return !lies_in(period, time_of(run, period.log_zone).value_or(result.ended));
+  });
+  return record;
 }
 
-/// A job's folder and its saved report are one incident.
-auto identity_of(const Attempt& attempt) {
-  std::vector<std::pair<std::optional<int>, std::optional<std::string>>> culprits;
-  culprits.reserve(attempt.culprits.size());
-  for (const Party& culprit : attempt.culprits) {
-    culprits.emplace_back(culprit.rank, culprit.host);
+/// The order of the paths is taken for that in time, unless some path holds several jobs.
+void sort_oldest_first(std::vector<JobRecord>& records) {
+  std::ranges::sort(records, {}, &JobRecord::order);
+  if (std::ranges::any_of(records, [](const JobRecord& record) { return record.order.second > 0; })) {
+    std::ranges::stable_sort(records, {}, &JobRecord::ended);
   }
-  return std::tuple(attempt.noticed_at, attempt.last_step, attempt.attempt, attempt.test, culprits, attempt.nodes,
-                    attempt.first_reporter);
 }
 
-}  // namespace
-
-History read_history(const std::vector<fs::path>& jobs, const Options& options) {
-  Nodes nodes;
-  for (const Placement& placement : load_host_map(options)) {
-    nodes[std::string(without_domain(placement.host))] = placement.node;
-  }
+History sum_up(std::vector<JobRecord> records, const Period& period) {
   std::vector<Incident> incidents;
   std::vector<Skipped> skipped;
-  std::map<decltype(identity_of({})), std::string> seen;
+  SeenIncidents seen;
+  CostAdder costs(period.log_zone);
   Scheduler scheduler = Scheduler::unknown;
   int read = 0;
-  for (const fs::path& path : jobs) {
-    const std::string name = path.string();
-    Diagnosis diagnosis;
-    try {
-      diagnosis = read_job(path, options, nodes);
-    } catch (const std::runtime_error& error) {
-      skipped.push_back({name, NoJobError::briefly(error), true});
+  int outside = 0;
+  for (JobRecord& record : records) {
+    if (record.problem) {
+      skipped.push_back(std::move(*record.problem));
       continue;
     }
-    ++read;
-    scheduler = diagnosis.scheduler == Scheduler::unknown ? scheduler : diagnosis.scheduler;
-    for (Attempt& attempt : diagnosis.attempts) {
-      if (!is_incident(attempt)) {
+    ++(record.runs.empty() ? outside : read);
+    scheduler = record.scheduler == Scheduler::unknown ? scheduler : record.scheduler;
+    for (Attempt& run : std::exchange(record.runs, {})) {
+      Incident incident{record.name, std::move(run), record.id};
+      const bool has_failed = is_incident(incident.attempt);
+      if (const auto first = has_failed ? seen.find_or_add(incident, record.is_saved_report) : std::nullopt) {
+        skipped.push_back({record.name, "tells of the same incident as " + *first});
         continue;
       }
-      if (const auto [first, is_new] = seen.try_emplace(identity_of(attempt), name); !is_new) {
-        skipped.push_back({name, "tells of the same incident as " + first->second});
-        continue;
+      costs.add(incident.attempt, read);
+      if (has_failed) {
+        incidents.push_back(std::move(incident));
       }
-      incidents.push_back({name, std::move(attempt)});
     }
   }
-  if (read == 0) {
+  if (read == 0 && outside == 0) {
     throw InputError(skipped.empty() ? "no job was given"
                                      : printable(fmt::format("no job could be read; {}: {}", skipped.front().file,
                                                              skipped.front().reason)));
   }
   History history = judge_incidents(std::move(incidents), scheduler).history;
+  history.summary = read == 0 ? "No job was read that ran in this period." : history.summary;
   history.jobs = read;
+  history.jobs_outside_period = outside;
   history.skipped = std::move(skipped);
+  history.cost = costs.finish();
   return history;
+}
+
+}  // namespace
+
+History read_history(const std::vector<fs::path>& jobs, const Options& options) {
+  // To cut a log at the period's edge would change its verdict and its cost.
+  Options whole_logs = options;
+  whole_logs.period = {.log_zone = options.period.log_zone};
+  const JobReader reader(whole_logs);
+  Nodes nodes;
+  for (const Placement& placement : reader.placements()) {
+    nodes[std::string(without_domain(placement.host))] = placement.node;
+  }
+  std::vector<JobRecord> records;
+  for_each_job(
+      jobs, reader,
+      [&](const JobOrder& order, const FoundJob& job, JobResult& result) {
+        // A path that leads nowhere has no time, and is a mistake in any period.
+        records.push_back(
+            make_record(order, job, result, result.diagnosis || job.is_one_of_several ? options.period : Period()));
+      },
+      [&](const fs::path& path) { return read_saved(path, options.limits, nodes); });
+  sort_oldest_first(records);
+  return sum_up(std::move(records), options.period);
 }
 
 }  // namespace culprit

@@ -1,7 +1,7 @@
-
 #include <algorithm>
 
 #include "culprit/history.hpp"
+#include "report/history_tables.hpp"
 #include "report/sections.hpp"
 #include "util/format.hpp"
 #include "util/ranges.hpp"
@@ -9,23 +9,6 @@
 
 namespace culprit {
 namespace {
-
-std::string describe_culprits(const Attempt& attempt) {
-  std::vector<int> ranks = ranks_in(attempt.culprits);
-  std::vector<std::string> hosts;
-  for (const Party& culprit : attempt.culprits) {
-    if (culprit.host) {
-      hosts.push_back(culprit.node.value_or(*culprit.host));
-    }
-  }
-  sort_unique(ranks);
-  sort_unique(hosts);
-  const std::string place = hosts.size() == 1 ? hosts.front() : counted(hosts.size(), "host");
-  if (ranks.empty()) {
-    return hosts.empty() ? "-" : place;
-  }
-  return name_ranks(ranks) + (hosts.empty() ? "" : " on " + place);
-}
 
 /// The ends that all paths share tell nothing apart.
 std::vector<std::string> name_jobs(const std::vector<Incident>& incidents) {
@@ -44,7 +27,8 @@ std::vector<std::string> name_jobs(const std::vector<Incident>& incidents) {
   std::vector<std::string> names;
   for (const Incident& incident : incidents) {
     const std::string name =
-        incident.job.substr(0, std::max(start + 1, incident.job.size() - tail.size())).substr(start);
+        incident.job_id ? *incident.job_id
+                        : incident.job.substr(0, std::max(start + 1, incident.job.size() - tail.size())).substr(start);
     names.push_back(incident.attempt.attempt == 0 ? name : fmt::format("{} #{}", name, incident.attempt.attempt));
   }
   return names;
@@ -64,6 +48,21 @@ void write_incidents(Page& page, const std::vector<Incident>& incidents) {
           spaced(to_string(attempt.cause))}});
   }
   page.table(rows);
+}
+
+void write_cost(Page& page, const History& history) {
+  constexpr std::size_t most_causes = 16;
+  constexpr std::size_t most = 8;
+  page.blank();
+  for (const std::string& sentence : describe_cost(history)) {
+    page.paragraph("", sentence);
+  }
+  write_heading(page, "Cost by cause");
+  page.table(table_of_causes(history.cost, most_causes));
+  write_heading(page, "Cost by fingerprint");
+  page.table(table_of_fingerprints(history.cost, most));
+  write_heading(page, "Cost by node");
+  page.table(table_of_nodes(history, most));
 }
 
 void write_recurring(Page& page, const History& history) {
@@ -97,12 +96,13 @@ void write_text(std::ostream& out, const History& history, const TextOptions& op
   if (!history.incidents.empty()) {
     page.blank();
     page.table({{{"action", describe_plan(history.plan)}}});
+    write_cost(page, history);
     write_incidents(page, history.incidents);
     write_recurring(page, history);
   }
   write_steps(page, history.next_steps, history.commands);
   page.blank();
-  page.line(fmt::format("Read {}.", counted(history.jobs, "job")));
+  page.line(describe_reading(history));
   write_skipped(page, history.skipped, most_skipped);
 }
 

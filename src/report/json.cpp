@@ -1,8 +1,11 @@
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <sstream>
 
 #include "culprit/entries.hpp"
+#include "culprit/gate.hpp"
 #include "culprit/history.hpp"
 #include "culprit/live.hpp"
 #include "culprit/report.hpp"
@@ -63,6 +66,21 @@ Json to_list(const std::vector<T>& items) {
   return list;
 }
 
+Json to_json(const Times& times) {
+  return {{"started", to_json(times.started)},
+          {"stuck", to_json(times.stuck)},
+          {"noticed", to_json(times.noticed)},
+          {"ended", to_json(times.ended)}};
+}
+
+Json to_json(const Cost& cost) {
+  return {{"gpus", to_json(cost.gpus)},
+          {"is_lower_bound", cost.is_lower_bound},
+          {"idle_gpu_seconds", to_json(cost.idle_gpu_seconds)},
+          {"lost_gpu_seconds", to_json(cost.lost_gpu_seconds)},
+          {"unsaved_gpu_seconds", to_json(cost.unsaved_gpu_seconds)}};
+}
+
 Json to_json(const Attempt& attempt) {
   return {{"attempt", attempt.attempt},
           {"test", to_json(attempt.test)},
@@ -80,7 +98,9 @@ Json to_json(const Attempt& attempt) {
           {"retry", to_string(attempt.plan.retry)},
           {"drain", to_list(attempt.plan.drain)},
           {"exclude", to_list(attempt.plan.exclude)},
-          {"nodes", to_list(attempt.nodes)}};
+          {"nodes", to_list(attempt.nodes)},
+          {"times", to_json(attempt.times)},
+          {"cost", to_json(attempt.cost)}};
 }
 
 Json to_json(const Evidence& evidence) {
@@ -145,7 +165,8 @@ Json to_json(const Coverage& coverage) {
           {"host_files", coverage.host_files},
           {"ranks_without_log", coverage.ranks_without_log},
           {"ranks_without_dump", coverage.ranks_without_dump},
-          {"logs_begun_mid_run", to_list(coverage.logs_begun_mid_run)}};
+          {"logs_begun_mid_run", to_list(coverage.logs_begun_mid_run)},
+          {"missing_nodes", to_list(coverage.missing_nodes)}};
 }
 
 Json to_json(const RankStatus& status) {
@@ -224,9 +245,49 @@ Json to_json(const Decision& decision) {
 }
 
 Json to_json(const Incident& incident) {
-  Json json = {{"job", to_json(incident.job)}};
+  Json json = {{"job", to_json(incident.job)}, {"job_id", to_json(incident.job_id)}};
   json.update(to_json(incident.attempt));
   return json;
+}
+
+Json to_json(const Tally& tally) {
+  return {{"jobs", tally.jobs},
+          {"incidents", tally.incidents},
+          {"lost_gpu_seconds", to_json(tally.lost_gpu_seconds)},
+          {"idle_gpu_seconds", to_json(tally.idle_gpu_seconds)},
+          {"unsaved_gpu_seconds", to_json(tally.unsaved_gpu_seconds)},
+          {"without_lost", tally.without_lost},
+          {"without_unsaved", tally.without_unsaved},
+          {"lower_bounds", tally.lower_bounds}};
+}
+
+Json to_json(const CostGroup& group) {
+  Json json = {{"name", to_json(group.name)}};
+  json.update(to_json(group.tally));
+  return json;
+}
+
+Json to_json(const NodeCost& node) {
+  const auto rounded = [](double share) { return std::round(share * 1e6) / 1e6; };
+  Json json = to_json(CostGroup{node.node, node.tally});
+  json.update(
+      {{"runs", node.runs}, {"blame_share", rounded(node.blame_share)}, {"run_share", rounded(node.run_share)}});
+  return json;
+}
+
+Json to_json(const GateJob& job) {
+  constexpr std::array outcomes = {"pass", "known", "fail", "broken"};
+  Json failures = Json::array();
+  for (const GateFailure& failure : job.failures) {
+    Json& json = failures.emplace_back(to_json(failure.attempt));
+    json["known"] = failure.excused;
+    json["exit_code"] = failure.exit_code != 0 ? Json(failure.exit_code) : Json();
+  }
+  return {{"job", to_json(job.job)},
+          {"job_id", to_json(job.job_id)},
+          {"outcome", outcomes.at(static_cast<std::size_t>(job.outcome))},
+          {"summary", to_json(job.summary)},
+          {"failures", std::move(failures)}};
 }
 
 Json to_json(const Offender& offender) {
@@ -338,6 +399,9 @@ void write_json(std::ostream& out, const Diagnosis& diagnosis) {
   report.member("attempt", diagnosis.attempt);
   report.member("attempts", diagnosis.attempts);
   report.member("timeline", diagnosis.timeline);
+  report.member("job_id", diagnosis.job_id);
+  report.member("times", diagnosis.times);
+  report.member("cost", diagnosis.cost);
   report.member("waits", diagnosis.waits);
   report.member("evidence", diagnosis.evidence);
   report.member("known_error", diagnosis.known_error);
@@ -381,9 +445,33 @@ void write_json(std::ostream& out, const History& history) {
   report.member("next_steps", history.next_steps);
   report.member("commands", history.commands);
   report.member("jobs", history.jobs);
+  report.member("jobs_outside_period", history.jobs_outside_period);
+  report.member("total", history.cost.total);
+  report.member("mtbf_seconds", history.cost.mtbf_seconds);
+  report.member("mean_gap_seconds", history.cost.mean_gap_seconds);
+  report.member("by_cause", history.cost.by_cause);
+  report.member("by_fingerprint", history.cost.by_fingerprint);
+  report.member("by_node", history.cost.by_node);
   report.member("skipped", history.skipped);
   report.member("incidents", history.incidents);
   report.finish();
+}
+
+void write_json(std::ostream& out, const GateResult& result) {
+  std::ostringstream text;
+  ObjectWriter report(text);
+  report.member("schema", schema_version);
+  report.member("exit_status", result.exit_status());
+  report.member("jobs", result.jobs);
+  report.member("no_longer_seen", result.gone);
+  report.finish();
+  // GitHub's runner obeys "##[command]" anywhere in a line. The escape means the same to a parser.
+  std::string_view rest = text.view();
+  for (std::size_t at = rest.find("##["); at != std::string_view::npos; at = rest.find("##[")) {
+    out << rest.substr(0, at) << R"(##\u005b)";
+    rest.remove_prefix(at + 3);
+  }
+  out << rest;
 }
 
 void write_json(std::ostream& out, const Lineup& lineup) {

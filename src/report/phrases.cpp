@@ -73,7 +73,7 @@ std::string describe_failure(const Diagnosis& diagnosis) {
   if (timeline.last_step) {
     text += fmt::format(", after step {}", *timeline.last_step);
   }
-  return timeline.idle_gpu_seconds ? text + "; " + describe_idle_time(*timeline.idle_gpu_seconds) + " idle" : text;
+  return timeline.idle_gpu_seconds > 0 ? text + "; " + describe_idle_time(*timeline.idle_gpu_seconds) + " idle" : text;
 }
 
 std::string list_nodes(const std::vector<HostOrder>& hosts) { return join(transformed(hosts, &HostOrder::node), ", "); }

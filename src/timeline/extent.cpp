@@ -35,6 +35,22 @@ std::optional<LogTime> last_stamp(const AttributedLog& log) {
   return has_own_clock(log) ? last : std::nullopt;
 }
 
+RunSpan find_span(const AttemptLogs& logs, std::optional<std::chrono::sys_seconds> written_at) {
+  RunSpan span{.written_at = written_at ? std::optional(LogTime::from_utc(*written_at)) : std::nullopt};
+  for (const AttributedLog& log : logs) {
+    span.first_stamp = earlier_of(span.first_stamp, first_stamp(log));
+    span.last_stamp = later_of(span.last_stamp, last_stamp(log));
+    const bool is_only_attempt = log.lines.size() == log.content->observations.size();
+    for (const CheckpointLine& checkpoint : log.content->checkpoints) {
+      if (is_only_attempt || (!log.lines.empty() && checkpoint.line >= log.lines.front().observation->line &&
+                              checkpoint.line <= log.lines.back().observation->line)) {
+        span.checkpoints.emplace_back(log.file, checkpoint);
+      }
+    }
+  }
+  return span;
+}
+
 std::optional<LogTime> issued_at(const Observation& observation) {
   const auto* timeout = std::get_if<Timeout>(&observation.event);
   const bool is_known = timeout != nullptr && timeout->ran_for && !timeout->repeated && observation.time;

@@ -15,6 +15,9 @@ std::optional<LogTime> start_of(const Observation& observation);
 std::optional<LogTime> first_stamp(const AttributedLog& log);
 std::optional<LogTime> last_stamp(const AttributedLog& log);
 
+/// The stamps and checkpoints of one attempt's logs.
+RunSpan find_span(const AttemptLogs& logs, std::optional<std::chrono::sys_seconds> written_at);
+
 /// When the collective of a timeout's own line was issued. Nothing for any other line.
 std::optional<LogTime> issued_at(const Observation& observation);
 

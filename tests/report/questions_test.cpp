@@ -98,9 +98,9 @@ TEST(Steps, AreListedWithTheSlowestRankFirst) {
 
 TEST(Ranks, HaveTheirLocalRankAndCoordinates) {
   const Party culprit = analyze_files(load_case("nccl-2.10-host-stall-tp-pp-dp")).culprits.at(0);
-  EXPECT_EQ(culprit.rank, 5);
-  EXPECT_EQ(culprit.local_rank, 1);
-  EXPECT_THAT(culprit.coordinates, testing::FieldsAre(1, 1, 0));
+  EXPECT_EQ(culprit.rank, 6);
+  EXPECT_EQ(culprit.local_rank, 2);
+  EXPECT_THAT(culprit.coordinates, testing::FieldsAre(0, 1, 1));
 }
 
 TEST(Story, SaysWhyARankIsOrIsNotTheCulprit) {

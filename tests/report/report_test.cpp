@@ -137,7 +137,7 @@ TEST(Advice, GoesByHowTheCulpritDied) {
   };
   EXPECT_THAT(first_step("srun: error: node1: task 2: Out Of Memory\n"), HasSubstr("host memory"));
   EXPECT_THAT(first_step(traceback(2, "torch.OutOfMemoryError: CUDA out of memory")), HasSubstr("smaller batch"));
-  EXPECT_THAT(first_step("srun: error: node1: task 2: Segmentation fault\n"), HasSubstr("library that crashed"));
+  EXPECT_THAT(first_step("srun: error: node1: task 2: Segmentation fault\n"), HasSubstr("PYTHONFAULTHANDLER=1"));
   EXPECT_THAT(first_step("srun: error: node1: task 2: Killed\n"), HasSubstr("OOM killer"));
 }
 

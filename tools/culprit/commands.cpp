@@ -10,10 +10,11 @@ std::vector<Subcommand> all_commands() {
        .examples = R"(
   culprit job-48213/                    a folder of logs and flight-recorder dumps
   culprit slurm-48213.out dumps/        several paths that belong to one job
+  culprit /shared/logs/ --last          the newest job there that failed; or --job 48213
   kubectl logs trainer-0 | culprit -    standard input
   culprit job-48213/ --format json      for a script
   culprit job-48213/ --format html -o report.html)",
-       .exit_status = "0 a report was written; 2 wrong usage, or nothing readable.",
+       .exit_status = "0 a report was written; 2 wrong usage, nothing readable, or several jobs.",
        .blank = AnalyzeRequest()},
       {.name = "timeline",
        .arguments = "PATH...",
@@ -35,9 +36,12 @@ std::vector<Subcommand> all_commands() {
        .blank = DigestRequest()},
       {.name = "history",
        .arguments = "JOB...",
-       .gist = "what recurs across incidents, and which host is behind them",
-       .description = "Says what recurs across incidents: a host, a GPU, a rank number or a fingerprint.",
+       .gist = "what many jobs' failures cost, and which host is behind them",
+       .description =
+           "Says what the failures of many jobs cost, and what recurs: a host, a GPU, a rank or a fingerprint.",
        .examples = R"(
+  culprit history /shared/logs/ --since 7d     every job in that folder
+  culprit history /shared/logs/ --since 7d --format html -o week.html
   culprit history runs/*/                      each folder is one job; give the oldest first
   culprit history reports/*.json --format json | jq -r '.drain[].node')",
        .exit_status = "0 a report was written; 2 wrong usage, or no job was readable.",
@@ -48,6 +52,7 @@ std::vector<Subcommand> all_commands() {
        .description = "Passes or fails archived jobs in CI.",
        .examples = R"(
   culprit gate artifacts/*/ --junit culprit.xml
+  culprit gate nightly/ --fail-on straggler --format json
   culprit gate run.tar.gz --exit-code "$code" --fail-on fix_job,hang
   culprit gate artifacts/*/ --write-baseline known.json      then --baseline known.json)",
        .exit_status = "0 nothing to fail on; 1 a job failed the gate; 2 wrong usage, a job with nothing readable, or "

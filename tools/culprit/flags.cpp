@@ -98,15 +98,9 @@ void add_input(CLI::App& app, Input& input, const std::string& paths_help, const
       ->group(unusual_input);
 }
 
-void add_selection(CLI::App& app, Options& options, PeriodFlags& period) {
-  app.add_option("--job", options.job, "The scheduler's job id, where the logs state several")
-      ->type_name("ID")
-      ->group(one_incident);
-  app.add_option("--attempt", options.attempt, "One run of a job that restarted, or one test, counted from 0")
-      ->type_name("N")
-      ->group(one_incident);
+void add_period(CLI::App& app, PeriodFlags& period) {
   app.add_option("--since", period.since,
-                 "Leave out what is older: '2026-01-05 03:00', in the logs' zone or with its own")
+                 "Leave out what is older: 7d, 12h, or '2026-01-05 03:00' in the logs' zone or with its own")
       ->type_name("TIME")
       ->group(one_incident);
   app.add_option("--until", period.until, "Leave out what is newer")->type_name("TIME")->group(one_incident);
@@ -124,6 +118,23 @@ void add_comparison(CLI::App& app, Options& options) {
       ->type_name("PATH");
 }
 
+CLI::Option* add_job(CLI::App& app, Options& options) {
+  return app.add_option("--job", options.job, "One of several jobs, by the scheduler's id or the name of its folder")
+      ->type_name("ID")
+      ->group(one_incident);
+}
+
+void add_selection(CLI::App& app, Options& options, PeriodFlags& period) {
+  CLI::Option* job = add_job(app, options);
+  app.add_flag("--last", options.last_failed, "The newest of several jobs that failed")
+      ->group(one_incident)
+      ->excludes(job);
+  app.add_option("--attempt", options.attempt, "One run of a job that restarted, or one test, counted from 0")
+      ->type_name("N")
+      ->group(one_incident);
+  add_period(app, period);
+}
+
 void add_layout(CLI::App& app, Options& options) {
   const CLI::Validator positive = between(1, 1 << 24);
   app.add_option("--world-size", options.world_size, "How many ranks the job had, where no file says")
@@ -137,13 +148,14 @@ void add_layout(CLI::App& app, Options& options) {
       ->group(unusual_input);
 }
 
-void add_output(CLI::App& app, Output& output, bool is_diagnosis = false) {
-  std::vector<std::string> formats = {"text", "json"};
-  if (is_diagnosis) {
-    formats.clear();
-    std::ranges::transform(report_formats(), std::back_inserter(formats),
-                           [](const ReportFormat& format) { return std::string(format.name); });
-  }
+std::vector<std::string> formats_of_a_job() {
+  std::vector<std::string> formats;
+  std::ranges::transform(report_formats(), std::back_inserter(formats),
+                         [](const ReportFormat& format) { return std::string(format.name); });
+  return formats;
+}
+
+void add_output(CLI::App& app, Output& output, const std::vector<std::string>& formats = {"text", "json"}) {
   add_choice(
       app, "--format", formats, [&output](const std::string& name) { output.format = name; },
       "The report's form (default: text)");
@@ -175,7 +187,7 @@ void add_seconds(CLI::App& app, const std::string& flag, std::chrono::seconds& s
 }  // namespace
 
 void add_flags(CLI::App& app, AnalyzeRequest& request) {
-  add_output(app, request.output, true);
+  add_output(app, request.output, formats_of_a_job());
   app.add_flag("--all-ranks", request.output.unfolded, "Show a row for each rank and group");
   app.add_flag("--why", request.output.why, "Add to the text what each rule found, or why it declined");
   app.add_option("--rank", request.input.options.story_of,
@@ -183,16 +195,21 @@ void add_flags(CLI::App& app, AnalyzeRequest& request) {
       ->type_name("N")
       ->check(between(0, 1 << 24));
   add_comparison(app, request.input.options);
-  add_input(app, request.input, "Files, folders, archives and digests of one job; - is standard input");
+  add_input(app, request.input, "Files, folders, archives, digests and dump prefixes; - is standard input");
   add_selection(app, request.input.options, request.period);
   add_layout(app, request.input.options);
+  app.add_option_function<std::string>(
+         "--missing-nodes", [&](const std::string& file) { request.input.options.missing_nodes = file; },
+         "The nodes from which nothing could be collected, one a line, for the JSON report")
+      ->type_name("FILE")
+      ->group(unusual_input);
 }
 
 void add_flags(CLI::App& app, TimelineRequest& request) {
   add_output(app, request.output);
   app.add_flag("--all", request.output.unfolded, "Show more than the first 200 lines");
   add_comparison(app, request.input.options);
-  add_input(app, request.input, "Files, folders, archives and digests of one job; - is standard input");
+  add_input(app, request.input, "Files, folders, archives, digests and dump prefixes; - is standard input");
   add_selection(app, request.input.options, request.period);
   add_layout(app, request.input.options);
 }
@@ -207,9 +224,10 @@ void add_flags(CLI::App& app, DigestRequest& request) {
 }
 
 void add_flags(CLI::App& app, HistoryRequest& request) {
-  add_output(app, request.output);
-  add_input(app, request.input, "One for each job: a folder, an archive, a digest, a log or a saved JSON report",
+  add_output(app, request.output, {"text", "json", "csv", "html"});
+  add_input(app, request.input, "A folder of jobs, or one job: a folder, an archive, a digest, a log or a saved report",
             "JOB");
+  add_period(app, request.period);
 }
 
 void add_flags(CLI::App& app, EntriesRequest& request) {
@@ -231,6 +249,7 @@ void add_flags(CLI::App& app, EntriesRequest& request) {
   app.add_option("--attempt", request.input.options.attempt, "One run of a job that restarted")->type_name("N");
   add_output(app, request.output);
   add_input(app, request.input, "The dumps of one job, and any logs");
+  add_job(app, request.input.options);
 }
 
 void add_flags(CLI::App& app, GateRequest& request) {
@@ -238,8 +257,12 @@ void add_flags(CLI::App& app, GateRequest& request) {
       ->type_name("A,B")
       ->allow_extra_args(false)
       ->delimiter(',');
-  app.add_option("--exit-code", request.gate.exit_code,
-                 "The job's own; if not 0, a job that shows no failure counts as failure 'unknown'")
+  const auto set_exit_code = [&](int code) {
+    request.gate.exit_code = code;
+    request.gate.is_exit_code_known = true;
+  };
+  app.add_option_function<int>("--exit-code", set_exit_code,
+                               "The job's own; if not 0, a job that shows no failure counts as failure 'unknown'")
       ->type_name("N")
       ->check([](const std::string& code) { return code.empty() ? "is empty" : ""; });
   CLI::Option* baseline = app.add_option_function<std::string>(
@@ -249,7 +272,8 @@ void add_flags(CLI::App& app, GateRequest& request) {
       ->type_name("FILE")
       ->excludes(baseline->type_name("FILE"));
   app.add_option("--junit", request.junit, "Also write JUnit XML")->type_name("FILE");
-  add_input(app, request.input, "One for each job: a folder, an archive or a file", "JOB");
+  add_output(app, request.output);
+  add_input(app, request.input, "A folder of jobs, or one job: a folder, an archive or a file", "JOB");
 }
 
 void add_flags(CLI::App& app, DoctorRequest& request) {
@@ -279,7 +303,7 @@ void add_flags(CLI::App& app, SnapshotRequest& request) {
          "Also save what was seen, for a verdict across nodes")
       ->type_name("FILE");
   app.add_option("--host", snapshot.host, "This node's name (default: its host name)")->type_name("NAME");
-  add_output(app, request.output, true);
+  add_output(app, request.output, formats_of_a_job());
 }
 
 void add_flags(CLI::App& app, SuperviseRequest& request) {

@@ -18,6 +18,10 @@ std::string describe(const Activity& activity) {
   }
   constexpr std::size_t width = 24;
   const auto done = static_cast<std::size_t>(activity.share_read * width);
+  if (activity.jobs > 1) {
+    return fmt::format("Reading [{:<{}}] {:3.0f}%  {} MB of {} jobs", std::string(done, '='), width,
+                       100 * activity.share_read, activity.bytes_read / 1'000'000, activity.jobs);
+  }
   return fmt::format("{} [{:<{}}] {:3.0f}%  {} MB of {} file{}", activity.share_read < 1 ? "Reading" : "Working",
                      std::string(done, '='), width, 100 * activity.share_read, activity.bytes_read / 1'000'000,
                      activity.files, activity.files == 1 ? "" : "s");

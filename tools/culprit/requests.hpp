@@ -55,6 +55,7 @@ struct DigestRequest {
 
 struct HistoryRequest {
   Input input;
+  PeriodFlags period;
   Output output;
 };
 
@@ -66,6 +67,7 @@ struct EntriesRequest {
 
 struct GateRequest {
   Input input;
+  Output output;
   GateOptions gate;
   std::optional<std::string> new_baseline;
   std::optional<std::string> junit;

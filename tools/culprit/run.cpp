@@ -49,6 +49,7 @@ Paths files_of(const Input& input) {
   files.insert(files.end(), input.options.pattern_files.begin(), input.options.pattern_files.end());
   files.insert(files.end(), input.options.healthy_job.begin(), input.options.healthy_job.end());
   files.push_back(input.options.host_map.value_or(""));
+  files.push_back(input.options.missing_nodes.value_or(""));
   return files;
 }
 
@@ -83,7 +84,7 @@ ExitStatus write_report(const Report& report, const Output& output, const Paths&
       format_of(output).write(out, report, text_options(output));
     } else if (output.format == "json") {
       write_json(out, report);
-    } else if constexpr (std::is_same_v<Report, Checkup>) {
+    } else if constexpr (std::is_same_v<Report, Checkup> || std::is_same_v<Report, GateResult>) {
       write_text(out, report);
     } else {
       write_text(out, report, text_options(output));
@@ -132,7 +133,22 @@ ExitStatus run(const TimelineRequest& request, spdlog::logger& log) {
 }
 
 ExitStatus run(const HistoryRequest& request, spdlog::logger& log) {
-  return write_report(read_input(request.input, log, read_history), request.output, files_of(request.input));
+  Input input = request.input;
+  input.options.period = parse_period(request.period);
+  const History history = read_input(input, log, read_history);
+  const Output& output = request.output;
+  if (output.format != "csv" && output.format != "html") {
+    return write_report(history, output, files_of(input));
+  }
+  // A table of incidents has no place for these.
+  for (const Skipped& skipped : history.skipped) {
+    if (output.format == "csv" && skipped.damaged) {
+      log.warn("skipped: {} {}", skipped.file, skipped.reason);
+    }
+  }
+  write_to(output.file, files_of(input),
+           [&](std::ostream& out) { output.format == "csv" ? write_csv(out, history) : write_html(out, history); });
+  return ExitStatus::report_written;
 }
 
 ExitStatus run(const EntriesRequest& request, spdlog::logger& log) {
@@ -161,8 +177,13 @@ ExitStatus run(const SuperviseRequest& request, spdlog::logger& /*log*/) {
 
 ExitStatus run(const ExplainRequest& request, spdlog::logger& /*log*/) { return print(explain_word(request.word)); }
 
-void tell_github(const GateResult& result, spdlog::logger& log) {
-  write_to("-", {}, [&](std::ostream& out) { write_github_annotations(out, result); });
+/// The runner reads standard error too, which keeps its commands out of a JSON report.
+void tell_github(const GateResult& result, const Output& output, spdlog::logger& log) {
+  if (output.format == "json" && output.file == "-") {
+    write_github_annotations(std::cerr, result);
+  } else {
+    write_to("-", {}, [&](std::ostream& out) { write_github_annotations(out, result); });
+  }
   if (const std::string file(setting("GITHUB_STEP_SUMMARY")); !file.empty()) {
     std::ofstream summary(file, std::ios::app);
     write_markdown(summary, result);
@@ -183,12 +204,12 @@ ExitStatus run(const GateRequest& request, spdlog::logger& log) {
     write_to(*request.new_baseline, jobs, [&](std::ostream& out) { write_baseline(out, result); });
     result.excuse_all();
   }
-  write_to("-", {}, [&](std::ostream& out) { write_text(out, result); });
+  write_report(result, request.output, jobs);
   if (request.junit) {
     write_to(*request.junit, jobs, [&](std::ostream& out) { write_junit(out, result); });
   }
   if (setting("GITHUB_ACTIONS") == "true") {
-    tell_github(result, log);
+    tell_github(result, request.output, log);
   }
   return static_cast<ExitStatus>(result.exit_status());
 }

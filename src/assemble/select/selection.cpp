@@ -27,23 +27,18 @@ std::string id_in_name(std::string_view name) {
   return std::string(at.skip("slurm-") ? at.digits() : "");
 }
 
-const std::string* id_in(const Event& event) {
-  if (const auto* cancelled = std::get_if<Cancelled>(&event); cancelled != nullptr && !cancelled->job_id.empty()) {
-    return &cancelled->job_id;
-  }
-  const auto* job = std::get_if<JobId>(&event);
-  return job != nullptr ? &job->id : nullptr;
-}
+/// "slurm-4711_2" for both of that task's files.
+std::string_view stem_of(std::string_view name) { return name.substr(0, name.rfind('.')); }
 
 /// The job of each line; empty where the file does not say. An id at a job's start holds for what follows, any other
 /// for what came before.
-std::vector<std::string> ids_by_line(const FileFacts& facts) {
+std::vector<std::string> ids_by_line(const FileFacts& facts, const std::string& otherwise) {
   const std::vector<Observation>& observations = facts.log->observations;
   std::vector<std::string> ids(observations.size());
   std::string current;
   std::size_t first_unclaimed = 0;
   for (std::size_t index = 0; index < observations.size(); ++index) {
-    if (const std::string* id = id_in(observations[index].event)) {
+    if (const std::string* id = job_id_in(observations[index].event)) {
       const auto* job = std::get_if<JobId>(&observations[index].event);
       if (job == nullptr || !job->at_start || current.empty()) {
         std::fill(ids.begin() + static_cast<std::ptrdiff_t>(first_unclaimed),
@@ -54,9 +49,24 @@ std::vector<std::string> ids_by_line(const FileFacts& facts) {
     }
     ids[index] = current;
   }
-  // An array task's file is named after another id than its lines state, so the name counts only where they state none.
   if (current.empty()) {
-    std::ranges::fill(ids, id_in_name(facts.name));
+    std::ranges::fill(ids, otherwise);
+  }
+  return ids;
+}
+
+/// An array task's files are named after another id than their lines state, so a name counts only where neither of its
+/// files states one.
+std::map<std::string_view, std::string> ids_by_stem(const std::vector<FileFacts>& files) {
+  std::map<std::string_view, std::string> ids;
+  for (const FileFacts& facts : files) {
+    if (const std::string named = id_in_name(facts.name); facts.log && !named.empty()) {
+      std::string& id = ids.try_emplace(stem_of(facts.name), named).first->second;
+      for (const Observation& observation : facts.log->observations) {
+        const std::string* stated = job_id_in(observation.event);
+        id = stated != nullptr ? *stated : id;
+      }
+    }
   }
   return ids;
 }
@@ -100,14 +110,15 @@ void select_period(std::vector<FileFacts>& files, const Period& period) {
   }
 }
 
-void select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job) {
+std::optional<std::string> select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job) {
+  std::map<std::string_view, std::string> by_stem = ids_by_stem(files);
   std::map<std::string, std::string> files_by_id;
   for (FileFacts& facts : files) {
-    const auto states_id = [](const Observation& observation) { return id_in(observation.event) != nullptr; };
+    const auto states_id = [](const Observation& observation) { return job_id_in(observation.event) != nullptr; };
     if (!facts.log || (id_in_name(facts.name).empty() && std::ranges::none_of(facts.log->observations, states_id))) {
       continue;
     }
-    const std::vector<std::string> ids = ids_by_line(facts);
+    const std::vector<std::string> ids = ids_by_line(facts, by_stem[stem_of(facts.name)]);
     for (std::size_t index = 0; index < ids.size(); ++index) {
       if (!is_any<Seen, JobId>(facts.log->observations[index].event)) {
         files_by_id.try_emplace(ids[index], facts.name);
@@ -122,9 +133,10 @@ void select_job(std::vector<FileFacts>& files, const std::optional<std::string>&
                                  files_by_id.empty() ? "none states any job" : "they state " + list_jobs(files_by_id)));
   }
   if (!job && files_by_id.size() > 1) {
-    throw InputError(fmt::format("these logs are of {} jobs: {}. Pick one with --job ID.", files_by_id.size(),
-                                 list_jobs(files_by_id)));
+    throw SeveralJobsError(fmt::format("these logs are of {} jobs: {}. Pick one with --job ID.", files_by_id.size(),
+                                       list_jobs(files_by_id)));
   }
+  return job || files_by_id.empty() ? job : files_by_id.begin()->first;
 }
 
 }  // namespace culprit

@@ -1,6 +1,9 @@
 // Cuts what was read down to one incident.
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "culprit/analyze.hpp"
@@ -8,10 +11,21 @@
 
 namespace culprit {
 
+/// The InputError of a job of which no line is left.
+constexpr std::string_view nothing_in_period =
+    "nothing in these files lies between --since and --until; if the logs are in another zone, give --tz";
+
 /// Keeps what lies in the period. A line without a time goes with the line before it.
 void select_period(std::vector<FileFacts>& files, const Period& period);
 
-/// Keeps the lines of one scheduler job. Throws InputError where the logs state several and `job` picks none of them.
-void select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job);
+/// The logs state several scheduler jobs, and nothing picks one.
+class SeveralJobsError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Keeps the lines of one scheduler job, and returns its id if the logs state one. Throws SeveralJobsError, or
+/// InputError if no log states `job`.
+std::optional<std::string> select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job);
 
 }  // namespace culprit

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "culprit/diagnosis.hpp"
+
+namespace culprit {
+
+/// One of a report's `times`. `log_zone` is how far ahead of UTC a time is that states no zone.
+std::optional<std::chrono::sys_seconds> to_utc(const std::optional<std::string>& time, std::chrono::minutes log_zone);
+
+/// When the run failed, or else when it ended.
+std::optional<std::chrono::sys_seconds> time_of(const Attempt& attempt, std::chrono::minutes log_zone);
+
+}  // namespace culprit
