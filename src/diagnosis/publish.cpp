@@ -100,8 +100,8 @@ std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sou
   std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::string_view>> seen;
   for (const Source& source : sources) {
     if (seen.emplace(source.file, source.line, source.text).second) {
-      Evidence& item =
-          evidence.emplace_back(Evidence{job.files[source.file], source.line, mask_secrets(source.text), source.rank});
+      Evidence& item = evidence.emplace_back(
+          Evidence{job.files[source.file], source.line, mask_secrets(trim(source.text)), source.rank});
       item.pattern = source.pattern.empty() ? std::nullopt : std::optional(std::string(source.pattern));
       if (const std::optional<GroupId> group = find_group(job, source)) {
         item.group = label_group(job.groups[*group]);

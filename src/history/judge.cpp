@@ -103,7 +103,7 @@ std::string describe_chance(double chance) {
 }
 
 std::string describe(const Offender& offender) {
-  return fmt::format("{} was to blame in {} of its {}; the chance that any host would be, that often, is {}",
+  return fmt::format("{} was to blame in {} of its {}; the chance of that happening to any host by luck is {}",
                      offender.node, offender.incidents, counted(offender.runs, "incident"),
                      describe_chance(offender.chance));
 }
@@ -210,7 +210,11 @@ class Judge {
     history_.summary =
         count == 1 ? "One incident shows no pattern." : fmt::format("No host stands out in these {} incidents.", count);
     if (!weighed.empty()) {
-      history_.notes.push_back("Host " + describe(weighed.front()) + ".");
+      const Offender& most = weighed.front();
+      history_.notes.push_back(most.chance < 0.5
+                                   ? "Host " + describe(most) + "."
+                                   : fmt::format("Host {} was to blame in {} of its {}, which chance explains.",
+                                                 most.node, most.incidents, counted(most.runs, "incident")));
     }
     history_.plan = last().plan;
     if (!history_.plan.drain.empty()) {

@@ -11,6 +11,7 @@
 #include "util/format.hpp"
 #include "util/json.hpp"
 #include "util/ranges.hpp"
+#include "util/secrets.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -102,7 +103,7 @@ Attempt read_attempt(const Json& json) {
                   .failure = word(json, "failure", last_failure, Failure::unknown),
                   .cause = word(json, "cause", last_cause, Cause::unknown),
                   .confidence = word(json, "confidence", Confidence::high, Confidence::low),
-                  .summary = field<std::string>(json, "summary").value_or(""),
+                  .summary = mask_secrets(field<std::string>(json, "summary").value_or("")),
                   .culprits = read_parties(part(json, "culprits")),
                   .suspects = read_parties(part(json, "suspects")),
                   .fingerprint = field<std::string>(json, "fingerprint"),

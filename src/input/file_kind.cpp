@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "input/archive.hpp"
+#include "util/regex.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -44,7 +45,7 @@ bool is_json_dump(std::string_view head) {
 bool is_json_report(std::string_view head) {
   return trim(head).starts_with('{') &&
          ((contains(head, R"("schema":)") &&
-           contains_any(head, {R"("failure":)", R"("offenders":)", R"("exit_status":)"})) ||
+           contains_any(head, {R"("failure":)", R"("summary":)", R"("exit_status":)"})) ||
           (contains(head, R"("culprits":)") && contains(head, R"("cause":)") && contains(head, R"("confidence":)")));
 }
 
@@ -55,8 +56,12 @@ bool is_text_report(std::string_view head) {
   const bool begins_with_a_count = verdict.substr(std::min(verdict.find(' '), verdict.size())).starts_with(" ranks ");
   const bool is_prose = !verdict.empty() && (is_letter(verdict.front()) || begins_with_a_count) &&
                         !contains(verdict, "culprit-collect: ");
+  static const Regex timeline(
+      R"(^\n\n  [ ~](?:\d\d-\d\d [\d:]{8}|no time)  .*  (?:step|progress|timeout|counters|exit|stack|error|dump|line|odd line|host)\b)");
+  const std::string_view rest = head.substr(verdict.size());
   return is_prose && std::ranges::count(verdict, '\n') < longest_verdict &&
-         (verdict.starts_with("No sign of failure") || head.substr(verdict.size()).starts_with("\n\n  failure     "));
+         (verdict.starts_with("No sign of failure") || rest.starts_with("\n\n  failure     ") ||
+          (verdict.starts_with("Rank ") && contains(verdict, "\nThe job: ")) || timeline.find(rest));
 }
 
 /// By the mark that any report may have in its first line; or as the page, the entries, a history, the Markdown, and

@@ -16,6 +16,7 @@ namespace culprit {
 namespace {
 
 using FileList = std::vector<std::size_t>;
+using IdsByFolder = std::map<std::string_view, Unanimous<std::string>>;
 
 /// The folders that every path begins with, up to their last slash.
 std::string_view common_folder(const std::vector<std::string>& names) {
@@ -58,6 +59,10 @@ class JobFinder {
       split = split_by_ids();
     } else if (search == JobSearch::folders) {
       split = split_by_folders(all);
+      // Folders that all bear one job's id are copies of it.
+      if (std::ranges::all_of(split.jobs, [](const JobFiles& job) { return job.id.has_value(); })) {
+        split = {};
+      }
     }
     return split.jobs.size() > 1 ? split : JobSplit{{{.id = id.value(), .files = std::move(all)}}};
   }
@@ -130,28 +135,64 @@ class JobFinder {
         by_id[ids_[file]].files.push_back(file);
       }
     }
+    IdsByFolder ids_by_folder;
+    for (const auto& [id, job] : by_id) {
+      for (const std::size_t file : job.files) {
+        ids_by_folder[top_folder(names_[file])].state(id);
+      }
+    }
     JobSplit split;
     for (auto& [id, job] : by_id) {
       job.id = id;
-      put_main_log_first(job.files);
-      split.jobs.push_back(std::move(job));
+      for (JobFiles& one : part_namesakes(std::move(job), ids_by_folder)) {
+        put_main_log_first(one.files);
+        split.jobs.push_back(std::move(one));
+      }
     }
-    std::ranges::sort(split.jobs, is_numbered_before, [](const JobFiles& job) { return job.id.value_or(""); });
+    std::ranges::stable_sort(split.jobs, is_numbered_before, [](const JobFiles& job) { return job.id.value_or(""); });
     add_jobs_without_id(strays, split);
     return split;
   }
 
+  /// Two clusters may give out the same id. Folders that hold no other id, and separate runs, are separate jobs.
+  std::vector<JobFiles> part_namesakes(JobFiles job, const IdsByFolder& ids) const {
+    std::map<std::string_view, FileList> folders;
+    for (const std::size_t file : job.files) {
+      folders[top_folder(names_[file])].push_back(file);
+    }
+    const auto is_its_own = [&](const auto& folder) { return !folder.first.empty() && ids.at(folder.first).value(); };
+    if (folders.size() < 2 || !std::ranges::all_of(folders, is_its_own) || !hold_separate_runs(folders)) {
+      return {std::move(job)};
+    }
+    std::vector<JobFiles> jobs;
+    jobs.reserve(folders.size());
+    for (auto& [folder, files] : folders) {
+      jobs.push_back({job.id, root_ + std::string(folder), std::move(files), job.shares_a_log});
+    }
+    return jobs;
+  }
+
   /// To leave out a log that names no job could hide a failure, so each folder's are a job too.
   void add_jobs_without_id(const std::vector<Stray>& strays, JobSplit& split) const {
+    // Where every job has a folder, one with nothing but dumps is a job as well.
+    const bool has_folder_each = std::ranges::none_of(split.jobs, [&](const JobFiles& job) {
+      const std::string_view folder = top_folder(names_[job.files.front()]);
+      return folder.empty() || names_part_of_a_job(folder);
+    });
+    const auto is_of_a_job = [&](const Stray& stray) {
+      const std::string& name = names_[stray.file];
+      return stray.is_job_log || (has_folder_each && is_dump_name(name) && !top_folder(name).empty() &&
+                                  !names_part_of_a_job(top_folder(name)));
+    };
     std::map<std::string_view, FileList> by_folder;
     for (const Stray& stray : strays) {
-      if (stray.is_job_log) {
+      if (is_of_a_job(stray)) {
         by_folder[top_folder(names_[stray.file])].push_back(stray.file);
       }
     }
     for (const Stray& stray : strays) {
       const std::string_view folder = top_folder(names_[stray.file]);
-      if (const auto job = by_folder.find(folder); !stray.is_job_log) {
+      if (const auto job = by_folder.find(folder); !is_of_a_job(stray)) {
         (job == by_folder.end() || folder.empty() ? split.loose : job->second).push_back(stray.file);
       }
     }

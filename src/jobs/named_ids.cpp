@@ -7,6 +7,7 @@
 #include "jobs/job_names.hpp"
 #include "util/parallel.hpp"
 #include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {
@@ -157,8 +158,23 @@ class IdFinder {
       const std::string id = ids_[file].empty() ? known_id_in(file) : "";
       if (id.find('_') != std::string::npos) {
         assign(file, id);
+      } else if (const std::string task = ids_[file].empty() ? task_without_log(file) : ""; !task.empty()) {
+        assign(file, task);
       }
     }
+  }
+
+  /// "4711_3" for "trace_4711_3_rank_0", where other tasks show that 4711 is an array.
+  std::string task_without_log(std::size_t file) const {
+    const std::string& name = names_[file];
+    for (std::string& id : is_dump_name(name) && !jobs_.empty() ? possible_ids(name) : std::vector<std::string>()) {
+      const std::string array = id.substr(0, id.find('_') + 1);
+      const auto sibling = jobs_.lower_bound(array);
+      if (!array.empty() && sibling != jobs_.end() && sibling->first.starts_with(array) && contains(name, id + "_")) {
+        return std::move(id);
+      }
+    }
+    return "";
   }
 
   void attach_the_rest() {

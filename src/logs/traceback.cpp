@@ -84,7 +84,8 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, c
   note_introduction(line);
   if (open_ == 0) {
     ignored_ = line.body.starts_with("Exception ignored");
-    chained_ = contains(line.body, "above exception") || (chained_ && trim(line.body).empty());
+    // The blank lines around that sentence may carry the same prefix as the frames.
+    chained_ = contains(line.body, "above exception") || (chained_ && trim(line.body).size() <= prefix_.size());
     return std::nullopt;
   }
   if (const std::size_t edge = std::min(find_text(line.body, "│"), find_text(line.body, "╰"));

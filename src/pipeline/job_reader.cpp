@@ -68,10 +68,15 @@ void share_given_paths(const std::vector<fs::path>& paths, const std::vector<std
   }
 }
 
-/// The members of an archive are known only once it has been read. Returns whether `wanted` picked a job among them.
-bool pick_among_members(std::vector<FileFacts>& files, const std::optional<std::string>& wanted) {
+/// The members of an archive or a digest are known only once it has been read.
+JobSplit find_jobs_among(const std::vector<FileFacts>& files) {
   const FileProbe probe{[&](std::size_t file, Writers& writers) { writers.add(files[file]); }};
-  JobSplit split = find_jobs(transformed(files, &FileFacts::name), JobSearch::names, probe);
+  return find_jobs(transformed(files, &FileFacts::name), JobSearch::names, probe);
+}
+
+/// Returns whether `wanted` picked a job among an archive's members.
+bool pick_among_members(std::vector<FileFacts>& files, const std::optional<std::string>& wanted) {
+  JobSplit split = find_jobs_among(files);
   std::erase_if(split.jobs, [&](const JobFiles& job) {
     return !job.id || std::ranges::none_of(job.files, [&](std::size_t file) { return tells_of_a_job(files[file]); });
   });
@@ -174,6 +179,10 @@ std::vector<Job> JobReader::read(const FoundJob& job, unsigned threads, ReadMete
   if (std::ranges::any_of(job.files.files, is_archive_name, &InputFile::name) &&
       pick_among_members(files, options.job)) {
     id = std::exchange(options.job, std::nullopt);
+  }
+  if (!id && !std::ranges::equal(files, job.files.files, {}, &FileFacts::name, &InputFile::name)) {
+    const JobSplit members = find_jobs_among(files);
+    id = members.jobs.size() == 1 ? members.jobs.front().id : std::nullopt;
   }
   if (job.loose) {
     job.loose->add_to(files);

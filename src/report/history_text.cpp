@@ -26,12 +26,25 @@ std::vector<std::string> name_jobs(const std::vector<Incident>& incidents) {
   tail = is_one_job ? "" : tail.substr(std::min(tail.find('/'), tail.size()));
   std::vector<std::string> names;
   for (const Incident& incident : incidents) {
-    const std::string name =
+    constexpr std::size_t longest_name = 40;
+    const std::string whole =
         incident.job_id ? *incident.job_id
                         : incident.job.substr(0, std::max(start + 1, incident.job.size() - tail.size())).substr(start);
+    const std::string name =
+        whole.size() > longest_name ? "..." + whole.substr(whole.size() + 3 - longest_name) : whole;
     names.push_back(incident.attempt.attempt == 0 ? name : fmt::format("{} #{}", name, incident.attempt.attempt));
   }
   return names;
+}
+
+/// "12-25 06:00:53". A traceback has no time of its own, so the end of its run may stand in.
+std::string describe_time(const Attempt& attempt) {
+  const std::optional<std::string>& iso = attempt.times.noticed ? attempt.times.noticed : attempt.times.ended;
+  constexpr std::size_t length = std::string_view("2026-12-25T06:00:53").size();
+  if (attempt.noticed_at || !iso || iso->size() < length) {
+    return attempt.noticed_at.value_or("-");
+  }
+  return iso->substr(5, 5) + " " + iso->substr(11, 8);
 }
 
 void write_incidents(Page& page, const std::vector<Incident>& incidents) {
@@ -42,10 +55,9 @@ void write_incidents(Page& page, const std::vector<Incident>& incidents) {
   std::vector<TableRow> rows = {{{"job", "when", "step", "reporter", "culprit", "cause"}, Style::faint}};
   for (std::size_t index = first; index < incidents.size(); ++index) {
     const Attempt& attempt = incidents[index].attempt;
-    rows.push_back(
-        {{names[index], attempt.noticed_at.value_or("-"), attempt.last_step ? std::to_string(*attempt.last_step) : "-",
-          attempt.first_reporter ? fmt::format("rank {}", *attempt.first_reporter) : "-", describe_culprits(attempt),
-          spaced(to_string(attempt.cause))}});
+    rows.push_back({{names[index], describe_time(attempt), attempt.last_step ? std::to_string(*attempt.last_step) : "-",
+                     attempt.first_reporter ? fmt::format("rank {}", *attempt.first_reporter) : "-",
+                     describe_culprits(attempt), spaced(to_string(attempt.cause))}});
   }
   page.table(rows);
 }

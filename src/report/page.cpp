@@ -50,12 +50,15 @@ void Page::line(std::string_view text, Style style) {
 
 void Page::headline(std::string_view text) {
   std::string shown(text);
-  // The table under it names the group. Any other brackets may be those of a quoted message.
-  for (const std::string_view aside : {" (default group", " (group ", " (a group of "}) {
-    const std::size_t start = shown.rfind(aside);
-    if (const std::size_t end = shown.find(')', start); shown.size() > width && end != std::string::npos) {
-      shown.erase(start, end + 1 - start);
+  // The first line should stand alone, so a long one loses its asides. The brackets of a quoted message are no asides.
+  while (shown.size() > width) {
+    const std::size_t start =
+        shown.rfind(" (", std::min({shown.find(" raised "), shown.find("Error"), shown.find('"')}));
+    const std::size_t end = shown.find(')', start);
+    if (end == std::string::npos) {
+      break;
     }
+    shown.erase(start, end + 1 - start);
   }
   for (const std::string_view part : wrap(shown.size() <= width ? std::string_view(shown) : text, width)) {
     line(part, Style::bold);

@@ -51,13 +51,20 @@ TEST(Actions, DrainNothingOnLowConfidenceOrWhereManyHostsLookBad) {
 
 TEST(Actions, TellAnErrorOfTheHardwareFromOneOfTheCode) {
   const auto plan = [](const std::string& error) {
-    return plan_of(analyze_log(traceback(2, "RuntimeError: " + error) + torchrun_ending({-15, -15, 1, -15})).plan);
+    return plan_of(analyze_log(banners(4, 7, 8, "node2") + traceback(2, "RuntimeError: " + error) +
+                               torchrun_ending({-15, -15, 1, -15}))
+                       .plan);
   };
   EXPECT_EQ(plan("CUDA error: uncorrectable ECC error encountered"), "drain_host yes, drain node1");
   EXPECT_EQ(plan("CUDA error: device-side assert triggered"), "fix_job no");
   EXPECT_EQ(plan("CUDA error: an illegal memory access was encountered"), "restart unknown, exclude node1");
   EXPECT_EQ(plan("shape '[2, 3]' is invalid"), "fix_job no");
   EXPECT_EQ(plan("[Errno 116] Stale file handle"), "restart unknown, exclude node1");
+}
+
+TEST(Actions, NeverExcludeTheJobsOnlyNode) {
+  const std::string error = traceback(2, "RuntimeError: [Errno 116] Stale file handle");
+  EXPECT_EQ(plan_of(analyze_log(error + torchrun_ending({-15, -15, 1, -15})).plan), "restart unknown");
 }
 
 TEST(Commands, KeepNamesAsText) {

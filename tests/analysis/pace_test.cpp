@@ -27,6 +27,7 @@ class Trainer {
  public:
   Trainer(const Training& training, unsigned seed) : training_(training), random_(seed), clock_(training.ranks) {
     job_.ranks.resize(training.ranks);
+    job_.hosts.resize(training.ranks / 2);
     job_.world_size_stated = true;
     job_.calls = {{.name = "all_reduce", .site = "train.py:1 forward"},
                   {.name = "all_reduce", .site = "train.py:2 sync"}};
@@ -34,6 +35,7 @@ class Trainer {
     for (Rank rank = 0; rank < training.ranks; ++rank) {
       job_.ranks[rank].dump = DumpRecord{.rank = rank, .traits = {.timing = training.timing}};
       job_.ranks[rank].host_id = rank / 2;
+      job_.hosts[rank / 2].ranks.push_back(rank);
       for (const GroupId id : {rank % 2, 2 + (rank / 2)}) {
         job_.groups[id].members.push_back(rank);
         ++job_.groups[id].size;
@@ -41,7 +43,6 @@ class Trainer {
       }
       offsets_.push_back(rank % 2 == 0 ? static_cast<double>(random_() % 900) : offsets_.back());
     }
-    job_.hosts.resize(training.ranks / 2);
     job_.files = {"dump"};
   }
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 import tempfile
 import unittest
@@ -82,5 +83,11 @@ class Stored(unittest.TestCase):
         self.assertEqual(len(digests), 3)
         for digest in digests:
             stored, raw = report(digest), report(CASES / digest.name.removesuffix(".format-1.digest") / "job")
+            # That release cut long lines, and kept neither the shapes of tensors nor the stated step times.
+            for found in (stored, raw):
+                for evidence in found["evidence"]:
+                    evidence["text"] = re.sub(r" elements \[[\d, ]+\]", " elements", evidence["text"])[:150]
+                for rank in found["ranks"]:
+                    del rank["progress"]["step_seconds"]
             for field in ("failure", "cause", "culprits", "evidence", "ranks", "drain", "host_events", "skipped"):
                 self.assertEqual(stored[field], raw[field], (digest.name, field))

@@ -8,7 +8,7 @@ import unittest
 
 from support import CASES, CULPRIT, HEALTHY, JOB, LOG, ROOT, WithScratch, run
 
-COMMANDS = ["analyze", "digest", "history", "gate", "entries", "explain", "doctor", "snapshot", "run"]
+COMMANDS = ["analyze", "timeline", "digest", "history", "gate", "entries", "explain", "doctor", "snapshot", "run"]
 
 
 def flags_in_help(command):
@@ -115,7 +115,7 @@ class Completion(WithScratch):
 
     def test_a_flags_values(self):
         self.assertLessEqual({"text", "json", "markdown", "html", "no files"}, self.complete("--format", ""))
-        self.assertEqual(self.complete("history", "--format", "=", ""), {"text", "json", "no files"})
+        self.assertEqual(self.complete("history", "--format", "=", ""), {"text", "json", "csv", "html", "no files"})
         self.assertEqual(self.complete("--pickle-decoder", "=", "p"), {"python", "no files"})
         self.assertEqual(self.complete("--threads", ""), {"no files"})
         self.assertEqual(self.complete("digest", "-o", ""), set())

@@ -102,6 +102,10 @@ class OutputFile(WithScratch):
             *([command, job, "--format", form, "-o"] for command in ("entries", "history") for form in FORMATS[:2]),
             ["gate", job, "--junit"],
             ["gate", job, "--write-baseline"],
+            ["gate", job, "--format", "json", "-o"],
+            [job, "--rank", "1", "-o"],
+            *(["timeline", job, "--format", form, "-o"] for form in ("text", "json")),
+            *(["history", job, "--format", form, "-o"] for form in ("csv", "html")),
         ]
 
     def test_a_report_saved_into_the_job_folder_changes_no_later_verdict(self):
@@ -153,13 +157,12 @@ class Markdown(WithScratch):
         prose = re.sub(r"^(`{3,})\w*\n(?:(?!\1).)*\n\1$", "", text, flags=re.MULTILINE | re.DOTALL)
         self.assertNotRegex(prose, r"```|<b>|!\[|@team|://")
 
-    def test_the_first_line_of_the_text_report_stands_alone(self):
+    def test_the_text_report_begins_with_the_whole_verdict(self):
         for job in [JOB, HEALTHY]:
             self.assertEqual(run(job).stdout.splitlines()[0], report(job)["summary"])
         long = CASES / "nccl-2.10-deadlock-group-order" / "job"
-        first, whole = run(long).stdout.splitlines()[0], report(long)["summary"]
-        self.assertGreater(len(whole), 120)
-        self.assertEqual(re.sub(r" \([^)]*\)", "", first), re.sub(r" \([^)]*\)", "", whole))
+        first, second, *_ = run(long).stdout.splitlines()
+        self.assertEqual(f"{first} {second}", report(long)["summary"])
 
 
 class Entries(WithScratch):
@@ -294,5 +297,5 @@ class Help(unittest.TestCase):
                 examples = re.findall(pattern, rest.partition("\n\n")[0])
                 self.assertEqual(done.returncode, 0)
                 self.assertTrue(examples)
-                for option in re.findall(r" (--[\w-]+)", " ".join(examples)):
+                for option in re.findall(r" (--[\w-]+)", " ".join(one.partition(" -- ")[0] for one in examples)):
                     self.assertIn(option, options)

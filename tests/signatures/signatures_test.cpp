@@ -102,7 +102,7 @@ TEST(Roles, AnErrorThatALoadersWorkerPassesOnIsJudgedByTheOneInside) {
                     inner + "\n" + torchrun_ending({-15, -15, 1, -15}));
     return verdict_of(diagnosis) + ", " + plan_of(diagnosis.plan);
   };
-  EXPECT_EQ(plan("OSError: [Errno 5] Input/output error"), "rank_crash/exception 2, restart unknown, exclude node1");
+  EXPECT_EQ(plan("OSError: [Errno 5] Input/output error"), "rank_crash/exception 2, restart unknown");
   EXPECT_EQ(plan("RuntimeError: DefaultCPUAllocator: can't allocate memory"), "rank_crash/out_of_memory 2, fix_job no");
   EXPECT_EQ(plan("RuntimeError: the decoder timed out"), "rank_crash/exception 2, fix_job no");
 }
@@ -114,7 +114,7 @@ TEST(Roles, TheLengthOfAPathChangesNoAction) {
                     torchrun_ending({-15, -15, 1, -15}))
             .plan);
   };
-  EXPECT_EQ(plan(5), "restart unknown, exclude node1");
+  EXPECT_EQ(plan(5), "restart unknown");
   EXPECT_EQ(plan(400), plan(5));
 }
 
