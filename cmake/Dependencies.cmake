@@ -52,8 +52,9 @@ template void vformat_to(buffer<char>&, string_view, format_args, locale_ref);
   set(CULPRIT_COMMAND_LIBRARIES -static)
   add_compile_definitions(SPDLOG_FMT_EXTERNAL)
 else()
+  pkg_check_modules(CULPRIT_ISAL REQUIRED IMPORTED_TARGET libisal)
   set(CULPRIT_LIBRARIES fmt::fmt PkgConfig::CULPRIT_RE2 PkgConfig::CULPRIT_ZSTD PkgConfig::CULPRIT_UTF8PROC
-    LibArchive::LibArchive)
+    PkgConfig::CULPRIT_ISAL LibArchive::LibArchive)
   set(CULPRIT_COMMAND_LIBRARIES spdlog::spdlog)
 endif()
 

@@ -10,6 +10,7 @@ dependencies:
   - pkg-config
   - cli11
   - fmt
+  - isa-l
   - libarchive
   - libutf8proc
   - nlohmann_json

@@ -7,16 +7,22 @@ endif()
 
 add_library(culprit STATIC ${sources})
 add_library(culprit::culprit ALIAS culprit)
-join_sources_by_folder(culprit)
+# The static build differs only in those that stay apart, so the two builds share the other objects in ccache.
+join_sources_by_folder(culprit
+  APART dumps/no_python.cpp dumps/python_pickle.cpp input/gzip.cpp
+  QUICKLY action advice diagnosis digest explain gate history hosts jobs live pipeline report rules signatures verdict)
 target_compile_features(culprit PUBLIC cxx_std_20)
 target_include_directories(culprit
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 # Whoever links the installed library needs nothing that was only headers or flags.
 target_link_libraries(culprit PRIVATE
   $<BUILD_INTERFACE:culprit_options> Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CULPRIT_LIBRARIES})
 
-set_source_files_properties(pipeline/version.cpp PROPERTIES COMPILE_DEFINITIONS CULPRIT_VERSION="${PROJECT_VERSION}")
+file(CONFIGURE OUTPUT version.inc CONTENT "#define CULPRIT_VERSION \"${PROJECT_VERSION}\"\n")
+if(NOT CULPRIT_STATIC)
+  set_source_files_properties(input/gzip.cpp PROPERTIES COMPILE_DEFINITIONS CULPRIT_WITH_ISAL)
+endif()
 if(CULPRIT_WITH_PYTHON)
   # The installed library names its Python by path: no other would do.
   target_link_libraries(culprit PRIVATE $<BUILD_INTERFACE:pybind11::embed> "$<INSTALL_INTERFACE:${Python_LIBRARIES}>")
@@ -28,5 +34,3 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 embed_manual(${CMAKE_CURRENT_BINARY_DIR}/manual.inc)
 embed_signatures(${CMAKE_CURRENT_BINARY_DIR}/signatures.inc)
 embed_node_scripts(${CMAKE_CURRENT_BINARY_DIR}/node_scripts.inc)
-set_source_files_properties(explain/explain.cpp signatures/signature.cpp live/run/host_state.cpp
-  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

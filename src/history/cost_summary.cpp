@@ -1,6 +1,7 @@
 #include "history/cost_summary.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "history/judge.hpp"
 #include "history/offenders.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "action/table.hpp"
 #include "culprit/analyze.hpp"

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "input/gzip.hpp"
 #include "util/format.hpp"
 #include "util/text.hpp"
 
@@ -147,6 +148,11 @@ void ExpansionGuard::count_output(std::size_t bytes) {
 }
 
 Decompressed decompress(Stream& packed, ExpansionGuard& guard) {
+  if (std::optional<Stream> inflated = filter_for(packed.peek(32)) == archive_read_support_filter_gzip
+                                           ? inflate_gzip(packed, guard)
+                                           : std::nullopt) {
+    return {std::move(*inflated), 1};
+  }
   auto reader = std::make_shared<Reader>(packed, guard, Reader::Layer::compression);
   const std::uint64_t layers = reader->filter_count();
   if (reader->next() == nullptr) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -29,13 +30,14 @@ class ExpansionGuard {
 
  private:
   std::uint64_t ratio_;
-  std::uint64_t input_ = 0;
-  std::uint64_t output_ = 0;
+  // One layer may be read ahead on another thread.
+  std::atomic<std::uint64_t> input_ = 0;
+  std::atomic<std::uint64_t> output_ = 0;
 };
 
 struct Decompressed {
   Stream stream;
-  std::uint64_t layers = 0;  ///< Gzip within gzip comes off at once. 0 if not even the header was sound.
+  std::uint64_t layers = 0;  ///< libarchive takes like layers off at once. 0 if not even the header was sound.
 };
 
 /// More layers of one compression than libarchive takes off.

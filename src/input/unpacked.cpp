@@ -2,6 +2,7 @@
 
 #include "input/encoding.hpp"
 #include "input/file_kind.hpp"
+#include "input/read_ahead.hpp"
 #include "util/format.hpp"
 
 namespace culprit {
@@ -24,6 +25,12 @@ Unpacked::Unpacked(Stream& source, ExpansionGuard& guard, std::uint64_t depth, c
   }
   if (needs_transcoding(inner_->peek(head_size))) {
     inner_ = &layers_.emplace_back(transcode(*inner_));
+  }
+}
+
+void Unpacked::use_second_thread() {
+  if (!layers_.empty() && !ahead_) {
+    inner_ = &ahead_.emplace(read_ahead(*inner_));
   }
 }
 

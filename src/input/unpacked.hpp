@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 
 #include "culprit/analyze.hpp"
 #include "input/archive.hpp"
@@ -17,6 +18,9 @@ class Unpacked {
   Unpacked& operator=(const Unpacked&) = delete;
   ~Unpacked() = default;
 
+  /// From here on another thread decompresses, if there is anything to decompress. The source must be a file on disk.
+  void use_second_thread();
+
   Stream& stream() const { return *inner_; }
 
   /// The depth of its members, if it is an archive. Throws ReadError past the limit.
@@ -26,6 +30,7 @@ class Unpacked {
   void require_depth(std::uint64_t depth) const;
 
   std::deque<Stream> layers_;
+  std::optional<Stream> ahead_;  ///< After the layers, so that its thread stops before they go.
   Stream* inner_;
   std::uint64_t depth_;
   std::uint64_t deepest_;

@@ -8,6 +8,7 @@
 #include "logs/traceback.hpp"
 #include "model/line_template.hpp"
 #include "util/ranges.hpp"
+#include "util/regex_cache.hpp"
 
 namespace culprit {
 
@@ -35,6 +36,17 @@ std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
   return transformed(patterns, &Pattern::needle);
 }
 
+/// Of the rows that any line may match.
+std::vector<std::string_view> literals_of(const std::vector<Signature>& rows) {
+  std::vector<std::string_view> literals;
+  for (const Signature& row : rows) {
+    if (!row.only_in_exception) {
+      literals.insert(literals.end(), row.literals.begin(), row.literals.end());
+    }
+  }
+  return literals;
+}
+
 std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns,
                                                 const std::vector<Signature>& site,
                                                 const std::vector<std::string>& watched) {
@@ -50,13 +62,8 @@ std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patt
   needles.push_back(StackReader::main_thread);
   needles.push_back(folded_lines_mark);
   append(needles, KernelLogReader::needles());
-  for (const std::vector<Signature>* table : {&site, &built_in_signatures()}) {
-    for (const Signature& row : *table) {
-      if (!row.only_in_exception) {
-        needles.insert(needles.end(), row.literals.begin(), row.literals.end());
-      }
-    }
-  }
+  append(needles, literals_of(site));
+  append(needles, literals_of(built_in_signatures()));
   for (const std::string& line : watched) {
     if (const std::string_view part = fixed_part_of(line); !part.empty()) {
       needles.push_back(part);
@@ -71,9 +78,9 @@ std::vector<std::string_view> with_checkpoint_needles(std::vector<std::string_vi
 }
 
 /// Threads that share an RE2 contend for its lock at every match, so each compiles the few that it needs.
-const Regex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
-  thread_local std::vector<std::optional<Regex>> compiled(patterns.size());
-  std::optional<Regex>& regex = compiled[index];
+CachedRegex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
+  thread_local std::vector<std::optional<CachedRegex>> compiled(patterns.size());
+  std::optional<CachedRegex>& regex = compiled[index];
   return regex ? *regex : regex.emplace(patterns[index].regex);
 }
 
@@ -87,6 +94,7 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
       patterns_(all_patterns()),
       watched_(std::move(watched)),
       line_needles_(needles_of(patterns_)),
+      error_needles_(literals_of(known_errors_)),
       window_needles_(window_needles_of(patterns_, site_, watched_)),
       scan_needles_(with_checkpoint_needles(window_needles_of(patterns_, site_, watched_))) {
   for (const std::string& line : watched_) {
@@ -116,7 +124,7 @@ std::optional<Message> Catalog::match(const Line& line) const {
 
 std::optional<SignatureMatch> Catalog::find_known_error(std::string_view text) const {
   // One scan clears most lines, where the table would take one for each literal.
-  return window_needles_.any_in(text) ? find_signature(known_errors_, text, false) : std::nullopt;
+  return error_needles_.any_in(text) ? find_signature(known_errors_, text, false) : std::nullopt;
 }
 
 bool Catalog::may_hold(std::string_view text, Frequency frequency) const {

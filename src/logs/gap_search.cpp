@@ -43,6 +43,15 @@ bool is_dated(std::string_view line) {
   return false;
 }
 
+std::string_view last_lines_of(std::string_view lines, std::uint64_t count) {
+  std::size_t start = lines.size();
+  for (; count > 0 && start > 0; --count) {
+    const auto* const previous = static_cast<const char*>(memrchr(lines.data(), '\n', start - 1));
+    start = previous != nullptr ? previous + 1 - lines.data() : 0;
+  }
+  return lines.substr(start);
+}
+
 /// Puts the last lines that pass in front of those in `found`, which are older. `lines` end just before line `end`.
 template <typename Predicate>
 void find_last(std::string_view lines, std::uint64_t end, Predicate passes, std::size_t lines_wanted,
@@ -117,13 +126,17 @@ void GapSearch::search() {
     ++number_;
   }
   lines.remove_prefix(read_start(lines));
-  number_ += std::ranges::count(lines, '\n');
+  number_ += count_line_ends(lines);
   const auto find_messages = [&](Frequency frequency, std::size_t wanted, std::vector<NumberedLine>& found) {
     if (catalog_.may_hold(lines, frequency)) {
       find_last(lines, number_, [&](std::string_view line) { return catalog_.holds(line, frequency); }, wanted, found);
     }
   };
   find_messages(Frequency::step, steps_wanted, steps_);
+  // Where steps are passed over, so is all that came before the first one that is kept.
+  if (steps_.size() == steps_wanted) {
+    lines = last_lines_of(lines, number_ - steps_.back().line);
+  }
   find_messages(Frequency::progress, others_wanted, other_progress_);
   find_last(lines, number_, is_dated, others_wanted, dated_);
   // One byte more than end_of() keeps, so that it still sees the line as too long.

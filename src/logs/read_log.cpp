@@ -3,6 +3,7 @@
 #include "hosts/kernel_log.hpp"
 #include "logs/checkpoints.hpp"
 #include "logs/context.hpp"
+#include "logs/frame_skipper.hpp"
 #include "logs/log_builder.hpp"
 #include "logs/message_reader.hpp"
 #include "logs/unwrap.hpp"
@@ -33,6 +34,7 @@ class LogParser {
   LogParser(const Catalog& catalog, std::string_view name, bool keeps_context)
       : keeps_context_(keeps_context),
         builder_(catalog.watched_templates()),
+        frames_(catalog.window_needles()),
         messages_(catalog, builder_, find_snapshot_time(name)) {}
 
   void read(std::string_view text, std::uint64_t number) {
@@ -62,7 +64,7 @@ class LogParser {
  private:
   /// Whether the line is the kernel's.
   bool read_line(std::string_view text, std::uint64_t number) {
-    if (is_own_verdict(text, number)) {
+    if (frames_.skips(text) || is_own_verdict(text, number)) {
       return false;
     }
     if (contains(text, folded_lines_mark)) {
@@ -80,6 +82,7 @@ class LogParser {
     }
     line.is_unfinished = is_unfinished_;
     messages_.read(line, number);
+    frames_.note(text, line, builder_.has_event_on(number));
     while (!line.rest.empty()) {
       line = peel_rest(line);
       line.is_unfinished = is_unfinished_;
@@ -132,6 +135,7 @@ class LogParser {
   bool keeps_context_;
   ContextKeeper context_;
   LogBuilder builder_;
+  FrameSkipper frames_;
   MessageReader messages_;
   KernelLogReader kernel_;
   std::string wrapper_;

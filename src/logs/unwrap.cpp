@@ -55,8 +55,11 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
   bool cuts_a_message = false;
   std::string buffer;
   for (Cursor at(head); !at.done();) {
-    const std::string_view raw = at.take_while([](char c) { return c != '\n'; });
-    at.skip("\n");
+    const std::string_view raw = at.rest().substr(0, at.rest().find('\n'));
+    at = Cursor(at.rest().substr(std::min(raw.size() + 1, at.rest().size())));
+    if (raw.size() < width) {
+      continue;
+    }
     const std::string_view text = strip_escapes(raw.substr(0, raw.find_last_not_of('\r') + 1), buffer);
     // A progress bar that was redrawn is longer than the screen.
     const std::size_t length = contains(text, "\r") || (text.size() < width) ? 0 : display_width(text);

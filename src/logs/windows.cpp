@@ -29,24 +29,6 @@ struct Block {
   bool has_checkpoint = false;
 };
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-__attribute__((target_clones("avx2", "default")))
-#endif
-std::uint32_t
-count_line_ends(std::string_view text) {
-  std::uint32_t total = 0;
-  // Counting in a byte lets the compiler use its widest vectors.
-  constexpr std::size_t run = 224;
-  for (; !text.empty(); text.remove_prefix(std::min(run, text.size()))) {
-    std::uint8_t count = 0;
-    for (const char c : text.substr(0, run)) {
-      count = static_cast<std::uint8_t>(count + (c == '\n' ? 1 : 0));
-    }
-    total += count;
-  }
-  return total;
-}
-
 /// `text` is the block, after the overlap with the one before it.
 Block scan_block(std::string_view text, std::uint64_t index, const Catalog& catalog) {
   static const NeedleSet checkpoints(checkpoint_needles());

@@ -35,7 +35,11 @@ class FileReader {
   void read(const std::string& name, Stream& source, std::uint64_t depth) {
     FileFacts facts{.name = name};
     try {
-      const Unpacked content(source, guard_, depth, options_.limits);
+      Unpacked content(source, guard_, depth, options_.limits);
+      constexpr std::uint64_t worth_a_thread = std::uint64_t{256} << 10U;
+      if (depth == 0 && on_disk_.file != nullptr && on_disk_.file->size() > worth_a_thread && on_disk_.threads() > 1) {
+        content.use_second_thread();
+      }
       const FileKind kind = classify(name, content.stream().peek(head_size));
       if (kind == FileKind::archive) {
         read_members(name, content);

@@ -1,3 +1,5 @@
+#include "version.inc"
+
 #include "culprit/analyze.hpp"
 #include "dumps/decoders.hpp"
 

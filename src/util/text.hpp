@@ -24,6 +24,9 @@ inline bool contains(std::string_view text, std::string_view part) {
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 
+/// Several times as fast as std::count.
+std::uint32_t count_line_ends(std::string_view text);
+
 /// The whole of `text` as a decimal number; nothing if it is not one, or does not fit.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

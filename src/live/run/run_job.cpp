@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
+#include <utility>
 
 #include "culprit/run.hpp"
 #include "live/run/after_failure.hpp"

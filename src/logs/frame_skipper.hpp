@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "logs/needles.hpp"
+#include "logs/prefix.hpp"
+
+namespace culprit {
+
+/// Passes over the frames of a stack that can add nothing: those of a C++ stack after the first, and those of a
+/// collective's Python stack after the user's innermost. They are three quarters of the lines of a large failure.
+class FrameSkipper {
+ public:
+  /// A line that holds one of the `needles` is never passed over, since another message may be glued to it.
+  explicit FrameSkipper(const NeedleSet& needles) : needles_(needles) {}
+
+  /// Whether this is the next frame of such a stack.
+  bool skips(std::string_view text);
+
+  /// Takes note of a line that was read in full. `line` is what was made of `text`.
+  void note(std::string_view text, const Line& line, bool gave_event);
+
+ private:
+  const NeedleSet& needles_;
+  std::string lead_;                        ///< All that stands before a frame's number.
+  std::optional<std::int64_t> next_frame_;  ///< Empty outside such a stack.
+};
+
+}  // namespace culprit
