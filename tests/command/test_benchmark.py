@@ -16,15 +16,18 @@ TITLES = {
     "dumps": "64 dumps of 20 entries, TP 8 x PP 4",
     "many-dumps": "512 dumps of 20 entries",
     "many-ranks": "320 ranks, logs only",
-    "text-report": "ranks, logs only, as text",
+    "many-jobs": "of 10 failed jobs",
     "long-rings": "64 dumps of 80 entries",
     "deep-chain": "16 pipeline stages",
     "many-groups": "32 groups",
+    "groups-against-release": "32 groups",
     "digest-size": "8 digests, one a node",
     "digest-time": "8 digests of 64 dumps",
 }
 if shutil.which("rg"):
-    TITLES |= {"logs": "of logs in 2 files", "one-log": "of logs in one file"}
+    TITLES |= {"logs": "of logs in 2 files", "one-log": "of logs in one file", "text-report": "as text"}
+if shutil.which("igzip"):
+    TITLES |= {"gzipped-log": "One gzipped log"}
 
 BLAMES_RANK_3 = """#!/bin/sh
 case "$*" in
@@ -42,7 +45,7 @@ class Benchmark(unittest.TestCase):
 
     def benchmark(self, binary, *rows):
         options = ["--binary", binary, "--work", self.scratch / "work", "--scale", "0.001", "--repeats", "1"]
-        command = [sys.executable, "-B", BENCHMARK, *options, "--only", *rows]
+        command = [sys.executable, "-B", BENCHMARK, *options, "--earlier", binary, "--only", *rows]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     def script(self, text):
@@ -60,6 +63,7 @@ class Benchmark(unittest.TestCase):
         self.assertIn("CPython", notes)
         self.assertIn("targets do not apply", notes)
 
+    @unittest.skipUnless(shutil.which("rg"), "needs ripgrep")
     def test_a_wrong_culprit_fails_the_run_in_json_and_in_text(self):
         done = self.benchmark(self.script(BLAMES_RANK_3), "deep-chain", "text-report")
         self.assertEqual(done.returncode, 1)
@@ -68,8 +72,8 @@ class Benchmark(unittest.TestCase):
 
     def test_inputs_in_the_work_folder_are_reused(self):
         binary = self.script(BLAMES_RANK_3)
-        self.assertIn("making", self.benchmark(binary, "text-report").stderr)
-        self.assertNotIn("making", self.benchmark(binary, "text-report").stderr)
+        self.assertIn("making", self.benchmark(binary, "deep-chain").stderr)
+        self.assertNotIn("making", self.benchmark(binary, "deep-chain").stderr)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Measures culprit beside its baselines on generated jobs, and prints the table of docs/performance.md.
 
 The exit status is 1 if a culprit is wrong or a command fails. A missed target is only printed.
-At full size the inputs take about 9 GB of disk, and the largest must fit in the page cache: 4 GB.
+At full size the inputs take about 11 GB of disk, and the largest must fit in the page cache: 4 GB.
 """
 
 from __future__ import annotations
@@ -33,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/benchmark/run", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("--binary", type=program, metavar="FILE", help="the culprit to measure (default: build/culprit, built first)")
+    add("--earlier", type=program, metavar="FILE", help="a build of release 270a42c, for the row that needs one")
     add("--work", type=Path, metavar="DIR", help="keep the inputs here and reuse them (default: a temporary folder)")
     add("--only", nargs="+", choices=ROWS, default=list(ROWS), metavar="NAME", help=f"rows: {', '.join(ROWS)}")
     add("--scale", type=float, default=1, metavar="F", help="shrink every input; targets then do not apply")
@@ -77,7 +78,9 @@ def main() -> int:
         scratch = Path(temporary).resolve()
         rig = Rig(
             binary=options.binary,
+            earlier=options.earlier,
             rg=options.rg,
+            igzip=shutil.which("igzip"),
             torchfrtrace=options.torchfrtrace,
             scale=options.scale,
             scratch=scratch,

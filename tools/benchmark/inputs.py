@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import json
 import math
 import shutil
@@ -85,6 +86,24 @@ class Inputs:
                         shutil.copyfileobj(part, whole)
 
         return _warmed(replace(logs, folder=self._made(f"{logs.folder.parent.name}_one-file", concatenate)))
+
+    def gzipped(self, log: Case) -> Case:
+        def pack(out: Path) -> None:
+            (path,) = log.files()
+            with path.open("rb") as plain, gzip.open(out / f"{path.name}.gz", "wb", compresslevel=6) as packed:
+                shutil.copyfileobj(plain, packed)
+
+        return _warmed(replace(log, folder=self._made(f"{log.folder.name}_gzipped", pack)))
+
+    def as_many_jobs(self, job: Case, count: int) -> Case:
+        """The job's one log, under as many of Slurm's ids."""
+
+        def copy(out: Path) -> None:
+            (path,) = job.files()
+            for number in range(count):
+                shutil.copyfile(path, out / f"slurm-{100_000 + number}.out")
+
+        return _warmed(replace(job, folder=self._made(f"{job.folder.parent.name}_{count}-times", copy)))
 
     def _made(self, name: str, make: Callable[[Path], object]) -> Path:
         """A folder gets its name only when it is whole, so an interrupted run leaves nothing that is reused."""

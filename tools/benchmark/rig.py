@@ -18,7 +18,9 @@ class Unavailable(Exception):
 @dataclass(frozen=True)
 class Rig:
     binary: str
+    earlier: str | None
     rg: str | None
+    igzip: str | None
     torchfrtrace: str | None
     scale: float
     scratch: Path
@@ -41,6 +43,16 @@ class Rig:
             _require_culprits(case, [int(headline[1])] if headline else [])
 
         return Command([self.binary, case.folder], check)
+
+    def history(self, case: Case, jobs: int) -> Command:
+        def check(output: str) -> None:
+            incidents = json.loads(output)["incidents"]
+            if len(incidents) != jobs:
+                raise Failure(f"{len(incidents)} incidents in {case.folder} instead of {jobs}")
+            for incident in incidents:
+                _require_culprits(case, [culprit["rank"] for culprit in incident["culprits"]])
+
+        return Command([self.binary, "history", case.folder, "--format", "json"], check)
 
 
 def _require_culprits(case: Case, named: list[int]) -> None:

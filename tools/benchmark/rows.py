@@ -17,6 +17,9 @@ from table import Row, at_least, at_most, memory_within, seconds, size
 DUMPS = Shape(ranks=1024, pp=4, entries=2000)
 LOGS = Shape(ranks=1024, log_mb=1000, nccl_debug=True)
 MANY_RANKS = Shape(ranks=100_000, pp=2)
+ALL_TIME_OUT = Shape(ranks=100_000, tp=1)
+PACKED_LOG = Shape(ranks=512, log_mb=500, nccl_debug=True)
+SMALL_JOB = Shape(ranks=8, tp=1, log_mb=0.1)
 ROUND_TRIP_MS = 5
 
 # Needles of src/logs/catalog/. With many other dozens rg 13 leaves its SIMD search and is ten times slower, which
@@ -69,11 +72,42 @@ def many_dumps(rig: Rig) -> Row:
 
 
 def logs(rig: Rig) -> Row:
-    return _against_rg(rig, in_one_file=False)
+    case = rig.inputs.job(LOGS.scaled(rig.scale))
+    title = f"{size(case.size())} of logs in {len(case.files())} files"
+    return _against_rg(rig, title, case, rig.json_report(case), limit=2.5, mib=96)
 
 
 def one_log(rig: Rig) -> Row:
-    return _against_rg(rig, in_one_file=True)
+    case = rig.inputs.as_one_file(rig.inputs.job(LOGS.scaled(rig.scale)))
+    return _against_rg(rig, f"{size(case.size())} of logs in one file", case, rig.json_report(case), limit=2.5, mib=96)
+
+
+def gzipped_log(rig: Rig) -> Row:
+    if rig.igzip is None:
+        raise Unavailable("igzip, which comes with ISA-L, is not on PATH")
+    plain = rig.inputs.as_one_file(rig.inputs.job(PACKED_LOG.scaled(rig.scale)))
+    case = rig.inputs.gzipped(plain)
+    ours, igzip = rig.stopwatch.compare(rig.json_report(case), Command([rig.igzip, "-t", *case.files()]))
+    slower = ours.wall_seconds / igzip.wall_seconds
+    return Row(
+        f"One gzipped log of {size(plain.size())}",
+        ours,
+        "`igzip -t`",
+        seconds(igzip.wall_seconds),
+        f"{slower:.1f}x the time",
+        [at_most(1.3, slower)],
+    )
+
+
+def many_jobs(rig: Rig) -> Row:
+    count = max(3, round(10_000 * rig.scale))
+    case = rig.inputs.as_many_jobs(rig.inputs.job(SMALL_JOB), count)
+    (ours,) = rig.stopwatch.compare(rig.history(case, count))
+    return Row(
+        f"`history` of {count:,} failed jobs in one folder, {size(case.size() / count)} each",
+        ours,
+        targets=[at_most(60, ours.wall_seconds, " s"), memory_within(256, ours)],
+    )
 
 
 def many_ranks(rig: Rig) -> Row:
@@ -84,15 +118,13 @@ def many_ranks(rig: Rig) -> Row:
 
 
 def text_report(rig: Rig) -> Row:
-    shape = MANY_RANKS.scaled(rig.scale)
-    (ours,) = rig.stopwatch.compare(rig.text_report(rig.inputs.job(shape)))
-    lines = rig.stopwatch.last_output().splitlines()
-    width = max(map(len, lines))
-    return Row(
-        f"{shape.ranks:,} ranks, logs only, as text: {len(lines)} lines of up to {width} columns",
-        ours,
-        targets=[at_most(50, len(lines), " lines"), at_most(120, width, " columns")],
-    )
+    shape = ALL_TIME_OUT.scaled(rig.scale)
+    case = rig.inputs.job(shape)
+    title = f"{shape.ranks:,} ranks, logs only, as text"
+    row = _against_rg(rig, title, case, rig.text_report(case), limit=8, mib=320)
+    lines = run(rig.text_report(case).arguments).splitlines()
+    fits_a_screen = [at_most(50, len(lines), " lines"), at_most(120, max(map(len, lines)), " columns")]
+    return replace(row, targets=[*row.targets, *fits_a_screen])
 
 
 def long_rings(rig: Rig) -> Row:
@@ -114,14 +146,26 @@ def deep_chain(rig: Rig) -> Row:
 
 
 def many_groups(rig: Rig) -> Row:
-    # Logs name only the groups that time out. Of two wide replicas one stalls, and each rank of the other waits for
-    # its twin in a group of their own.
-    def twins(groups: int) -> Shape:
-        return Shape(ranks=2 * groups, tp=groups)
-
     groups = _whole_nodes(8000 * rig.scale)
     title = f"{4 * groups:,} groups that time out, logs only"
-    return _cpu_growth(rig, title, twins(4 * groups), f"{groups:,} groups", twins(groups), limit=5.2)
+    return _cpu_growth(rig, title, _twins(4 * groups), f"{groups:,} groups", _twins(groups), limit=5.2)
+
+
+def groups_against_release(rig: Rig) -> Row:
+    if rig.earlier is None:
+        raise Unavailable("it needs a build of release 270a42c; see --earlier")
+    groups = 4 * _whole_nodes(8000 * rig.scale)
+    case = rig.inputs.job(_twins(groups))
+    ours, earlier = rig.stopwatch.compare(rig.json_report(case), replace(rig, binary=rig.earlier).json_report(case))
+    faster = earlier.wall_seconds / ours.wall_seconds
+    return Row(
+        f"{groups:,} groups that time out, logs only",
+        ours,
+        "release 270a42c",
+        seconds(earlier.wall_seconds),
+        f"{faster:.1f}x faster",
+        [at_least(4, faster)],
+    )
 
 
 def digest_size(rig: Rig) -> Row:
@@ -201,11 +245,14 @@ ROWS: dict[str, Callable[[Rig], Row]] = {
     "many-dumps": many_dumps,
     "logs": logs,
     "one-log": one_log,
+    "gzipped-log": gzipped_log,
+    "many-jobs": many_jobs,
     "many-ranks": many_ranks,
     "text-report": text_report,
     "long-rings": long_rings,
     "deep-chain": deep_chain,
     "many-groups": many_groups,
+    "groups-against-release": groups_against_release,
     "digest-size": digest_size,
     "digest-time": digest_time,
     "slow-storage": slow_storage,
@@ -221,6 +268,12 @@ def _whole_nodes(ranks: float) -> int:
     return math.ceil(ranks / RANKS_PER_NODE) * RANKS_PER_NODE
 
 
+def _twins(groups: int) -> Shape:
+    """Logs name only the groups that time out. Of two wide replicas one stalls, and each rank of the other waits for
+    its twin in a group of their own."""
+    return Shape(ranks=2 * groups, tp=groups)
+
+
 def _compare_jobs(rig: Rig, *shapes: Shape) -> list[Usage]:
     return rig.stopwatch.compare(*(rig.json_report(rig.inputs.job(shape)) for shape in shapes))
 
@@ -232,23 +285,20 @@ def _cpu_growth(rig: Rig, large_title: str, large: Shape, small_title: str, smal
     return Row(large_title, ours, small_title, figure, f"{growth:.1f}x the CPU", [at_most(limit, growth)])
 
 
-def _against_rg(rig: Rig, in_one_file: bool) -> Row:
+def _against_rg(rig: Rig, title: str, case: Case, analysis: Command, limit: float, mib: int) -> Row:
     if rig.rg is None:
         raise Unavailable("rg is not on PATH; see --rg")
-    case = rig.inputs.job(LOGS.scaled(rig.scale))
-    if in_one_file:
-        case = rig.inputs.as_one_file(case)
     literals = [f"--regexp={literal}" for literal in RG_LITERALS]
     search = Command([rig.rg, "--no-config", "--no-ignore", "-c", "-F", *literals, case.folder])
-    ours, rg = rig.stopwatch.compare(rig.json_report(case), search)
+    ours, rg = rig.stopwatch.compare(analysis, search)
     slower = ours.wall_seconds / rg.wall_seconds
     return Row(
-        f"{size(case.size())} of logs in {'one file' if in_one_file else f'{len(case.files())} files'}",
+        title,
         ours,
         f"`rg -c -F`, {len(RG_LITERALS)} literals",
         seconds(rg.wall_seconds),
         f"{slower:.1f}x the time",
-        [at_most(3, slower), memory_within(96, ours)],
+        [at_most(limit, slower), memory_within(mib, ours)],
     )
 
 
