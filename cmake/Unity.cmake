@@ -1,10 +1,11 @@
 # Compiles the sources of each folder as one file. Most of a small file's time goes into the standard library's headers
 # and templates, which a folder then pays for once. In return, two files of a folder cannot define the same name.
 #
-#   APART    sources that have flags of their own, and so stay alone
-#   QUICKLY  folders in which a run spends little time; a release build optimises them less, and compiles sooner
+#   APART  sources that have flags of their own, and so stay alone
+#   WARM   folders in which a run spends little time; a release build optimises them less, and compiles sooner
+#   COLD   folders in which it spends almost none
 function(join_sources_by_folder target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "APART;QUICKLY")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "APART;WARM;COLD")
   if(NOT CULPRIT_UNITY)
     return()
   endif()
@@ -25,19 +26,32 @@ function(join_sources_by_folder target)
     string(APPEND text_of_./${folder} "#include \"${path}\"\n")
   endforeach()
   list(REMOVE_DUPLICATES folders)
-  set(quick_units "")
   foreach(folder IN LISTS folders)
     string(MAKE_C_IDENTIFIER ${target}/${folder} unit)
     string(REGEX REPLACE "_+" _ unit ${unit})
     set(unit ${CMAKE_CURRENT_BINARY_DIR}/joined/${unit}.cpp)
     file(CONFIGURE OUTPUT ${unit} CONTENT "${text_of_${folder}}" @ONLY)
     string(REGEX MATCH "^\\./([^/]*)" top ${folder})
-    if(CMAKE_MATCH_1 IN_LIST arg_QUICKLY)
+    if(CMAKE_MATCH_1 IN_LIST arg_WARM)
       set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-      list(APPEND quick_units ${unit})
+      list(APPEND warm_units ${unit})
+    elseif(CMAKE_MATCH_1 IN_LIST arg_COLD)
+      set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+      list(APPEND cold_units ${unit})
     else()
       list(APPEND units ${unit})
     endif()
   endforeach()
-  set_target_properties(${target} PROPERTIES SOURCES "${units};${quick_units}")
+  # The linker keeps the first copy of each inline function, so the best optimised come first.
+  list(APPEND units ${warm_units} ${cold_units})
+  set_target_properties(${target} PROPERTIES SOURCES "${units}")
+endfunction()
+
+# Parses the standard library's headers once, and not for each folder. ccache would refuse such objects, and saves more.
+function(precompile_standard_headers target)
+  if(CULPRIT_UNITY AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <map> <memory> <numeric> <optional>
+      <ostream> <ranges> <set> <span> <sstream> <string> <unordered_map> <variant> <vector>)
+  endif()
 endfunction()

@@ -10,7 +10,9 @@ add_library(culprit::culprit ALIAS culprit)
 # The static build differs only in those that stay apart, so the two builds share the other objects in ccache.
 join_sources_by_folder(culprit
   APART dumps/no_python.cpp dumps/python_pickle.cpp input/gzip.cpp
-  QUICKLY action advice diagnosis digest explain gate history hosts jobs live pipeline report rules signatures verdict)
+  WARM analysis diagnosis digest hosts jobs pipeline report rules signatures verdict
+  COLD action advice explain gate history live)
+precompile_standard_headers(culprit)
 target_compile_features(culprit PUBLIC cxx_std_20)
 target_include_directories(culprit
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -33,11 +33,19 @@ install_packages() {
   [ ${#missing[@]} -gt 0 ] || return 0
   if ! as_root true 2>/dev/null; then
     echo "These packages are missing, and only root can install them: ${missing[*]}"
+    point_to_conda
     return 2
   fi
   echo "Installing ${missing[*]}"
-  as_root apt-get update -qq || true
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  local log
+  # Old lists may still do, so a failed update matters only if the install fails too.
+  log=$(as_root apt-get update -qq 2>&1) || true
+  if ! log+=$'\n'$(as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=60 "${missing[@]}" 2>&1); then
+    echo "apt-get could not install them. It said:"
+    tail -n 12 <<<"$log" | sed '/^$/d; s/^/  /'
+    return 2
+  fi
 } >&2 </dev/null
 
 # The same for what an ordinary build needs, which an active conda environment may hold instead.
@@ -45,10 +53,26 @@ provide() {
   if [ -n "${CONDA_PREFIX:-}" ] && [ -d "$CONDA_PREFIX/include/re2" ] && [ -x "$CONDA_PREFIX/bin/c++" ]; then
     return
   fi
-  install_packages "$@" || {
-    point_to_conda >&2
-    return 2
-  }
+  install_packages "$@"
+}
+
+# Where no terminal shows the build's own progress: a line for each tenth of the work, and whatever went wrong.
+show_progress() {
+  local line percent shown=0
+  while IFS= read -r line; do
+    if [[ $line =~ ^\[([0-9]+)/([0-9]+)\] ]]; then
+      percent=$((BASH_REMATCH[2] > 5 ? 100 * BASH_REMATCH[1] / BASH_REMATCH[2] : 0))
+    elif [[ $line =~ ^\[\ *([0-9]+)%\] ]]; then
+      percent=$((SECONDS > 5 ? BASH_REMATCH[1] : 0))
+    else
+      [[ $line =~ ^(ninja:\ (no\ work|Entering)|--\ ) ]] || echo "$line"
+      continue
+    fi
+    if [ $((percent / 10)) -gt $shown ]; then
+      shown=$((percent / 10))
+      echo "  built ${shown}0%"
+    fi
+  done
 }
 
 # build FOLDER TARGET [CMAKE_OPTION...]
@@ -56,7 +80,7 @@ build() {
   local folder=$root/$1 target=$2 options=("${@:3}")
   if [ ! -f "$folder/CMakeCache.txt" ]; then
     command -v ninja >/dev/null && options+=(-G Ninja)
-    command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+    [ -z "${CCACHE_DISABLE:-}" ] && command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
     echo "Building in $1/; the first time takes a few minutes."
   fi
   local log
@@ -72,8 +96,7 @@ build() {
   jobs=$(getconf _NPROCESSORS_ONLN)
   if [ -t 2 ]; then
     cmake --build "$folder" --target "$target" --parallel "$jobs"
-  elif ! log=$(cmake --build "$folder" --target "$target" --parallel "$jobs" 2>&1); then
-    echo "$log"
-    return 2
+  else
+    cmake --build "$folder" --target "$target" --parallel "$jobs" 2>&1 | show_progress || return 2
   fi
 } >&2 </dev/null

@@ -49,7 +49,8 @@ AttemptLogs list_lines(const std::vector<FileFacts>& files) {
     for (const Observation& observation : facts.log->observations) {
       view.lines.push_back({.observation = &observation,
                             .origin = &facts.log->origins[observation.origin],
-                            .group = observation.group ? &facts.log->groups[*observation.group] : nullptr});
+                            .group = observation.group ? &facts.log->groups[*observation.group] : nullptr,
+                            .event_index = static_cast<std::uint8_t>(observation.event.index())});
     }
   }
   return logs;
@@ -63,7 +64,7 @@ std::vector<std::vector<DumpFile>> share_out(const std::vector<DumpFile>& dumps,
   for (std::size_t attempt = 0; attempts.size() > 1 && attempt < attempts.size(); ++attempt) {
     for (const AttributedLog& log : attempts[attempt]) {
       for (const AttributedLine& line : log.lines) {
-        if (line.rank && is_any<Timeout, DumpSignal>(line.event())) {
+        if (line.rank && is_any<Timeout, DumpSignal>(line.kind())) {
           last_alarm[*line.rank] = attempt;
           last_of_any = attempt;
         }

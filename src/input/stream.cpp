@@ -14,9 +14,8 @@ Stream Stream::over(std::string_view bytes) {
 
 std::string_view Stream::peek(std::size_t count) {
   if (const std::size_t held = ahead_.size(); held < count) {
-    std::string more(count - held, '\0');
-    more.resize(fill(more));
-    ahead_ += more;
+    ahead_.resize(count);
+    ahead_.resize(held + fill(std::span(ahead_).subspan(held)));
   }
   if (ahead_.empty() && error_) {
     throw ReadError(*error_);

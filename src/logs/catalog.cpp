@@ -9,6 +9,7 @@
 #include "model/line_template.hpp"
 #include "util/ranges.hpp"
 #include "util/regex_cache.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 
@@ -32,8 +33,25 @@ std::vector<Pattern> all_patterns() {
   return patterns;
 }
 
+/// The longest part with no digit in it, which all lines of one shape hold if any does.
+std::string_view without_digits(std::string_view needle) {
+  const std::vector<std::string_view> parts = split(needle, "0123456789");
+  return std::ranges::max(parts, {}, &std::string_view::size);
+}
+
 std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
   return transformed(patterns, &Pattern::needle);
+}
+
+/// The patterns whose needles may be in the line. Every catalog has the same `needles`, so they share the cache.
+const std::vector<std::size_t>& candidates_for(std::string_view text, const NeedleSet& needles) {
+  thread_local ShapeCache<std::vector<std::size_t>, 128> shapes;
+  thread_local std::vector<std::size_t> uncached;
+  if (text.empty() || text.size() > decltype(shapes)::longest_text) {
+    needles.find_all(text, uncached);
+    return uncached;
+  }
+  return shapes.find(text, [&](std::string_view shape, auto& found) { needles.find_all(shape, found); }).result;
 }
 
 /// Of the rows that any line may match.
@@ -93,7 +111,7 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
                              [&](const Signature& row) { return left_out.empty() || row.program != left_out; })),
       patterns_(all_patterns()),
       watched_(std::move(watched)),
-      line_needles_(needles_of(patterns_)),
+      line_needles_(transformed(needles_of(patterns_), without_digits)),
       error_needles_(literals_of(known_errors_)),
       window_needles_(window_needles_of(patterns_, site_, watched_)),
       scan_needles_(with_checkpoint_needles(window_needles_of(patterns_, site_, watched_))) {
@@ -104,10 +122,11 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
 }
 
 std::optional<Message> Catalog::match(const Line& line) const {
-  thread_local std::vector<std::size_t> candidates;
-  line_needles_.find_all(line.body, candidates);
-  for (const std::size_t index : candidates) {
+  for (const std::size_t index : candidates_for(line.body, line_needles_)) {
     const Pattern& pattern = patterns_[index];
+    if (!contains(line.body, pattern.needle)) {
+      continue;
+    }
     const std::optional<Regex::Groups> groups =
         pattern.regex.empty() ? Regex::Groups() : regex_of(patterns_, index).find(line.body);
     if (!groups || pattern.program == left_out_) {

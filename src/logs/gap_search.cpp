@@ -104,14 +104,14 @@ std::string GapSearch::finish(bool& is_whole) {
   const bool has_skipped = has_last_steps();
   append(other_progress_, dated_);
   if (has_skipped) {
-    sink_.skip_steps();
+    sink_->skip_steps();
     std::erase_if(other_progress_, [&](const NumberedLine& line) { return line.line < steps_.back().line; });
   }
   append(steps_, other_progress_);
   std::ranges::sort(steps_, {}, &NumberedLine::line);
   steps_.erase(std::ranges::unique(steps_, {}, &NumberedLine::line).begin(), steps_.end());
   for (const NumberedLine& line : steps_) {
-    sink_.read(line.text, line.line);
+    sink_->read(line.text, line.line);
   }
   is_whole = !lacks_start_ && held_.size() <= longest_frames;
   return held_.substr(held_.size() - std::min(held_.size(), longest_frames));
@@ -128,8 +128,8 @@ void GapSearch::search() {
   lines.remove_prefix(read_start(lines));
   number_ += count_line_ends(lines);
   const auto find_messages = [&](Frequency frequency, std::size_t wanted, std::vector<NumberedLine>& found) {
-    if (catalog_.may_hold(lines, frequency)) {
-      find_last(lines, number_, [&](std::string_view line) { return catalog_.holds(line, frequency); }, wanted, found);
+    if (catalog_->may_hold(lines, frequency)) {
+      find_last(lines, number_, [&](std::string_view line) { return catalog_->holds(line, frequency); }, wanted, found);
     }
   };
   find_messages(Frequency::step, steps_wanted, steps_);
@@ -148,11 +148,11 @@ std::size_t GapSearch::read_start(std::string_view lines) {
   for (; reads_start_ && start < lines.size(); ++number_) {
     const std::size_t end = lines.find('\n', start);
     const std::string_view line = end_of(lines.substr(start, end - start));
-    const bool is_step = catalog_.holds(line, Frequency::step);
-    if (is_step || is_dated(line) || catalog_.may_hold(line, Frequency::routine) ||
-        catalog_.may_hold(line, Frequency::progress)) {
+    const bool is_step = catalog_->holds(line, Frequency::step);
+    if (is_step || is_dated(line) || catalog_->may_hold(line, Frequency::routine) ||
+        catalog_->may_hold(line, Frequency::progress)) {
       ++start_lines_read_;
-      sink_.read(line, number_);
+      sink_->read(line, number_);
     }
     start_bytes_read_ += std::min(end + 1 - start, longest_frames);
     reads_start_ = !is_step && has_room_for_start();

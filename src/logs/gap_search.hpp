@@ -26,7 +26,7 @@ struct LineSink {
 /// step, its last steps, and the last lines that are dated.
 class GapSearch {
  public:
-  GapSearch(const Catalog& catalog, const LineSink& sink) : catalog_(catalog), sink_(sink) {}
+  GapSearch(const Catalog& catalog, const LineSink& sink) : catalog_(&catalog), sink_(&sink) {}
 
   /// `partial` is the start of line `number`, which the gap continues.
   void begin(std::string partial, std::uint64_t number);
@@ -50,8 +50,8 @@ class GapSearch {
   std::size_t read_start(std::string_view lines);
   bool has_room_for_start() const;
 
-  const Catalog& catalog_;
-  const LineSink& sink_;
+  const Catalog* catalog_;
+  const LineSink* sink_;
   std::string held_;
   std::uint64_t number_ = 0;  ///< Of the line that `held_` begins in.
   bool lacks_start_ = false;

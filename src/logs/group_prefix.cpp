@@ -22,7 +22,8 @@ std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestampe
   if (Cursor at(body); at.skip("[TC]")) {
     return read_torchcomms_prefix(at);
   }
-  const std::size_t start = std::min(find_text(body, "[PG "), find_text(body, "[Rank "));
+  const bool is_at_start = Cursor(body).skip("[PG ") || Cursor(body).skip("[Rank ");
+  const std::size_t start = is_at_start ? 0 : std::min(find_text(body, "[PG "), find_text(body, "[Rank "));
   if (start == std::string_view::npos) {
     return std::nullopt;
   }

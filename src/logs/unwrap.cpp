@@ -16,7 +16,7 @@ constexpr std::size_t longest_joined_line = std::size_t{64} << 10U;
 std::string_view strip_escapes(std::string_view text, std::string& buffer) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
   if (!contains(text, "\x1b") && !contains(text, "\xC2") &&
-      !(contains(text, "#") && contains_any(text, {"#033[", "#015", "#011"}))) {
+      !(contains(text, "#0") && contains_any(text, {"#033[", "#015", "#011"}))) {
     return text;
   }
   buffer.clear();
@@ -82,7 +82,8 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
 }
 
 void Unwrapper::read(std::string_view text, std::uint64_t number) {
-  if (read_docker(text, number) || read_cri(text, number)) {
+  const char first = text.empty() ? ' ' : text.front();
+  if ((first == '{' && read_docker(text, number)) || (is_digit(first) && read_cri(text, number))) {
     saw_container_ = true;
     return;
   }
@@ -125,7 +126,7 @@ bool Unwrapper::read_docker(std::string_view text, std::uint64_t number) {
 /// 2026-01-05T10:00:00.1Z stderr F text
 bool Unwrapper::read_cri(std::string_view text, std::uint64_t number) {
   Cursor at(text);
-  const auto stamp = is_digit(at.peek()) ? at.take_until(" std", 40) : std::nullopt;
+  const auto stamp = at.take_until(" std", 40);
   const bool is_error = at.skip("err ");
   const bool is_whole = (is_error || at.skip("out ")) && at.peek() == 'F';
   if (!stamp || contains(*stamp, " ") || !at.skip_one_of("FP") || !(at.done() || at.skip(" "))) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <limits>
 #include <memory>
 #include <span>
 #include <utility>
@@ -102,9 +103,9 @@ class WindowPicker {
  public:
   using Fetch = std::function<std::string_view(std::uint64_t index)>;
 
-  /// Unless it `can_seek`, it fetches at most `reach_before` blocks behind the newest.
-  WindowPicker(const Catalog& catalog, const LineSink& sink, bool can_seek, Fetch fetch)
-      : sink_(sink), lines_(sink), gap_(catalog, sink), can_seek_(can_seek), fetch_(std::move(fetch)) {}
+  /// It fetches only from the newest `blocks_kept`.
+  WindowPicker(const Catalog& catalog, const LineSink& sink, std::size_t blocks_kept, Fetch fetch)
+      : sink_(sink), lines_(sink), gap_(catalog, sink), blocks_kept_(blocks_kept), fetch_(std::move(fetch)) {}
 
   void add(const Block& block) {
     if (block.has_checkpoint && sink_.checkpoint) {
@@ -141,7 +142,7 @@ class WindowPicker {
       lines_.enter(gap_);
       gap_line_ends_ = {0};
     }
-    if (!can_seek_ || gap_.reads_start()) {
+    if (gap_.reads_start()) {
       search(gap_, first_undecided_);
       gap_line_ends_.back() += undecided_.front().line_ends;
     } else {
@@ -149,33 +150,38 @@ class WindowPicker {
     }
     undecided_.pop_front();
     ++first_undecided_;
+    if (gap_line_ends_.size() + undecided_.size() >= blocks_kept_) {
+      search_unread();
+    }
   }
 
   /// Looks ever further back from the gap's end, so that an ordinary log costs a few blocks.
-  void search_end_of_gap() {
-    constexpr std::size_t growth = 8;
+  void search_unread() {
+    constexpr std::size_t growth = 4;
     const std::size_t unread = gap_line_ends_.size() - 1;
     const auto feed_last = [&](GapSearch& gap, std::size_t count) {
       for (; count > 0; --count) {
         search(gap, first_undecided_ - count);
       }
     };
-    for (std::size_t count = 2; count * 2 < unread; count *= growth) {
+    bool is_found = false;
+    for (std::size_t count = 2; count * 2 < unread && !is_found; count *= growth) {
       GapSearch trial = gap_;
       trial.jump(lines_.number() + gap_line_ends_[unread - count]);
       feed_last(trial, count);
-      if (trial.has_last_steps()) {
-        lines_.leave(trial, gap_line_ends_.back());
-        return;
+      is_found = trial.has_last_steps();
+      if (is_found) {
+        gap_ = std::move(trial);
       }
     }
-    feed_last(gap_, unread);
-    lines_.leave(gap_, gap_line_ends_.back());
+    feed_last(gap_, is_found ? 0 : unread);
+    gap_line_ends_.erase(gap_line_ends_.begin(), gap_line_ends_.end() - 1);
   }
 
   void parse_undecided() {
     if (!gap_line_ends_.empty()) {
-      search_end_of_gap();
+      search_unread();
+      lines_.leave(gap_, gap_line_ends_.back());
       gap_line_ends_.clear();
     }
     for (; !undecided_.empty(); undecided_.pop_front()) {
@@ -187,7 +193,7 @@ class WindowPicker {
   std::uint64_t next_line_ = 1;  ///< The line in which the next block begins.
   LineSplitter lines_;
   GapSearch gap_;
-  bool can_seek_;
+  std::size_t blocks_kept_;
   Fetch fetch_;
   std::deque<Block> undecided_;
   std::uint64_t first_undecided_ = 0;
@@ -234,13 +240,18 @@ void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink) 
     std::array<char, overlap + block_size> bytes;
     std::size_t filled;
   };
-  const auto ring = std::make_unique_for_overwrite<std::array<Slot, reach_before + 1>>();
-  const auto slot_of = [&](std::uint64_t index) -> Slot& { return ring->at(index % ring->size()); };
-  WindowPicker picker(catalog, sink, false, [&](std::uint64_t index) {
+  // With 4 MiB at hand, most of the text between two windows is never searched.
+  constexpr std::size_t blocks_kept = 256;
+  std::vector<std::unique_ptr<Slot>> ring;
+  const auto slot_of = [&](std::uint64_t index) -> Slot& { return *ring.at(index % blocks_kept); };
+  WindowPicker picker(catalog, sink, blocks_kept, [&](std::uint64_t index) {
     return std::string_view(&slot_of(index).bytes[overlap], slot_of(index).filled);
   });
   std::optional<std::string> error;
   for (std::uint64_t index = 0; index == 0 || slot_of(index - 1).filled == block_size; ++index) {
+    if (index < blocks_kept) {
+      ring.push_back(std::make_unique_for_overwrite<Slot>());
+    }
     Slot& slot = slot_of(index);
     slot.filled = read_block(stream, std::span(slot.bytes).subspan(overlap), error);
     const std::size_t lead = index > 0 ? overlap : 0;
@@ -261,7 +272,7 @@ void read_windows(const SeekableLog& log, const Catalog& catalog, const LineSink
   constexpr std::size_t blocks_per_stretch = 128;
   constexpr std::size_t stretches_per_thread = 16;
   std::string bytes(block_size, '\0');
-  WindowPicker picker(catalog, sink, true, [&](std::uint64_t index) {
+  WindowPicker picker(catalog, sink, std::numeric_limits<std::size_t>::max(), [&](std::uint64_t index) {
     return std::string_view(bytes.data(), log.file->read_at(index * block_size, bytes));
   });
   const std::uint64_t count = (log.file->size().value_or(0) + block_size - 1) / block_size;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string_view>
 #include <variant>
@@ -11,6 +12,9 @@
 #include "model/path_hints.hpp"
 
 namespace culprit {
+
+/// One of each kind, by its index. The first is `Seen`.
+extern const std::array<Event, std::variant_size_v<Event>> blank_events;
 
 /// An observation, and the rank that it turns out to belong to.
 struct AttributedLine {
@@ -23,13 +27,16 @@ struct AttributedLine {
   RankSource rank_source = RankSource::pytorch;
   bool is_credible = true;  ///< False for a process's word on itself that nothing bears out.
   Phase phase = Phase::incident;
-  bool ends_the_job = false;  ///< An error that nothing marks as uncaught, and that nothing follows.
+  bool ends_the_job = false;     ///< An error that nothing marks as uncaught, and that nothing follows.
+  std::uint8_t event_index = 0;  ///< The observation's.
 
   /// A line from before or after the failure, or a claim that is not credible, shows only who writes to the file.
-  const Event& event() const {
-    static const Event seen = Seen{};
-    return phase == Phase::survived || phase == Phase::epilogue || !is_credible ? seen : observation->event;
-  }
+  bool counts() const { return phase != Phase::survived && phase != Phase::epilogue && is_credible; }
+
+  const Event& event() const { return counts() ? observation->event : kind(); }
+
+  /// An empty event of the same kind. Most passes over a large job ask no more, and so leave the observations alone.
+  const Event& kind() const { return blank_events[counts() ? event_index : 0]; }
 
   /// Takes the rank unless a surer source has given one.
   void offer_rank(std::optional<Rank> offered, RankSource source) {
@@ -41,7 +48,7 @@ struct AttributedLine {
 
   template <typename Kind>
   const Kind* get() const {
-    return std::get_if<Kind>(&event());
+    return std::holds_alternative<Kind>(kind()) ? std::get_if<Kind>(&event()) : nullptr;
   }
 };
 
@@ -73,6 +80,11 @@ struct AttributedLog {
   bool any(Predicate holds) const {
     return std::ranges::any_of(lines, [&](const AttributedLine& line) { return holds(line.event()); });
   }
+
+  /// The same, and quicker, for a predicate that looks only at the kind of event.
+  bool has_kind(bool (*holds)(const Event&)) const {
+    return std::ranges::any_of(lines, [&](const AttributedLine& line) { return holds(line.kind()); });
+  }
 };
 
 using AttemptLogs = std::vector<AttributedLog>;
@@ -82,7 +94,7 @@ inline bool is_launcher_ending(const Event& event) {
   return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled, ProcessExit>(event);
 }
 
-inline bool is_workers(const AttributedLine& line) { return !is_from_launcher(line.event()); }
+inline bool is_workers(const AttributedLine& line) { return !is_from_launcher(line.kind()); }
 
 template <typename Visitor>
 void for_each_worker_line(AttemptLogs& logs, Visitor visit) {

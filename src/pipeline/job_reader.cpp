@@ -1,5 +1,7 @@
 #include "pipeline/job_reader.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <set>
 
@@ -101,6 +103,16 @@ bool pick_among_members(std::vector<FileFacts>& files, const std::optional<std::
   return true;
 }
 
+/// The files' facts were allocated by the reading threads, and glibc would not reuse that memory for this one.
+void release_freed_memory([[maybe_unused]] const Job& job) {
+#ifdef __GLIBC__
+  constexpr int worth_releasing = 20'000;
+  if (job.size() > worth_releasing) {
+    malloc_trim(0);
+  }
+#endif
+}
+
 /// A failure is at the end of a log, which is the part that was lost.
 void refuse_health_of_shrunken_log(const Diagnosis& diagnosis) {
   const auto shrunken = std::ranges::find(diagnosis.skipped, shrank_while_read, &Skipped::reason);
@@ -195,6 +207,7 @@ std::vector<Job> JobReader::read(const FoundJob& job, unsigned threads, ReadMete
         meter.last_written > 0 ? std::chrono::sys_seconds(std::chrono::seconds(meter.last_written)) : last_written("-");
   }
   std::vector<Job> attempts = assemble(std::move(files), options);
+  release_freed_memory(attempts.front());
   for (Job& attempt : attempts) {
     // An array's task is known by the array's id and its index, whatever its lines state.
     const bool name_wins = id && !options.job && (!attempt.job_id || job.is_one_of_several || contains(*id, "_"));

@@ -8,7 +8,7 @@ namespace {
 /// A step line with no stamp takes that of whatever collected it, which may have read an old file.
 bool has_own_clock(const AttributedLog& log) {
   return std::ranges::any_of(
-      log.lines, [](const AttributedLine& line) { return line.observation->time && !is_any<Progress>(line.event()); });
+      log.lines, [](const AttributedLine& line) { return line.observation->time && !is_any<Progress>(line.kind()); });
 }
 
 }  // namespace

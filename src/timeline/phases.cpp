@@ -32,12 +32,12 @@ void mark_teardown(AttributedLog& log) {
     return cancelled != nullptr && cancelled->is_for_failed_task();
   });
   for (AttributedLine& line : log.lines) {
-    if (line.phase == Phase::incident && first && line.observation->line > first && !is_alarm(line.event()) &&
-        (has_waited || !is_any<NodeFailure>(line.event()))) {
+    if (line.phase == Phase::incident && first && line.observation->line > first && !is_alarm(line.kind()) &&
+        (has_waited || !is_any<NodeFailure>(line.kind()))) {
       line.phase = Phase::teardown;
     }
-    has_waited = has_waited || shows_long_wait(line.event());
-    first = !first && begins_teardown(line.event()) && !(task_failed && is_any<Cancelled>(line.event()))
+    has_waited = has_waited || shows_long_wait(line.kind());
+    first = !first && begins_teardown(line.event()) && !(task_failed && is_any<Cancelled>(line.kind()))
                 ? line.observation->line
                 : first;
   }
@@ -46,7 +46,7 @@ void mark_teardown(AttributedLog& log) {
 /// torchrun's summary comes after its workers have ended, so what follows the last one without a label is the script's.
 /// Somebody may also have pasted a worker's log there, so it stays where nothing else explains the exit.
 void mark_epilogue(AttributedLog& log, bool has_other_errors) {
-  const auto is_exit = [](const AttributedLine& line) { return is_any<WorkerExit>(line.event()); };
+  const auto is_exit = [](const AttributedLine& line) { return is_any<WorkerExit>(line.kind()); };
   const auto reversed = std::views::reverse(log.lines);
   const auto summary = std::ranges::find_if(reversed, is_exit);
   if (summary == reversed.end() || summary->get<WorkerExit>()->notice != WorkerExit::Notice::root_cause) {
@@ -54,11 +54,11 @@ void mark_epilogue(AttributedLog& log, bool has_other_errors) {
   }
   const bool is_explained = has_other_errors || signal_of(summary->get<WorkerExit>()->code) ||
                             std::any_of(summary, reversed.end(), [](const AttributedLine& line) {
-                              return is_worker_error(line.event()) || is_any<Raised>(line.event());
+                              return is_worker_error(line.event()) || is_any<Raised>(line.kind());
                             });
   for (AttributedLine& line : std::ranges::subrange(reversed.begin(), summary)) {
     if (!line.rank && !line.local &&
-        (is_any<Finished, Progress>(line.event()) || (is_explained && is_any<Raised>(line.event())))) {
+        (is_any<Finished, Progress>(line.kind()) || (is_explained && is_any<Raised>(line.kind())))) {
       line.phase = Phase::epilogue;
     }
   }
@@ -107,7 +107,7 @@ void mark_last_errors(AttemptLogs& logs) {
         break;
       }
       const auto* raised = line.get<Raised>();
-      exited = exited || is_any<Finished>(line.event());
+      exited = exited || is_any<Finished>(line.kind());
       const bool was_caught = raised != nullptr && (raised->logged == Raised::Logged::as_warning ||
                                                     (exited && raised->logged == Raised::Logged::as_error));
       line.ends_the_job = raised != nullptr && raised->has_traceback && !was_caught && ended.insert(line.rank).second;

@@ -19,9 +19,9 @@ void leave_snapshots_behind(AttemptLogs& logs) {
     for (AttributedLine& line : log.lines) {
       if (snapshot_time(line)) {
         stacks.push_back(&line);
-      } else if (is_any<Progress>(line.event())) {
+      } else if (is_any<Progress>(line.kind())) {
         last_step = later_of(last_step, line.observation->time);
-      } else if (is_alarm(line.event()) || is_launcher_ending(line.event())) {
+      } else if (is_alarm(line.kind()) || is_launcher_ending(line.kind())) {
         end = earlier_of(end, line.observation->time);
       }
       succeeded = succeeded || shows_success(line.event());

@@ -51,8 +51,8 @@ class Endings {
           spoke.insert(line.rank);
         }
         note_exit(line);
-        has_trouble_ = has_trouble_ || is_alarm(line.event()) || is_launcher_ending(line.event());
-        if (is_any<Finished>(line.event()) && line.rank) {
+        has_trouble_ = has_trouble_ || is_alarm(line.kind()) || is_launcher_ending(line.kind());
+        if (is_any<Finished>(line.kind()) && line.rank) {
           finished_.insert(line.rank);
         }
       }
@@ -231,7 +231,7 @@ class SurvivalFinder {
     const Training& training = candidate.training;
     const std::optional<LogTime> time = line.observation->time;
     const auto* raised = line.get<Raised>();
-    const bool is_fatal = is_fatal_error(line.event()) || is_any<Finished, Stack>(line.event());
+    const bool is_fatal = is_fatal_error(line.event()) || is_any<Finished, Stack>(line.kind());
     const std::uint32_t steps = training.steps_after(line);
     const bool has_steps = steps >= (is_fatal ? steps_that_prove : 1) && !is_later(time, training.until);
     // PyTorch's hook ran, so the process was exiting, unless that was a child of the rank's.

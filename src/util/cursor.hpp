@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -19,8 +20,10 @@ class Cursor {
   bool done() const { return rest_.empty(); }
   char peek() const { return rest_.empty() ? '\0' : rest_.front(); }
 
-  bool skip(std::string_view literal) {
-    if (!rest_.starts_with(literal)) {
+  // Inlined, a literal's comparison is an instruction or two. A joined file is too large for GCC to do that unasked.
+  [[gnu::always_inline]] bool skip(std::string_view literal) {
+    if (rest_.size() < literal.size() ||
+        (!literal.empty() && std::memcmp(rest_.data(), literal.data(), literal.size()) != 0)) {
       return false;
     }
     rest_.remove_prefix(literal.size());

@@ -1,7 +1,5 @@
 #include "util/regex_cache.hpp"
 
-#include <algorithm>
-
 #include "util/text.hpp"
 
 namespace culprit {
@@ -21,38 +19,19 @@ bool names_no_digit(std::string_view pattern) {
   return true;
 }
 
-bool differ_only_in_digits(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) {
-    return false;
-  }
-  // With no early exit, the compiler compares 16 bytes at a time.
-  const auto shape_of = [](char c) { return static_cast<unsigned char>(c - '0') < 10 ? '0' : c; };
-  char differences = 0;
-  for (std::size_t index = 0; index < a.size(); ++index) {
-    differences = static_cast<char>(differences | (shape_of(a[index]) ^ shape_of(b[index])));
-  }
-  return differences == 0;
-}
-
 }  // namespace
 
 CachedRegex::CachedRegex(std::string_view pattern) : regex_(pattern), takes_digits_alike_(names_no_digit(pattern)) {}
 
 std::optional<Regex::Groups> CachedRegex::find(std::string_view text) {
-  constexpr std::size_t longest_remembered = 2048;
-  if (!takes_digits_alike_ || text.empty() || text.size() > longest_remembered) {
+  if (!takes_digits_alike_ || text.empty() || text.size() > decltype(shapes_)::longest_text) {
     return regex_.find(text);
   }
-  auto* entry = std::ranges::find_if(entries_, [&](const Entry& one) { return differ_only_in_digits(one.text, text); });
-  if (entry == entries_.end()) {
-    entry = &entries_.at(misses_++ % entries_.size());
-    entry->text = text;
-    entry->groups = regex_.find(entry->text);
-  }
-  std::optional<Regex::Groups> groups = entry->groups;
+  const auto& entry = shapes_.find(text, [&](std::string_view shape, auto& groups) { groups = regex_.find(shape); });
+  std::optional<Regex::Groups> groups = entry.result;
   if (groups) {
     for (std::string_view& group : *groups) {
-      group = group.data() == nullptr ? group : text.substr(group.data() - entry->text.data(), group.size());
+      group = group.data() == nullptr ? group : text.substr(group.data() - entry.text.data(), group.size());
     }
   }
   return groups;

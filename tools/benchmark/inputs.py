@@ -93,7 +93,7 @@ class Inputs:
             with path.open("rb") as plain, gzip.open(out / f"{path.name}.gz", "wb", compresslevel=6) as packed:
                 shutil.copyfileobj(plain, packed)
 
-        return _warmed(replace(log, folder=self._made(f"{log.folder.name}_gzipped", pack)))
+        return _warmed(replace(log, folder=self._made(f"{log.folder.parent.name}_gzipped", pack)))
 
     def as_many_jobs(self, job: Case, count: int) -> Case:
         """The job's one log, under as many of Slurm's ids."""

@@ -18,7 +18,7 @@ DUMPS = Shape(ranks=1024, pp=4, entries=2000)
 LOGS = Shape(ranks=1024, log_mb=1000, nccl_debug=True)
 MANY_RANKS = Shape(ranks=100_000, pp=2)
 ALL_TIME_OUT = Shape(ranks=100_000, tp=1)
-PACKED_LOG = Shape(ranks=512, log_mb=500, nccl_debug=True)
+PACKED_LOG = Shape(ranks=8, tp=1, log_mb=500, nccl_debug=True)
 SMALL_JOB = Shape(ranks=8, tp=1, log_mb=0.1)
 ROUND_TRIP_MS = 5
 
@@ -85,7 +85,7 @@ def one_log(rig: Rig) -> Row:
 def gzipped_log(rig: Rig) -> Row:
     if rig.igzip is None:
         raise Unavailable("igzip, which comes with ISA-L, is not on PATH")
-    plain = rig.inputs.as_one_file(rig.inputs.job(PACKED_LOG.scaled(rig.scale)))
+    plain = rig.inputs.job(replace(PACKED_LOG, log_mb=PACKED_LOG.log_mb * rig.scale))
     case = rig.inputs.gzipped(plain)
     ours, igzip = rig.stopwatch.compare(rig.json_report(case), Command([rig.igzip, "-t", *case.files()]))
     slower = ours.wall_seconds / igzip.wall_seconds

@@ -37,8 +37,8 @@ void take_printed_ranks(AttributedLog& log) {
 /// What PyTorch 2.1 and older call the rank, which is a position in a group.
 std::optional<Rank> old_work_rank(const AttributedLine& line) {
   const bool is_bare = line.group != nullptr && !line.group->names_a_group();
-  return is_bare && is_any<Timeout, CommError, FailedWork>(line.event()) ? std::optional(index_of(line.group->rank))
-                                                                         : std::nullopt;
+  return is_bare && is_any<Timeout, CommError, FailedWork>(line.kind()) ? std::optional(index_of(line.group->rank))
+                                                                        : std::nullopt;
 }
 
 LeastSize find_least_size(const AttemptLogs& logs) {
@@ -160,7 +160,7 @@ void place_by_number(const AttemptLogs& logs, int ranks_per_node, std::map<NodeO
     for (const AttributedLog& log : logs) {
       const std::size_t before = outputs.size();
       for (const AttributedLine& line : log.lines) {
-        if (log.hints.local.has_value() == folders && (line.local || is_from_launcher(line.event()))) {
+        if (log.hints.local.has_value() == folders && (line.local || is_from_launcher(line.kind()))) {
           add(node_output_of(log, &line));
         }
       }
@@ -209,7 +209,7 @@ void apply_local_ranks(AttemptLogs& logs, const Attribution& attribution) {
 /// Whether the line shows that a scheduler's task runs several ranks.
 bool shows_task_is_a_node(const AttributedLine& line) {
   const Origin& origin = *line.origin;
-  const bool by_launcher = is_any<WorkerSignalled, WorkerExit, WorkerStarted, LauncherPresent>(line.event()) ||
+  const bool by_launcher = is_any<WorkerSignalled, WorkerExit, WorkerStarted, LauncherPresent>(line.kind()) ||
                            (line.get<Cancelled>() != nullptr && line.get<Cancelled>()->by_launcher);
   const bool by_pool = origin.pid && origin.host.empty() && origin.claimed;
   return by_launcher || by_pool ||
@@ -244,7 +244,7 @@ bool apply_task_labels(AttemptLogs& logs, int least_ranks) {
     // An application may number its own lines "12: ", so the label must stand before something of a rank's.
     const bool is_confirmed = std::ranges::any_of(log.lines, [](const AttributedLine& line) {
       return line.origin->task && (line.rank || is_worker_error(line.event()) || line.origin->pid ||
-                                   is_any<Stack>(line.event()) || line.claim == line.origin->task);
+                                   is_any<Stack>(line.kind()) || line.claim == line.origin->task);
     });
     const bool is_proved = std::ranges::any_of(
         log.lines, [](const AttributedLine& line) { return line.origin->task > 0 && (line.rank || line.claim); });
@@ -293,7 +293,7 @@ void find_owners(AttemptLogs& logs) {
   for (const AttributedLog& log : logs) {
     Kind& kind = kinds[log.hints.kind];
     const Unanimous<Rank> speakers = speakers_of(log);
-    kind.shared = kind.shared || speakers.disputed() || log.any(is_launcher_ending);
+    kind.shared = kind.shared || speakers.disputed() || log.has_kind(is_launcher_ending);
     kind.with_one_speaker += speakers.value() ? 1 : 0;
     if (log.hints.rank) {
       const bool is_repeat = !kind.named.insert(*log.hints.rank).second && speakers.value() != log.hints.rank;
@@ -334,7 +334,7 @@ void apply_claims(AttemptLogs& logs) {
     }
     for (const Rank claim : claimed) {
       const bool is_first_home = homes.try_emplace({log.hints.kind, claim}, log.file).second;
-      claims_hold = claims_hold && (is_first_home || !log.any(is_from_launcher));
+      claims_hold = claims_hold && (is_first_home || !log.has_kind(is_from_launcher));
     }
     // A node that vanished leaves no summary in a file that all nodes share, so only a file of one node can tell.
     const bool is_one_node = lowest < max_world_size && !claimed.empty() && *claimed.rbegin() < lowest;

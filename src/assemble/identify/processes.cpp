@@ -25,7 +25,7 @@ std::optional<Pid> pid_named_by(const AttributedLine& line) {
 
 /// The workers' pids by local rank, if there was one launcher and the job has no more ranks than it started.
 std::map<LocalRank, Pid> find_sole_launchers_workers(const AttemptLogs& logs) {
-  if (std::ranges::count_if(logs, [](const AttributedLog& log) { return log.any(is_any<WorkerStarted>); }) != 1) {
+  if (std::ranges::count_if(logs, [](const AttributedLog& log) { return log.has_kind(is_any<WorkerStarted>); }) != 1) {
     return {};
   }
   std::map<LocalRank, Pid> started;
@@ -53,7 +53,7 @@ void for_each_pid(const AttemptLogs& logs, Visitor visit) {
       const std::optional<Pid> pid = identity != nullptr && identity->pid ? identity->pid : line.origin->pid;
       if (const auto* exit = line.get<WorkerExit>(); exit != nullptr && exit->pid && exit->rank) {
         visit(*exit->pid, *exit->rank);
-      } else if (pid && line.rank && is_workers(line) && !is_any<RasLine>(line.event())) {
+      } else if (pid && line.rank && is_workers(line) && !is_any<RasLine>(line.kind())) {
         visit(*pid, *line.rank);
       }
     }

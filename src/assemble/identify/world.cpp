@@ -75,7 +75,7 @@ struct Statements {
       }
     } else if (const auto* task = line.get<TaskExit>(); task != nullptr && tasks_are_ranks) {
       see(task->tasks.highest());
-    } else if (is_any<Timeout, FailedWork>(line.event())) {
+    } else if (is_any<Timeout, FailedWork>(line.kind())) {
       read_failed_work(line);
     }
   }

@@ -15,7 +15,7 @@ class ErrorFiles {
     for (const AttributedLog& log : logs) {
       if (log.any(is_worker_error)) {
         kinds_.insert(log.hints.kind);
-        consoles_ = consoles_ || log.any(is_from_launcher);
+        consoles_ = consoles_ || log.has_kind(is_from_launcher);
       }
     }
   }
@@ -29,7 +29,7 @@ class ErrorFiles {
       return true;
     }
     if (!kinds_.empty()) {
-      return consoles_ && log.any(is_from_launcher);
+      return consoles_ && log.has_kind(is_from_launcher);
     }
     // Nobody printed an error. A launcher writes to standard error, so workers that write beside it do too.
     const auto is_workers = [](const Event& event) { return !is_from_launcher(event) && !is_any<Seen>(event); };
@@ -62,8 +62,8 @@ bool hides_workers(const AttributedLog& log, const Node& node) {
 bool begins_mid_run(const AttributedLog& log) {
   constexpr std::uint64_t first_lines = 4;
   for (const AttributedLine& line : log.lines) {
-    if (!is_any<Seen>(line.event())) {
-      return is_alarm(line.event()) && line.observation->line <= first_lines;
+    if (!is_any<Seen>(line.kind())) {
+      return is_alarm(line.kind()) && line.observation->line <= first_lines;
     }
   }
   return false;

@@ -16,7 +16,7 @@ std::map<Rank, std::vector<Source>> find_last_words(const AttributedLog& log) {
   for (const AttributedLine& line : log.lines) {
     first = std::min(first, line.observation->line);
     last = std::max(last, line.observation->line);
-    if (line.rank && is_any<Seen, Progress, Identity>(line.event())) {
+    if (line.rank && is_any<Seen, Progress, Identity>(line.kind())) {
       ranks[line.origin].state(*line.rank);
     }
   }

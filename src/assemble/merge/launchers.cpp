@@ -36,12 +36,12 @@ std::map<NodeOutput, Output> sort_lines(const AttributedLog& log) {
       }
     } else if (exit != nullptr) {
       output.by_pid[line.origin->pid].failures.push_back(place);
-    } else if (is_any<WorkerSignalled>(line.event())) {
+    } else if (is_any<WorkerSignalled>(line.kind())) {
       output.by_pid[line.origin->pid].signals.push_back(place);
-    } else if (line.rank && !is_from_launcher(line.event())) {
+    } else if (line.rank && !is_from_launcher(line.kind())) {
       output.lowest_speaker = std::min(output.lowest_speaker.value_or(*line.rank), *line.rank);
       output.highest_speaker = std::max(output.highest_speaker, line.rank);
-      if (is_any<Identity>(line.event())) {
+      if (is_any<Identity>(line.kind())) {
         output.announced.insert(*line.rank);
       }
     }
@@ -197,7 +197,7 @@ void place_unlisted(const Launcher& launcher, const Node& node, Job& job, std::m
 std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution& attribution, int known_ranks) {
   std::vector<Launcher> all;
   for (const AttributedLog& log : logs) {
-    if (!log.any(is_launcher_ending)) {
+    if (!log.has_kind(is_launcher_ending)) {
       continue;
     }
     for (auto& [key, output] : sort_lines(log)) {

@@ -15,8 +15,8 @@ namespace {
 bool is_slurms(const AttributedLog& log) {
   return base_name(log.name).starts_with("slurm-") || std::ranges::any_of(log.lines, [](const AttributedLine& line) {
            const std::string_view text = line.observation->text;
-           return is_any<JobId>(line.event()) ||
-                  (is_from_launcher(line.event()) && contains_any(text, {"srun: ", "slurmstepd"}));
+           return is_any<JobId>(line.kind()) ||
+                  (is_from_launcher(line.kind()) && contains_any(text, {"srun: ", "slurmstepd"}));
          });
 }
 

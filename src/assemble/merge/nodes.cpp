@@ -154,7 +154,7 @@ class NodeBuilder {
       if (!console_kinds.contains(log.hints.kind) || log.lines.empty()) {
         continue;
       }
-      const bool has_ending = log.any(is_launcher_ending);
+      const bool has_ending = log.has_kind(is_launcher_ending);
       for (const AttributedLine& line : log.lines) {
         const std::optional<NodeId> id = line.rank ? node_around(*line.rank) : std::nullopt;
         if (id && !job_.nodes[*id].launcher_ended && (!has_ending || !line.observation->text.empty())) {

@@ -1,5 +1,6 @@
 #include "assemble/merge/reports.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "util/ranges.hpp"
@@ -30,12 +31,12 @@ std::size_t family_of(const Event& event) {
 
 /// Of each family of events, keeps those of the file that has the most; the rank's own file wins a tie.
 void keep_one_file(std::vector<Placed>& lines) {
+  if (std::ranges::all_of(lines, [&](const Placed& line) { return line.log == lines.front().log; })) {
+    return;
+  }
   std::map<std::pair<std::size_t, const AttributedLog*>, int> counts;
-  bool has_first_hand_timeout = false;
   for (const Placed& line : lines) {
-    ++counts[{family_of(line.line->event()), line.log}];
-    has_first_hand_timeout =
-        has_first_hand_timeout || (is_any<Timeout>(line.line->event()) && !is_repeated_timeout(*line.line));
+    ++counts[{family_of(line.line->kind()), line.log}];
   }
   std::map<std::size_t, std::pair<int, const AttributedLog*>> best;
   for (const auto& [key, count] : counts) {
@@ -47,9 +48,13 @@ void keep_one_file(std::vector<Placed>& lines) {
   }
   std::erase_if(lines, [&](const Placed& line) {
     // Each file of stacks is another moment.
-    return (best[family_of(line.line->event())].second != line.log && !is_any<Stack>(line.line->event())) ||
-           (has_first_hand_timeout && is_repeated_timeout(*line.line));
+    return best[family_of(line.line->kind())].second != line.log && !is_any<Stack>(line.line->kind());
   });
+}
+
+bool has_first_hand_timeout(const std::vector<Placed>& lines) {
+  return std::ranges::any_of(
+      lines, [](const Placed& line) { return is_any<Timeout>(line.line->kind()) && !is_repeated_timeout(*line.line); });
 }
 
 Report make_report(const AttributedLog& log, const AttributedLine& line) {
@@ -92,13 +97,13 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
     for (const AttributedLine& line : log.lines) {
       note_host(line, job);
       note_local_rank(line, job);
-      if (line.rank && is_any<Seen>(line.event()) && !line.observation->text.empty()) {
+      if (line.rank && is_any<Seen>(line.kind()) && !line.observation->text.empty()) {
         std::optional<Source>& last = job.ranks[*line.rank].last_line;
         last = !last || is_later(line.observation->time, last->time) ? log.source(line) : last;
       }
-      if (is_reported(line.event())) {
+      if (is_reported(line.kind())) {
         const bool is_ranks =
-            line.rank && !is_from_launcher(line.event()) && !is_any<LauncherError, RasLine>(line.event());
+            line.rank && !is_from_launcher(line.kind()) && !is_any<LauncherError, RasLine>(line.kind());
         (is_ranks ? by_rank[*line.rank] : unplaced).push_back({&log, &line});
       }
     }
@@ -107,7 +112,9 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
 
   ReportGroups groups(job.ranks.size());
   for (Rank rank = 0; rank < job.size(); ++rank) {
+    const bool drops_repeats = has_first_hand_timeout(by_rank[rank]);
     keep_one_file(by_rank[rank]);
+    std::erase_if(by_rank[rank], [&](const Placed& line) { return drops_repeats && is_repeated_timeout(*line.line); });
     job.ranks[rank].reports.reserve(by_rank[rank].size());
     for (const auto& [log, line] : by_rank[rank]) {
       job.ranks[rank].reports.push_back(make_report(*log, *line));

@@ -49,7 +49,7 @@ std::vector<AttemptLogs> split_attempts(AttemptLogs logs) {
   bool reference_is_launchers = false;
   for (const AttributedLog& log : logs) {
     own_cuts.push_back(log.hints.attempt ? std::vector<Cut>() : find_restarts(log));
-    const bool is_launchers = !own_cuts.back().empty() && log.any(is_from_launcher);
+    const bool is_launchers = !own_cuts.back().empty() && log.has_kind(is_from_launcher);
     if (std::pair(is_launchers, own_cuts.back().size()) > std::pair(reference_is_launchers, reference.size())) {
       reference = own_cuts.back();
       reference_is_launchers = is_launchers;

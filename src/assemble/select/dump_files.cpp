@@ -119,7 +119,7 @@ struct LoggedTimes {
       first = earlier_of(first, first_stamp(log));
       last = later_of(last, last_stamp(log));
       for (const AttributedLine& line : log.lines) {
-        ended = ended || (line.observation->time && (is_alarm(line.event()) || is_launcher_ending(line.event())));
+        ended = ended || (line.observation->time && (is_alarm(line.kind()) || is_launcher_ending(line.kind())));
         if (const std::optional<LogTime> issued = issued_at(*line.observation)) {
           timeouts.insert_or_assign(line.get<Timeout>()->work.seq, *issued);
         }

@@ -98,15 +98,15 @@ class MainLogs {
  public:
   explicit MainLogs(const AttemptLogs& logs) {
     const bool has_launchers =
-        std::ranges::any_of(logs, [](const AttributedLog& log) { return log.any(is_launcher_ending); });
+        std::ranges::any_of(logs, [](const AttributedLog& log) { return log.has_kind(is_launcher_ending); });
     std::optional<LogTime> latest;
     for (const AttributedLog& log : logs) {
-      latest = log.any(is_alarm) ? later_of(latest, last_stamp(log)) : latest;
+      latest = log.has_kind(is_alarm) ? later_of(latest, last_stamp(log)) : latest;
     }
     for (const AttributedLog& log : logs) {
       const std::optional<LogTime> last = last_stamp(log);
       const bool is_recent = !latest || (last && *latest - *last < widest_zone);
-      if (has_launchers ? log.any(is_launcher_ending) : log.any(is_alarm) && is_recent) {
+      if (has_launchers ? log.has_kind(is_launcher_ending) : log.has_kind(is_alarm) && is_recent) {
         add(log);
       }
     }
@@ -126,7 +126,7 @@ class MainLogs {
     const std::vector<std::int64_t> own = last_steps_of(log);
     // Loggers differ in how often they print.
     const auto is_near = [&](std::int64_t step) { return std::abs(step - own.back()) <= 2 + (step / 10); };
-    if (!own.empty() && !steps_.empty() && !log.any(is_alarm) && std::ranges::none_of(steps_, is_near)) {
+    if (!own.empty() && !steps_.empty() && !log.has_kind(is_alarm) && std::ranges::none_of(steps_, is_near)) {
       return fmt::format("is from another run: it ends at step {}, and this one at step {}", own.back(), steps_.back());
     }
     for (const AttributedLine& line : log.lines) {
@@ -160,14 +160,14 @@ class MainLogs {
       const auto* exit = line.get<WorkerExit>();
       if (exit != nullptr && exit->rank && !signal_of(exit->code)) {
         exited_.insert(*exit->rank);
-      } else if (line.origin->rank && is_alarm(line.event())) {
+      } else if (line.origin->rank && is_alarm(line.kind())) {
         speakers.insert(*line.origin->rank);
       } else if (is_fatal_error(line.event())) {
         errors_.insert(line.observation->text);
       }
     }
     // A console holds the errors of the silent ranks among and beside those that speak.
-    for (const Rank rank : log.any(is_launcher_ending) ? speakers : std::set<Rank>()) {
+    for (const Rank rank : log.has_kind(is_launcher_ending) ? speakers : std::set<Rank>()) {
       covered_.insert({rank - 1, rank, rank + 1});
     }
   }
@@ -189,7 +189,7 @@ void find_contradicted(const AttemptLogs& logs, Reasons& reasons) {
   std::optional<MainLogs> main;
   for (const AttributedLog& log : logs) {
     const bool is_a_ranks = log.hints.rank || log.hints.attempt || siblings[{folder_of(log.name), log.hints.kind}] > 1;
-    if (logs.size() == 1 || is_a_ranks || log.any(is_from_launcher) || !log.any(is_error)) {
+    if (logs.size() == 1 || is_a_ranks || log.has_kind(is_from_launcher) || !log.any(is_error)) {
       continue;
     }
     const MainLogs& run = main ? *main : main.emplace(logs);
@@ -208,7 +208,7 @@ bool is_jobs_output(const AttributedLog& log) {
            return origin.rank || origin.local || origin.pid || (origin.claimed && !origin.claim_in_prose) ||
                   (raised != nullptr && !raised->pattern.empty()) ||
                   (identity != nullptr && (identity->rank || !identity->in_prose)) ||
-                  !is_any<Seen, Raised, Identity, Finished>(line.event());
+                  !is_any<Seen, Raised, Identity, Finished>(line.kind());
          });
 }
 
@@ -242,7 +242,7 @@ void drop_unrelated_files(AttemptLogs& logs, const std::vector<FileFacts>& files
     }
   }
   std::erase_if(logs, [&](const AttributedLog& log) {
-    if (folders.empty() || kinds.contains(log.hints.kind) || !log.any(is_any<Raised, Identity, Finished>)) {
+    if (folders.empty() || kinds.contains(log.hints.kind) || !log.has_kind(is_any<Raised, Identity, Finished>)) {
       return false;
     }
     // A job's standard error may hold nothing but a bare traceback. A library's own log holds those that it caught.

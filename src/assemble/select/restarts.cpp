@@ -11,7 +11,7 @@ namespace {
 
 class CutFinder {
  public:
-  explicit CutFinder(const AttributedLog& log) : log_(log), has_launcher_(log.any(is_launcher_ending)) {
+  explicit CutFinder(const AttributedLog& log) : log_(log), has_launcher_(log.has_kind(is_launcher_ending)) {
     for (const AttributedLine& line : log.lines) {
       has_step_lines_ = has_step_lines_ || (line.get<Progress>() != nullptr && !line.get<Progress>()->is_bar);
       const auto* exit = line.get<WorkerExit>();
@@ -77,11 +77,11 @@ class CutFinder {
     }
     const auto* raised = line.get<Raised>();
     const bool is_presumed = raised != nullptr && raised->presumed;
-    if (!has_launcher_ && (is_any<Timeout>(line.event()) || raised != nullptr || pending_)) {
+    if (!has_launcher_ && (is_any<Timeout>(line.kind()) || raised != nullptr || pending_)) {
       finality_ = is_presumed && (!pending_ || finality_ == Finality::presumed) ? Finality::presumed : Finality::final;
       pending_ = {here.index, here.time || !pending_ ? here.time : pending_->time};
     }
-    if (is_alarm(line.event())) {
+    if (is_alarm(line.kind())) {
       last_alarm_ = {here.index, here.time || !last_alarm_ ? here.time : last_alarm_->time};
     }
   }
