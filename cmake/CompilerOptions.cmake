@@ -7,7 +7,7 @@ target_compile_options(culprit_options INTERFACE
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 and 13 raise these falsely inside std::optional and std::string once they are inlined.
-  target_compile_options(culprit_options INTERFACE -Wno-maybe-uninitialized -Wno-restrict -Wno-stringop-overflow)
+  target_compile_options(culprit_options INTERFACE -Wno-maybe-uninitialized -Wno-restrict)
 endif()
 
 if(CULPRIT_WERROR)

@@ -53,5 +53,7 @@ function(precompile_standard_headers target)
     target_precompile_headers(${target} PRIVATE
       <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <map> <memory> <numeric> <optional>
       <ostream> <ranges> <set> <span> <sstream> <string> <unordered_map> <variant> <vector>)
+    # GCC raises these falsely inside std::string once its header is precompiled.
+    target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow>")
   endif()
 endfunction()

@@ -23,4 +23,5 @@ dependencies:
   - python 3.14.*
   - libpython 3.14.*
   - gmock
+  - jq
   - jsonschema

@@ -8,7 +8,7 @@ export CCACHE_BASEDIR=$root
 
 build_packages=(g++ cmake ninja-build pkg-config libcli11-dev nlohmann-json3-dev libfmt-dev libspdlog-dev libre2-dev
   pybind11-dev python3-dev libarchive-dev libzstd-dev libutf8proc-dev libisal-dev)
-test_packages=(libgtest-dev libgmock-dev python3-jsonschema groff-base)
+test_packages=(libgtest-dev libgmock-dev python3-jsonschema groff-base jq zstd)
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

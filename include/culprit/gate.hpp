@@ -55,7 +55,7 @@ GateResult run_gate(const std::vector<std::filesystem::path>& jobs, const GateOp
 
 /// A line for each job, and a summary.
 void write_text(std::ostream& out, const GateResult& result);
-/// docs/gate.schema.json is its schema.
+/// Its schema is `definitions/gate` in docs/report.schema.json.
 void write_json(std::ostream& out, const GateResult& result);
 void write_junit(std::ostream& out, const GateResult& result);
 void write_markdown(std::ostream& out, const GateResult& result);

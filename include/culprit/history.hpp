@@ -1,4 +1,4 @@
-// What recurs across incidents. docs/history.md describes each field. Later releases may append fields.
+// What recurs across incidents. docs/json.md describes each field. Later releases may append fields.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Before a hang, and during one; docs/on-call.md says how.
+// Before a hang, and during one; docs/doctor.md and docs/live.md say how.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// The vocabulary of a verdict. docs/verdict.md defines each word; any of these enums may grow.
+// The vocabulary of a verdict. docs/words.md defines each word; any of these enums may grow.
 #pragma once
 
 #include <cstdint>

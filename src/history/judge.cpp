@@ -222,7 +222,9 @@ class Judge {
       steps_ = drain_steps(history_.plan, scheduler_, last().cause == Cause::fabric);
       return;
     }
-    steps_ = {{"Follow the report of the last incident: " + last().summary}};
+    const std::optional<std::string>& id = history_.incidents.back().job_id;
+    steps_ = {
+        {fmt::format("Follow the report of the last incident{}: {}", id ? ", in job " + *id : "", last().summary)}};
     if (!history_.plan.exclude.empty()) {
       steps_.push_back(rerun_step(history_.plan, scheduler_, "Run the job next"));
     }

@@ -58,7 +58,7 @@ bool read_timestamp(Cursor& at, Line& line) {
   if (bracketed && !at.skip("]")) {
     line.origin.claimed = tensor_parallel_rank(at.take_until("]", 40).value_or(""));
   }
-  if (!at.skip(" | ")) {
+  if (!at.skip(" | ") && !at.skip(") - ")) {
     at.skip_one_of(" \t");
   }
   if (stamp->zone) {

@@ -50,6 +50,7 @@ class TimeAxis {
   static double x_of(double column) { return plot_left + (column * (figure_width - plot_left - 50) / columns); }
 
   std::string draw(int height) const {
+    const bool spans_years = step_ * ticks_ > std::chrono::days(300);
     std::string svg;
     for (std::int64_t tick = 0; tick <= ticks_; ++tick) {
       const std::chrono::sys_seconds time = start_ + (step_ * tick);
@@ -57,10 +58,11 @@ class TimeAxis {
       const std::chrono::year_month_day date(day);
       const std::string hour = fmt::format(" {:02}:00", std::chrono::floor<std::chrono::hours>(time - day).count());
       svg += fmt::format(
-          R"(<path class="grid" d="M{0:.1f} 0V{1}"/><text class="axis" x="{0:.1f}" y="{2}" text-anchor="middle">{3:02}-{4:02}{5}</text>)",
+          R"(<path class="grid" d="M{0:.1f} 0V{1}"/><text class="axis" x="{0:.1f}" y="{2}" text-anchor="middle">{6}{3:02}-{4:02}{5}</text>)",
           x_of(static_cast<double>(tick * columns) / static_cast<double>(ticks_)), height, height + 18,
           static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-          step_ < std::chrono::days(1) ? hour : "");
+          step_ < std::chrono::days(1) ? hour : "",
+          spans_years ? fmt::format("{}-", static_cast<int>(date.year())) : "");
     }
     return svg;
   }

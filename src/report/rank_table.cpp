@@ -155,7 +155,9 @@ std::string describe_fates(const Diagnosis& diagnosis) {
   std::vector<std::string> parts;
   for (const auto& [state, ranks] : alike) {
     if (parts.size() < most_rows) {
-      parts.push_back(fmt::format("{}: {}", fold_numbers(ranks, 24), state.second));
+      // The culprit may have been doing just what its peers did.
+      const bool needs_mark = !state.first && alike.contains({true, state.second});
+      parts.push_back(fmt::format("{}{}: {}", fold_numbers(ranks, 24), needs_mark ? " (culprit)" : "", state.second));
     }
   }
   return join(parts, "; ");

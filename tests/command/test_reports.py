@@ -185,7 +185,7 @@ class Entries(WithScratch):
         self.assertEqual(sides(parting, "ranks", "dtype", "odd"), [([0, 2, 3], "Float", False), ([1], "Double", True)])
 
     def test_every_json_field_is_documented(self):
-        first, page = rounds(JOB)[0], (ROOT / "docs" / "reports.md").read_text()
+        first, page = rounds(JOB)[0], (ROOT / "docs" / "entries.md").read_text()
         for field in [*first, *first["sides"][0]]:
             self.assertIn(f"`{field}`", page)
 

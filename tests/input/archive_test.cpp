@@ -42,6 +42,28 @@ TEST(Compression, ReadsEveryFrameThatPzstdWrote) {
             stalled);
 }
 
+TEST(Compression, ReadsGzipFilesThatWereJoinedOrPadded) {
+  const std::string joined =
+      compress(banners(0, 3, 4), Compression::gzip) + compress(timeouts({0, 1, 3}), Compression::gzip);
+  for (const std::string& bytes : {joined, joined + std::string(512, '\0')}) {
+    const Diagnosis diagnosis = analyze_files({{"job.log.gz", bytes}});
+    EXPECT_EQ(verdict_of(diagnosis), stalled);
+    EXPECT_THAT(diagnosis.skipped, IsEmpty());
+  }
+}
+
+TEST(Compression, GivesWhatComesBeforeACutOrAWrongChecksum) {
+  std::string bytes = compress(stall_log + chatter(600'000), Compression::gzip);
+  const Diagnosis cut = analyze_files({{"job.log.gz", bytes.substr(0, bytes.size() - 100)}});
+  EXPECT_EQ(cut.failure, Failure::watchdog_timeout);
+  EXPECT_THAT(cut.skipped, ElementsAre(has_reason("is cut short")));
+  constexpr std::size_t checksum_from_end = 8;
+  bytes[bytes.size() - checksum_from_end] ^= 1;
+  const Diagnosis damaged = analyze_files({{"job.log.gz", bytes}});
+  EXPECT_EQ(damaged.failure, Failure::watchdog_timeout);
+  EXPECT_THAT(damaged.skipped, ElementsAre(has_reason("its gzip data is damaged")));
+}
+
 TEST(Limits, GzipWithinGzipCountsEachLayer) {
   const auto skipped = [](int layers, std::uint64_t limit) {
     std::string bytes = step_line(0, 1);

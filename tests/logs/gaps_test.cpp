@@ -61,6 +61,12 @@ TEST(Gaps, HideNoRanksLastCollective) {
       });
 }
 
+TEST(StackFrames, HideNoMessageThatIsGluedToOne) {
+  const std::string frames = "frame #0: c10::Error::Error() + 0x57 (0x7f in libc10.so)\nframe #1: <unknown> + 0x1";
+  EXPECT_EQ(verdict(banners(0, 3, 4) + timeouts({0, 1}) + frames + timeouts({3}) + "frame #2: clone + 0x44\n"),
+            "watchdog_timeout/host_stall 2");
+}
+
 TEST(CutLines, AWholeLastLineNeedsNoLineEnd) {
   std::string log = load_case("long-time-limit-just-after-28-february").begin()->second;
   log.pop_back();

@@ -35,6 +35,15 @@ TEST(Text, MatchesTheGoldenFiles) {
   }
 }
 
+TEST(Text, SaysWhichOfSeveralCulpritsANoteIsAbout) {
+  EXPECT_THAT(text_of(analyze_files(load_case("report-sglang-second-node-loads-weights-slowly"))),
+              HasSubstr("Rank 4 was still at work after"));
+}
+
+TEST(Text, MarksACulpritThatDidWhatItsPeersDid) {
+  EXPECT_THAT(text_of(analyze_files(load_case("gloo-live-hang-py-spy"))), HasSubstr("1 (culprit): reported nothing;"));
+}
+
 TEST(Text, TheReadmeShowsARealRun) {
   EXPECT_THAT(read_text(source_path("README.md")),
               HasSubstr(text_of(analyze_files(load_case("nccl-2.10-host-stall-tp-pp-dp")))));

@@ -37,7 +37,7 @@ void expect_complete(Rules rules, const std::string& folder) {
     EXPECT_TRUE(read_text(source_path(fmt::format("docs/rules/{}.md", name))).starts_with("# " + name))
         << "write docs/rules/" << name << ".md, which begins '# " << name << "'";
     EXPECT_TRUE(contains(index, fmt::format("(rules/{}.md)", name)))
-        << "add a row for " << name << " to docs/verdict.md";
+        << "run tools/docs/generate.py, which lists " << name << " in docs/verdict.md";
     EXPECT_TRUE(has_test(name, "Fires") && has_test(name, "Spares"))
         << name << " needs a test named Fires... and one named Spares..., in a suite of its name in CamelCase";
   }

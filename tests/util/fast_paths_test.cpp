@@ -5,10 +5,12 @@
 #include <latch>
 #include <random>
 
+#include "input/read_ahead.hpp"
 #include "logs/windows.hpp"
 #include "support/files.hpp"
 #include "util/format.hpp"
 #include "util/parallel.hpp"
+#include "util/regex_cache.hpp"
 #include "util/text.hpp"
 
 namespace culprit::test {
@@ -30,18 +32,62 @@ TEST(FindText, AgreesWithTheStandardLibrary) {
   }
 }
 
+TEST(CachedRegex, AgreesWithThePlainRegex) {
+  std::mt19937 random(5);
+  for (const char* pattern : {R"(a(\d+) (b?)(\d{2}))", R"(a(1\d*) )", R"(([0-4]+)b)", R"(\x31(a*))"}) {
+    const Regex plain(pattern);
+    CachedRegex cached(pattern);
+    for (int round = 0; round < 5000; ++round) {
+      std::string text(16 * (random() % 3), '.');
+      text += std::array{"a## b##", "a# ###b", "##aa#b"}.at(random() % 3);
+      for (char& c : text) {
+        c = c == '#' ? "0159/:"[random() % 6] : c;
+      }
+      ASSERT_EQ(cached.find(text), plain.find(text)) << pattern << " in " << text;
+    }
+  }
+}
+
+TEST(ReadAhead, GivesEveryByteAndThenTheError) {
+  std::string text;
+  for (int number = 0; text.size() < 5'000'000; ++number) {
+    text += std::to_string(number);
+  }
+  Stream whole = Stream::over(text);
+  Stream failing([&](std::span<char> buffer) {
+    const std::size_t count = whole.read(buffer);
+    return count > 0 ? count : throw ReadError("is cut short");
+  });
+  Stream ahead = read_ahead(failing);
+  std::string copy(text.size(), '\0');
+  EXPECT_EQ(ahead.read(copy), text.size());
+  EXPECT_TRUE(copy == text);
+  EXPECT_THROW(ahead.read(copy), ReadError);
+}
+
+TEST(ReadAhead, StopsWhenItsReaderLeavesEarly) {
+  std::atomic<std::size_t> given = 0;
+  Stream endless([&](std::span<char> buffer) {
+    given += buffer.size();
+    return buffer.size();
+  });
+  EXPECT_EQ(read_ahead(endless).peek(10).size(), 10U);
+  EXPECT_LT(given, 8'000'000U);
+}
+
 TEST(Windows, AreTheSameFromAStreamAndFromSeveralThreads) {
   const Catalog catalog;
   for (unsigned seed = 0; seed < 6; ++seed) {
     std::mt19937 random(seed);
     std::string text;
     std::size_t hits = 0;
-    while (text.size() < (std::size_t{5} << 20U)) {
-      const bool is_hit = random() % 4000 == 0;
+    while (text.size() < (std::size_t{seed < 3 ? 5U : 10U} << 20U)) {
+      // In the larger texts, a gap is longer than what a stream keeps.
+      const bool is_hit = seed < 3 ? random() % 4000 == 0 : hits == 0 && text.size() > (std::size_t{9} << 20U);
       hits += is_hit ? 1 : 0;
       text +=
           std::string(random() % (random() % 3000 == 0 ? 30'000 : 200), 'x') + (is_hit ? "NCCL timeout in needle" : "");
-      text += !is_hit && random() % (20 << (2 * seed)) == 0 ? fmt::format(" step {}/9\n", text.size()) : "\n";
+      text += !is_hit && random() % (20 << (5 * (seed % 3))) == 0 ? fmt::format(" step {}/9\n", text.size()) : "\n";
     }
     text += seed % 2 == 0 ? "a last line with no end" : "";
     std::vector<std::string> streamed;

@@ -1,4 +1,4 @@
-"""The command's JSON as objects. docs/json.md and docs/history.md describe the fields.
+"""The command's JSON as objects. docs/json.md describes the fields.
 
 The annotations name the fields that are used most. Every other field is an attribute too, even one of a later release.
 """
