@@ -29,6 +29,7 @@ std::string shorten(std::string text) {
     const std::size_t end = text.find(filler.until, start);
     if (end != std::string::npos && (start == 0 || !filler.replacement.empty())) {
       text.replace(start, end + filler.until.size() - start, filler.replacement);
+      text.erase(0, text.find_first_not_of(' '));
     }
   }
   return text.substr(0, std::min(text.find("This is most likely"), text.find(" This typically indicates a NCCL/CUDA")));

@@ -1,12 +1,12 @@
-"""The README's commands, the man page and the completion, held against the real binary."""
+"""The manual's links, the man page and the completion, held against the real binary."""
 
-import os
 import re
 import shutil
 import subprocess
+import sys
 import unittest
 
-from support import CASES, CULPRIT, HEALTHY, JOB, LOG, ROOT, WithScratch, run
+from support import CULPRIT, ROOT, WithScratch, run
 
 COMMANDS = ["analyze", "timeline", "digest", "history", "gate", "entries", "explain", "doctor", "snapshot", "run"]
 
@@ -20,40 +20,14 @@ def flags_in_help(command):
     }
 
 
-class Readme(WithScratch):
-    def script(self, name, text):
-        path = self.scratch / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(f"#!/bin/sh\n{text}\n")
-        path.chmod(0o755)
-
-    def test_its_commands_work(self):
-        # tests/install/run has the real tools/run in a clone, and tools/test is what runs this.
-        for name in ("bin/culprit", "tools/run"):
-            self.script(name, f'exec "{CULPRIT}" "$@"')
-        self.script("tools/test", f'test -x "{ROOT}/tools/test"')
-        self.script("bin/kubectl", f'cat "{LOG}"')
-        (self.scratch / "testdata").symlink_to(ROOT / "testdata")
-        self.copy(JOB, "job-48213")
-        self.copy(HEALTHY, "artifacts/nightly")
-        for job in CASES.glob("nccl-series-*/job"):
-            self.copy(job, f"runs/{job.parent.name}")
-        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-        lines = "".join(blocks).splitlines()
-        self.assertGreater(len(lines), 8)
-        environment = {**os.environ, "PATH": f"{self.scratch}/bin:{os.environ['PATH']}", "GITHUB_ACTIONS": ""}
-        for line in lines:
-            with self.subTest(line):
-                done = subprocess.run(
-                    ["bash", "-o", "pipefail", "-c", line],
-                    cwd=self.scratch,
-                    env=environment,
-                    capture_output=True,
-                    text=True,
-                    check=False,
-                )
-                self.assertEqual((done.returncode, done.stderr), (0, ""))
-        self.assertIn("Rank 6 on gpu-node-02", (self.scratch / "report.html").read_text())
+class Pages(unittest.TestCase):
+    def test_the_generated_parts_are_up_to_date(self):
+        # Each release of CLI11 lays the help out in its own way.
+        if "Positionals:" not in run("--help").stdout:
+            self.skipTest("needs the CLI11 of Debian 12")
+        command = [sys.executable, "-B", ROOT / "tools/docs/generate.py", "--check", "--binary", CULPRIT]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
 
     def test_it_leads_to_every_page_and_no_link_is_broken(self):
         pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]

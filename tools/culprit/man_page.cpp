@@ -37,7 +37,7 @@ tell how to collect a job's files on a cluster.
 The whole manual is installed in
 .IR share/doc/culprit ;
 begin with
-.IR docs/on\-call.md .
+.IR README.md .
 )";
 
 /// Text that roff prints as it stands, and that can be pasted into a shell.
