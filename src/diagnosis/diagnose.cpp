@@ -77,6 +77,22 @@ Coverage find_coverage(const Job& job) {
   return coverage;
 }
 
+/// A failure comes at the end of a file, which is the part that a damaged one lacks.
+void qualify_health(Diagnosis& diagnosis) {
+  const auto damaged = std::ranges::find_if(diagnosis.skipped, &Skipped::damaged);
+  if (diagnosis.failure != Failure::none || damaged == diagnosis.skipped.end()) {
+    return;
+  }
+  if (!diagnosis.stragglers.empty()) {
+    diagnosis.notes.push_back(fmt::format("A failure could be hidden: {} {}.", damaged->file, damaged->reason));
+    return;
+  }
+  diagnosis.summary =
+      fmt::format("No sign of failure in what could be read, but {} {}.", damaged->file, damaged->reason);
+  diagnosis.plan.action = Action::collect_more;
+  diagnosis.next_steps.emplace_back("Fetch a whole copy of that file, and run culprit again: it could hide a failure.");
+}
+
 }  // namespace
 
 Diagnosis diagnose(const Job& job) {
@@ -151,6 +167,7 @@ Diagnosis diagnose(const Job& job) {
     diagnosis.leads.push_back({lead.kind, lead.text, lead.ranks, to_evidence(job, lead.evidence)});
   }
   advise(analysis, finding, leads, diagnosis);
+  qualify_health(diagnosis);
   mask_secrets_in(diagnosis);
   return diagnosis;
 }

@@ -56,7 +56,7 @@ Clues gather_clues(const Analysis& analysis, const Diagnosis& diagnosis, Rank ra
     const Call& call = job.call_of(*stall->first.operation);
     clues.is_saving = clues.is_saving || side_work_in(call.site) == SideWork::saving;
     clues.peers_wait_for_root =
-        (may_be_barrier(call) || call.name == "broadcast") && !(activity && activity->work == SideWork::loading);
+        (may_be_barrier(call) || call.name == "broadcast") && (!activity || activity->work != SideWork::loading);
     clues.is_first = stall->first.operation->seq <= 1 && stall->is_collective() && job.find<Progress>() == nullptr &&
                      job.ranks[rank].operations.size() <= 1;
   }

@@ -191,7 +191,7 @@ template <> inline constexpr std::tuple fields<CallMismatch>{
 template <> inline constexpr std::string_view kind_name<Stack> = "stack";
 template <> inline constexpr std::tuple fields<Stack>{
     field("site", &Stack::site), field("in_collective", &Stack::in_collective), field("failure", &Stack::failure),
-    field("periodic_at", &Stack::periodic_at)};
+    field("periodic_at", &Stack::periodic_at), field("pid", &Stack::pid, any_number)};
 template <> inline constexpr std::string_view kind_name<RasLine> = "ras_line";
 template <> inline constexpr std::tuple fields<RasLine>{
     field("rank", &RasLine::rank), field("pid", &RasLine::pid, any_number), field("count", &RasLine::count),

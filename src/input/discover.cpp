@@ -95,10 +95,10 @@ std::vector<Entry> list(Entry& folder) {
 }
 
 /// Whether both paths exist, and the first leads to a folder that holds the second.
-bool lies_above(const fs::path& folder, const fs::path& other) {
+bool lies_above(const fs::path& upper, const fs::path& lower) {
   std::error_code ignored;
-  const fs::path outer = fs::canonical(folder, ignored);
-  const fs::path inner = fs::canonical(other, ignored);
+  const fs::path outer = fs::canonical(upper, ignored);
+  const fs::path inner = fs::canonical(lower, ignored);
   return !outer.empty() && outer != inner && std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 

@@ -204,7 +204,8 @@ class JobFinder {
   void put_main_log_first(FileList& files) const {
     const auto rank_of = [&](std::size_t file) {
       const std::optional<NumberedName> name = read_file_name(names_[file]);
-      return name ? name->form : is_log_name(names_[file]) ? NameForm::folder : NameForm::dump;
+      const NameForm unnumbered = is_log_name(names_[file]) ? NameForm::folder : NameForm::dump;
+      return name ? name->form : unnumbered;
     };
     std::ranges::iter_swap(files.begin(), std::ranges::min_element(files, {}, rank_of));
   }

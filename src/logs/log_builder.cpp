@@ -208,6 +208,17 @@ void LogBuilder::note_trouble(const Observation& observation, const Line& line) 
   }
 }
 
+void LogBuilder::count_step(const Progress& progress, std::uint32_t origin, const Line& line) {
+  const std::uint32_t before = steps_.count();
+  steps_.add(progress, origin);
+  if (steps_.count() != before && progress.side_work == SideWork::none && !run_has_ended_) {
+    plain_lines_.note_step();
+  }
+  if (before == 0) {
+    look_for_frameworks(line.body);
+  }
+}
+
 void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Frequency frequency) {
   if (!is_any<UnknownAlarm, Progress>(event) || is_training_step(event)) {
     note_known(number);
@@ -219,14 +230,7 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
   Observation observation{.event = std::move(event), .line = number, .time = line.time, .origin = intern(line.origin)};
   last_added_line_ = number;
   if (const auto* progress = std::get_if<Progress>(&observation.event)) {
-    const std::uint32_t before = steps_.count();
-    steps_.add(*progress, observation.origin);
-    if (steps_.count() != before && progress->side_work == SideWork::none && !run_has_ended_) {
-      plain_lines_.note_step();
-    }
-    if (before == 0) {
-      look_for_frameworks(line.body);
-    }
+    count_step(*progress, observation.origin, line);
   }
   observation.steps_so_far = steps_.count();
   compare_clocks(line);

@@ -82,6 +82,7 @@ class LogBuilder {
   std::uint32_t intern(const Origin& origin);
   std::optional<std::uint32_t> intern_group(const Line& line);
   void note_trouble(const Observation& observation, const Line& line);
+  void count_step(const Progress& progress, std::uint32_t origin, const Line& line);
   void add_progress(Observation observation);
   void store_recurring();
 

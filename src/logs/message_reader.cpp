@@ -152,6 +152,7 @@ bool MessageReader::read_records(Records& records, const Line& line, std::uint64
   } else if (std::optional<StackReader::Result> found = records.stack.read(line.body)) {
     Line attributed = line;
     attributed.origin.pid = found->pid ? found->pid : line.origin.pid;
+    found->stack.pid = found->pid;
     add(std::move(found->stack), attributed, number, Frequency::repeated);
   }
   return false;

@@ -100,6 +100,7 @@ struct Stack {
   bool in_collective = false;
   Failure failure = Failure::none;
   std::optional<LogTime> periodic_at;  ///< For a snapshot that is taken every minute, of healthy jobs too.
+  std::optional<Pid> pid;              ///< As py-spy gives it.
 };
 
 /// A line of a saved NCCL RAS report: one outlier, or how far the rest have come.

@@ -63,8 +63,8 @@ class LogTime {
 };
 
 /// False also where either time is unknown.
-inline bool is_later(std::optional<LogTime> time, std::optional<LogTime> than) {
-  return time && than && *time - *than > Duration::zero();
+inline bool is_later(std::optional<LogTime> one, std::optional<LogTime> than) {
+  return one && than && *one - *than > Duration::zero();
 }
 
 /// Of two times, the one that is known, or else the earlier.

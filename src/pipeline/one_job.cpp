@@ -32,9 +32,8 @@ class JobPicker {
  public:
   /// Until a job is read, its age is that of its main log. Among those of one age, the higher id is the newer.
   JobPicker(const std::vector<FoundJob>& jobs, const JobReader& reader) : reader_(reader) {
-    for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
-      list_.push_back({&*job, last_written(job->name)});
-    }
+    list_ = transformed(jobs, [](const FoundJob& job) { return ListedJob{&job, last_written(job.name)}; });
+    std::ranges::reverse(list_);
     std::ranges::stable_sort(list_, std::greater(), &ListedJob::ended);
   }
 
@@ -75,6 +74,9 @@ class JobPicker {
     const Diagnosis& diagnosis = *result.diagnosis;
     listed.has_failed = std::ranges::any_of(diagnosis.attempts, is_incident);
     listed.outcome = diagnosis.failure == Failure::none ? "no failure" : spaced(to_string(diagnosis.failure));
+    if (diagnosis.failure == Failure::none && std::ranges::any_of(diagnosis.skipped, &Skipped::damaged)) {
+      listed.outcome = "no failure in what could be read; a file is damaged";
+    }
     listed.outcome += listed.has_failed ? ", " + spaced(to_string(diagnosis.cause)) : "";
   }
 

@@ -75,6 +75,13 @@ JobRecord make_record(const JobOrder& order, const FoundJob& job, JobResult& res
     }
     return record;
   }
+  const std::vector<Skipped>& skipped = result.diagnosis->skipped;
+  if (const auto damaged = std::ranges::find_if(skipped, &Skipped::damaged);
+      damaged != skipped.end() && std::ranges::none_of(result.diagnosis->attempts, is_incident) &&
+      lies_in(period, result.ended)) {
+    record.problem = {printable(job.name), printable("shows no failure, but has a file that " + damaged->reason), true};
+    return record;
+  }
   record.id = result.diagnosis->job_id;
   record.scheduler = result.diagnosis->scheduler;
   record.runs = std::move(result.diagnosis->attempts);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "util/format.hpp"
+#include "util/text.hpp"
 
 namespace culprit {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "util/format.hpp"
 #include "util/ranges.hpp"

@@ -16,7 +16,8 @@ STACKS = CASES / "gloo-live-hang-py-spy" / "job"
 
 STAND_INS = {
     "bin/culprit": f'[ "$1" = snapshot ] && set -- "$@" --interval 1; exec "{CULPRIT}" "$@"',
-    "bin/torchrun": f'if [ -n "$JOB_FAILS" ]; then cat "{LOG}"; exit 1; fi; echo "step 1/1 loss 2.5"',
+    # A file's time can lag the clock, so a log that was written at once might look older than the job.
+    "bin/torchrun": f'if [ -n "$JOB_FAILS" ]; then sleep 0.2; cat "{LOG}"; exit 1; fi; echo "step 1/1 loss 2.5"',
     "bin/srun": 'while [ "${1#-}" != "$1" ]; do shift; done; exec "$@"',
     "bin/pdsh": 'shift 8; exec "$@"',
     "bin/kubectl": f'cat "{LOG}"',
@@ -119,8 +120,8 @@ class Examples(WithScratch):
             done = desk.shell(script, JOB_FAILS=fails, RUN=run_id, CI_JOB_ID=f"gitlab-{run_id}", GITHUB_RUN_ID=run_id)
             self.assertEqual(done.returncode, status, done.stderr)
         digests = desk.folder / "shared/incidents/run1/digests"
-        verdict = report(digests)["summary"] if digests.exists() else done.stdout
-        self.assertIn("Rank 1 on gpu-node-01 never joined", verdict)
+        verdict = run(digests).stdout if digests.exists() else done.stdout
+        self.assertIn("Rank 1 on gpu-node-01 never joined", verdict, done.stderr)
 
     def check_block(self, desk, language, text):
         if language == "sh":

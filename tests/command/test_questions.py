@@ -46,6 +46,8 @@ class Secrets(WithScratch):
 
     def test_one_in_a_report_that_an_earlier_release_saved_is_masked(self):
         saved = self.scratch / "report.json"
-        saved.write_text(run(self.crash_that_says(b"SOME WORDS"), "--format", "json").stdout.replace("SOME WORDS", TOKEN))
+        saved.write_text(
+            run(self.crash_that_says(b"SOME WORDS"), "--format", "json").stdout.replace("SOME WORDS", TOKEN)
+        )
         self.assertIn(TOKEN, saved.read_text())
         self.assertNotIn(TOKEN, run("history", saved, "--format", "json").stdout)

@@ -44,6 +44,14 @@ TEST(Text, MarksACulpritThatDidWhatItsPeersDid) {
   EXPECT_THAT(text_of(analyze_files(load_case("gloo-live-hang-py-spy"))), HasSubstr("1 (culprit): reported nothing;"));
 }
 
+TEST(Text, StacksOfNoKnownRankStillShowAHangAndTheOddProcess) {
+  Files files = load_case("gloo-live-hang-py-spy");
+  files.erase("train.log");
+  const Diagnosis diagnosis = analyze_files(files);
+  EXPECT_EQ(verdict_of(diagnosis), "hang/unknown nobody");
+  EXPECT_THAT(text_of(diagnosis), HasSubstr("is elsewhere, at train.py:68 save_checkpoint"));
+}
+
 TEST(Text, TheReadmeShowsARealRun) {
   EXPECT_THAT(read_text(source_path("README.md")),
               HasSubstr(text_of(analyze_files(load_case("nccl-2.10-host-stall-tp-pp-dp")))));

@@ -136,6 +136,14 @@ class Finder {
         .certain = !error->as<Raised>().kind.may_be_trap || !unlabelled_in(error->source.file).has_unknown_alarm};
   }
 
+  /// For an exit that should have come with a message.
+  static Cause cause_of_exit(const OwnFailure& failure, bool is_abort) {
+    if (failure.error != nullptr) {
+      return failure.error->as<Raised>().cause.value_or(failure.cause);
+    }
+    return is_abort && failure.certain ? failure.cause : Cause::unknown;
+  }
+
   std::optional<OwnFailure> from_exit(const RankRecord& rank) const {
     const Exit* exit = own_exit(rank);
     const bool knew_of_trouble = std::ranges::any_of(rank.reports, [](const Report& report) {
@@ -169,9 +177,7 @@ class Finder {
       // Where some unlabelled errors are after-effects, any of the ranks that exited may have printed either sort.
       failure.certain = ((rank.has_error_log && !unlabelled.has_unknown_alarm) || failure.error != nullptr) &&
                         (!unlabelled.after_effect || is_alone(*exit));
-      failure.cause =
-          failure.error != nullptr ? failure.error->as<Raised>().cause.value_or(failure.cause) : failure.cause;
-      failure.cause = failure.error == nullptr && (!signal || !failure.certain) ? Cause::unknown : failure.cause;
+      failure.cause = cause_of_exit(failure, signal.has_value());
     }
     return failure;
   }

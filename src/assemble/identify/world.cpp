@@ -92,7 +92,7 @@ struct Statements {
     }
     const auto* failed = line.get<FailedWork>();
     const auto work = failed != nullptr && line.rank ? sized_work.find(line.rank) : sized_work.end();
-    if (work != sized_work.end() && work->second->seq == failed->seq && line.group != nullptr &&
+    if (failed != nullptr && work != sized_work.end() && work->second->seq == failed->seq && line.group != nullptr &&
         line.group->is_default()) {
       vote(by_application, work->second->group_size.value_or(0));
     }

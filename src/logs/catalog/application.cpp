@@ -60,7 +60,7 @@ std::optional<Event> yield_bar(const Match& match) {
   std::optional<Event> event = yield_progress(match);
   if (event) {
     std::get<Progress>(*event).is_bar = true;
-    const std::string_view before(match.line->body.data(), match[0].data());
+    const std::string_view before(match.line->body.begin(), match[0].begin());
     const std::string_view description = before.substr(0, before.rfind('%'));
     std::get<Progress>(*event).side_work = side_work_of_bar(description);
   }

@@ -9,6 +9,79 @@
 #include "util/ranges.hpp"
 
 namespace culprit {
+namespace {
+
+/// The first stack of each process.
+struct ProcessStacks {
+  std::vector<Alarm> stacks;
+  bool has_repeat = false;
+  bool has_change = false;
+  std::map<Pid, const Report*> first_of;
+  std::map<std::string_view, std::size_t> sites;
+
+  /// `process` is a rank or a pid.
+  void add(Pid process, std::optional<Rank> rank, const Report& report) {
+    const auto& stack = report.as<Stack>();
+    if (const auto [first, is_new] = first_of.try_emplace(process, &report); !is_new) {
+      has_repeat = true;
+      has_change = has_change || first->second->as<Stack>().site != stack.site;
+      return;
+    }
+    stacks.push_back({rank, &report});
+    sites[stack.site] += stack.in_collective ? 0 : 1;
+  }
+
+  /// NCCL's calls return at once, so its waiting ranks stand at the next synchronisation, in the user's own code.
+  bool is_waiting(const Alarm& process) const {
+    const auto& stack = process.report->as<Stack>();
+    const std::size_t alike = sites.at(stack.site);
+    return stack.in_collective || (!stack.site.empty() && alike >= 3 && 2 * alike > stacks.size());
+  }
+};
+
+/// Processes of no known rank may be a launcher or a loader's workers, so they count only where no others can.
+ProcessStacks collect_stacks(const Job& job) {
+  ProcessStacks of_ranks;
+  ProcessStacks of_pids;
+  job.for_each<Stack>([&](std::optional<Rank> rank, const Report& report) {
+    if (rank) {
+      of_ranks.add(*rank, rank, report);
+    }
+    if (const std::optional<Pid> pid = report.as<Stack>().pid) {
+      of_pids.add(*pid, std::nullopt, report);
+    }
+  });
+  return of_ranks.stacks.size() < 2 && of_pids.stacks.size() >= 2 ? of_pids : of_ranks;
+}
+
+void blame_odd_ranks(const Job& job, const std::vector<Rank>& odd, const std::string& site, Finding& finding) {
+  finding.culprits = odd;
+  const Report& first = *first_report<Stack>(job.ranks[odd.front()].reports);
+  const Stack::Failure failure = first.as<Stack>().failure;
+  if (failure == Stack::Failure::none) {
+    finding.summary =
+        fmt::format("{} {} busy elsewhere while the others wait at {}", who(job, odd), agree(odd, "is", "are"), site);
+    return;
+  }
+  const bool is_gone = failure == Stack::Failure::no_connection;
+  finding.cause = is_gone ? Cause::killed : Cause::process_stall;
+  finding.summary = fmt::format("{} did not answer the debug server while the others wait at {}", who(job, odd), site);
+  finding.notes.emplace_back(is_gone ? "Nothing listens at its port, so the process is gone."
+                                     : "The process is frozen, or a thread holds the GIL.");
+  finding.evidence.push_back(first.source);
+}
+
+void note_odd_process(const Report& report, Finding& finding) {
+  constexpr std::size_t most_noted = 4;
+  const auto& stack = report.as<Stack>();
+  if (finding.notes.size() < most_noted && !stack.site.empty()) {
+    finding.notes.push_back(fmt::format("Process {} is elsewhere, at {}; no file says whether it is a rank, or which.",
+                                        stack.pid.value_or(0), stack.site));
+    finding.evidence.push_back(report.source);
+  }
+}
+
+}  // namespace
 
 Outcome<Finding> check_odd_stack(const Analysis& analysis) {
   const Job& job = analysis.job;
@@ -20,57 +93,32 @@ Outcome<Finding> check_odd_stack(const Analysis& analysis) {
   if (!analysis.stuck || !was_stuck || (timer_fired && !is_periodic)) {
     return Declined{"the job was not stuck, or a timer fired before any stack was taken"};
   }
-  // Nobody asked for a periodic snapshot, so one alone is no sign that the job stood.
-  bool stood = !is_periodic || timer_fired || analysis.motion.silence;
-  std::vector<Alarm> stacks;
-  std::map<std::string_view, std::size_t> sites;
-  for (Rank rank = 0; rank < job.size(); ++rank) {
-    const Report* first = first_report<Stack>(job.ranks[rank].reports);
-    for (const Report& report : job.ranks[rank].reports) {
-      // Two snapshots that differ show a job that is busy.
-      if (is_any<Stack>(report.event) && report.as<Stack>().site != first->as<Stack>().site) {
-        return Declined{"a rank's stack changed between two snapshots"};
-      }
-      stood = stood || (is_any<Stack>(report.event) && &report != first);
-    }
-    if (first != nullptr) {
-      stacks.push_back({rank, first});
-      sites[first->as<Stack>().site] += first->as<Stack>().in_collective ? 0 : 1;
-    }
+  const ProcessStacks found = collect_stacks(job);
+  // Two snapshots that differ show a job that is busy.
+  if (found.has_change) {
+    return Declined{"a rank's stack changed between two snapshots"};
   }
-  // NCCL's calls return at once, so its waiting ranks stand at the next synchronisation, in the user's own code.
-  const auto is_waiting = [&](const Alarm& stack) {
-    const auto& place = stack.report->as<Stack>();
-    return place.in_collective ||
-           (!place.site.empty() && sites[place.site] >= 3 && 2 * sites[place.site] > stacks.size());
-  };
-  const auto waiter = std::ranges::find_if(stacks, is_waiting);
-  if (!stood || stacks.size() < 2 || waiter == stacks.end()) {
+  // Nobody asked for a periodic snapshot, so one alone is no sign that the job stood.
+  const bool stood = !is_periodic || timer_fired || analysis.motion.silence || found.has_repeat;
+  const auto waiter = std::ranges::find_if(found.stacks, [&](const Alarm& stack) { return found.is_waiting(stack); });
+  if (!stood || found.stacks.size() < 2 || waiter == found.stacks.end()) {
     return Declined{"no two stacks show a rank waiting"};
   }
   Finding finding{.basis = Basis::witness, .indirect = true, .shows_hang = true, .evidence = {waiter->report->source}};
   std::vector<Rank> odd;
-  for (const Alarm& stack : stacks) {
-    if (!is_waiting(stack) && analysis.fates[*stack.rank] != Fate::waiting) {
+  for (const Alarm& stack : found.stacks) {
+    if (found.is_waiting(stack)) {
+      continue;
+    }
+    if (!stack.rank) {
+      note_odd_process(*stack.report, finding);
+    } else if (analysis.fates[*stack.rank] != Fate::waiting) {
       odd.push_back(*stack.rank);
     }
   }
   const std::string& site = waiter->report->as<Stack>().site;
-  if (!odd.empty() && 2 * odd.size() <= stacks.size()) {
-    finding.culprits = odd;
-    const Report& first = *first_report<Stack>(job.ranks[odd.front()].reports);
-    if (const Stack::Failure failure = first.as<Stack>().failure; failure != Stack::Failure::none) {
-      const bool is_gone = failure == Stack::Failure::no_connection;
-      finding.cause = is_gone ? Cause::killed : Cause::process_stall;
-      finding.summary =
-          fmt::format("{} did not answer the debug server while the others wait at {}", who(job, odd), site);
-      finding.notes.emplace_back(is_gone ? "Nothing listens at its port, so the process is gone."
-                                         : "The process is frozen, or a thread holds the GIL.");
-      finding.evidence.push_back(first.source);
-      return finding;
-    }
-    finding.summary =
-        fmt::format("{} {} busy elsewhere while the others wait at {}", who(job, odd), agree(odd, "is", "are"), site);
+  if (!odd.empty() && 2 * odd.size() <= found.stacks.size()) {
+    blame_odd_ranks(job, odd, site, finding);
     return finding;
   }
   finding.basis = Basis::none;
