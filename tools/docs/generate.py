@@ -47,7 +47,7 @@ def describe_signatures() -> str:
         ["Name", "Cause, or else role", "Meaning", "Fix"],
         (
             [f"`{row['name']}`", f"`{row.get('cause') or row['role']}`", plain(row["meaning"]), plain(row["fix"])]
-            for row in sorted(rows, key=lambda row: row["name"])
+            for row in sorted(rows, key=lambda row: str(row["name"]))
         ),
     )
 
