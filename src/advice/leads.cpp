@@ -41,7 +41,8 @@ std::string advise_on_side_work(const Job& job, SideWork work, std::string_view 
     case SideWork::evaluating:
       return fmt::format("Evaluate on every rank. If {} must do it alone and it only takes long, {}.", subject, longer);
     case SideWork::preparing:
-      return fmt::format("Download and prepare the data before the job. If it must be done there, {}.", longer);
+      return fmt::format(
+          "Download and prepare the data before the job. If it must be done there and only takes long, {}.", longer);
     case SideWork::compiling:
       return fmt::format("Keep the compile cache on a local disk, and warm it. If compiling only takes long, {}.",
                          longer);

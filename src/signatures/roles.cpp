@@ -73,7 +73,8 @@ Raised make_raised(std::string_view text, std::span<const Signature> rows, bool 
 std::optional<UnknownAlarm> find_unknown_alarm(std::string_view text, bool is_library_error) {
   if (is_library_error) {
     const std::string words = own_words(text);
-    return speaks_of_timer(words) || speaks_of_peer(words)
+    static const Regex hang(R"((?i)\b(?:hangs?|hung|stuck)\b)");
+    return speaks_of_timer(words) || speaks_of_peer(words) || hang.find(words)
                ? std::optional(UnknownAlarm{UnknownAlarm::Kind::library_error})
                : std::nullopt;
   }

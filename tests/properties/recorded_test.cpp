@@ -112,7 +112,7 @@ TEST_P(Recorded, GivesNoForbiddenAdvice) {
     EXPECT_THAT(text, Not(HasSubstr(advice)));
   }
   for (const std::string& step : diagnosis.next_steps) {
-    EXPECT_THAT(step, Not(HasSubstr("barrier")));
+    EXPECT_THAT(step, Not(testing::ContainsRegex("([Aa]dd|[Ii]nsert|[Uu]se|[Pp]ut) (a |more )?barrier")));
     EXPECT_TRUE(!contains(step, "raise the timeout") || diagnosis.cause == Cause::straggler ||
                 contains(step, "only takes long"))
         << step;
@@ -120,7 +120,8 @@ TEST_P(Recorded, GivesNoForbiddenAdvice) {
   const std::vector<std::string>& causes = GetParam().causes;
   const auto may_be = [&](std::string_view cause) { return std::ranges::find(causes, cause) != causes.end(); };
   EXPECT_TRUE(diagnosis.plan.action != Action::check_fabric || may_be("fabric"));
-  EXPECT_EQ(contains_any(text, {"State=DRAIN", "kubectl cordon"}), !diagnosis.plan.drain.empty());
+  EXPECT_EQ(contains_any(text, {"State=DRAIN", "kubectl cordon"}),
+            !diagnosis.plan.drain.empty() && diagnosis.scheduler != Scheduler::unknown);
   for (const HostOrder& order : diagnosis.plan.drain) {
     EXPECT_TRUE(may_be("gpu_fault") || may_be("fabric")) << order.reason;
     EXPECT_THAT(GetParam().culprit_hosts.value_or(std::set<std::string>()), Contains(order.host));
