@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Run clang-tidy on every file of a build, skipping those that passed before with the same content.
 
-Most of its time goes into the standard library's headers, so files are joined and checked in batches. Only a
-file that does not pass so is checked alone, which gives its objections their true place.
+Most of its time goes into the standard library's headers, so the files of a folder are joined, as the build joins them.
+Only a file that does not pass so is checked alone, which gives its objections their true place.
 """
 
 import hashlib
@@ -20,17 +20,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "culprit" / "tidy"
-BATCH_SIZE = 32
 # GCC's options are in the commands, and libstdc++ 12 calls a deprecated function of its own in stable_sort.
 EXTRA_OPTIONS = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
 # At full depth the analyzer spends most of the run inside the standard library.
 EXTRA_OPTIONS += ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
-DEFINITION = re.compile(
-    r"^(?:(?:struct|class|enum class) (\w+)|using (\w+ = [^;]+)"
-    r"|(?![/#} \n]|TEST|namespace|using)[^(=\n]*?(\w+)(?:\(| =))",
-    re.MULTILINE,
-)
 
 
 @dataclass
@@ -38,7 +32,6 @@ class Source:
     path: Path
     options: tuple[str, ...]
     passed: Path
-    names: dict[str, str]
 
 
 def with_headers(source: Path) -> set[Path]:
@@ -55,14 +48,6 @@ def with_headers(source: Path) -> set[Path]:
     return found
 
 
-def names_in(path: Path) -> dict[str, str]:
-    """What a file defines, each with what another file's must equal if the two are to be joined."""
-    names = {}
-    for kind, alias, other in DEFINITION.findall(path.read_text()):
-        names[kind or other or alias.split()[0]] = alias or str(path)
-    return names
-
-
 def describe(entry: dict[str, str], settings: bytes) -> Source:
     path = Path(entry["file"])
     words = shlex.split(entry["command"])
@@ -73,23 +58,14 @@ def describe(entry: dict[str, str], settings: bytes) -> Source:
         digest.update(file.read_bytes())
     if path.is_relative_to(ROOT / "tools"):
         options.append(f"-I{path.parent}")
-    return Source(path, tuple(options), CACHE / digest.hexdigest(), names_in(path))
+    return Source(path, tuple(options), CACHE / digest.hexdigest())
 
 
 def make_batches(sources: list[Source]) -> list[list[Source]]:
-    def fits(source: Source, other: Source) -> bool:
-        return source.options == other.options and all(
-            other.names.get(name, meaning) == meaning for name, meaning in source.names.items()
-        )
-
-    batches: list[list[Source]] = []
+    batches: dict[tuple[Path, tuple[str, ...]], list[Source]] = {}
     for source in sources:
-        roomy = (batch for batch in batches if len(batch) < BATCH_SIZE)
-        if batch := next((batch for batch in roomy if all(fits(source, other) for other in batch)), None):
-            batch.append(source)
-        else:
-            batches.append([source])
-    return sorted(batches, key=len, reverse=True)
+        batches.setdefault((source.path.parent, source.options), []).append(source)
+    return sorted(batches.values(), key=len, reverse=True)
 
 
 def objections_to(path: Path, options: tuple[str, ...], *arguments: str) -> str:
