@@ -12,6 +12,7 @@
 #include "diagnosis/rank_status.hpp"
 #include "diagnosis/stragglers.hpp"
 #include "diagnosis/times.hpp"
+#include "model/damage.hpp"
 #include "rules/common/citations.hpp"
 #include "rules/common/wording.hpp"
 #include "util/format.hpp"
@@ -77,10 +78,9 @@ Coverage find_coverage(const Job& job) {
   return coverage;
 }
 
-/// A failure comes at the end of a file, which is the part that a damaged one lacks.
 void qualify_health(Diagnosis& diagnosis) {
-  const auto damaged = std::ranges::find_if(diagnosis.skipped, &Skipped::damaged);
-  if (diagnosis.failure != Failure::none || damaged == diagnosis.skipped.end()) {
+  const Skipped* damaged = damage_that_may_hide_failure(diagnosis);
+  if (damaged == nullptr) {
     return;
   }
   if (!diagnosis.stragglers.empty()) {

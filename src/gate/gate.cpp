@@ -6,6 +6,7 @@
 
 #include "culprit/report.hpp"
 #include "gate/baseline.hpp"
+#include "model/damage.hpp"
 #include "model/vocabulary.hpp"
 #include "pipeline/gather.hpp"
 #include "pipeline/many_jobs.hpp"
@@ -85,8 +86,7 @@ class Gate {
     }
     Diagnosis& diagnosis = *result.diagnosis;
     job.job_id = diagnosis.job_id;
-    const auto damaged = std::ranges::find_if(diagnosis.skipped, &Skipped::damaged);
-    if (diagnosis.failure == Failure::none && damaged != diagnosis.skipped.end()) {
+    if (const Skipped* damaged = damage_that_may_hide_failure(diagnosis)) {
       job.summary = fmt::format("No failure shows, but {} {}.", damaged->file, damaged->reason);
       return job;
     }

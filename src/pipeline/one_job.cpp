@@ -4,6 +4,7 @@
 
 #include "assemble/select/selection.hpp"
 #include "history/judge.hpp"
+#include "model/damage.hpp"
 #include "pipeline/gather.hpp"
 #include "pipeline/many_jobs.hpp"
 #include "util/format.hpp"
@@ -74,7 +75,7 @@ class JobPicker {
     const Diagnosis& diagnosis = *result.diagnosis;
     listed.has_failed = std::ranges::any_of(diagnosis.attempts, is_incident);
     listed.outcome = diagnosis.failure == Failure::none ? "no failure" : spaced(to_string(diagnosis.failure));
-    if (diagnosis.failure == Failure::none && std::ranges::any_of(diagnosis.skipped, &Skipped::damaged)) {
+    if (damage_that_may_hide_failure(diagnosis) != nullptr) {
       listed.outcome = "no failure in what could be read; a file is damaged";
     }
     listed.outcome += listed.has_failed ? ", " + spaced(to_string(diagnosis.cause)) : "";

@@ -12,7 +12,7 @@ from inputs import Case, Shape
 from job_model import RANKS_PER_NODE
 from measure import HERE, Command, Usage, compile_c, run
 from rig import Rig, Unavailable
-from table import Row, at_least, at_most, memory_within, seconds, size
+from table import Row, Target, at_least, at_most, memory_within, seconds, size
 
 DUMPS = Shape(ranks=1024, pp=4, entries=2000)
 LOGS = Shape(ranks=1024, log_mb=1000, nccl_debug=True)
@@ -45,30 +45,15 @@ def dumps(rig: Rig) -> Row:
     case = rig.inputs.job(shape)
     unpickle = Command([sys.executable, "-I", HERE / "unpickle.py", case.folder / "dumps"])
     ours, python = rig.stopwatch.compare(rig.json_report(case), unpickle)
-    faster = python.wall_seconds / ours.wall_seconds
-    return Row(
-        f"{_describe_dumps(shape)}, TP {shape.tp} x PP {shape.pp}, {size(case.size())}",
-        ours,
-        "CPython only unpickling them, gc off",
-        seconds(python.wall_seconds),
-        f"{faster:.1f}x faster",
-        [at_least(15, faster), memory_within(96, ours)],
-    )
+    title = f"{_describe_dumps(shape)}, TP {shape.tp} x PP {shape.pp}, {size(case.size())}"
+    return _faster(title, ours, "CPython only unpickling them, gc off", python, 15, memory_within(96, ours))
 
 
 def many_dumps(rig: Rig) -> Row:
     small = DUMPS.scaled(rig.scale)
     large = replace(small, ranks=8 * small.ranks)
     ours, baseline = _compare_jobs(rig, large, small)
-    growth = ours.wall_seconds / baseline.wall_seconds
-    return Row(
-        _describe_dumps(large),
-        ours,
-        f"{small.ranks:,} dumps",
-        seconds(baseline.wall_seconds),
-        f"{growth:.1f}x the time",
-        [at_most(12, growth), memory_within(512, ours)],
-    )
+    return _slower(_describe_dumps(large), ours, f"{small.ranks:,} dumps", baseline, 12, memory_within(512, ours))
 
 
 def logs(rig: Rig) -> Row:
@@ -88,15 +73,7 @@ def gzipped_log(rig: Rig) -> Row:
     plain = rig.inputs.job(replace(PACKED_LOG, log_mb=PACKED_LOG.log_mb * rig.scale))
     case = rig.inputs.gzipped(plain)
     ours, igzip = rig.stopwatch.compare(rig.json_report(case), Command([rig.igzip, "-t", *case.files()]))
-    slower = ours.wall_seconds / igzip.wall_seconds
-    return Row(
-        f"One gzipped log of {size(plain.size())}",
-        ours,
-        "`igzip -t`",
-        seconds(igzip.wall_seconds),
-        f"{slower:.1f}x the time",
-        [at_most(1.3, slower)],
-    )
+    return _slower(f"One gzipped log of {size(plain.size())}", ours, "`igzip -t`", igzip, 1.3)
 
 
 def many_jobs(rig: Rig) -> Row:
@@ -122,7 +99,7 @@ def text_report(rig: Rig) -> Row:
     case = rig.inputs.job(shape)
     title = f"{shape.ranks:,} ranks, logs only, as text"
     row = _against_rg(rig, title, case, rig.text_report(case), limit=8, mib=320)
-    lines = run(rig.text_report(case).arguments).splitlines()
+    lines = rig.stopwatch.last_output().splitlines()
     fits_a_screen = [at_most(50, len(lines), " lines"), at_most(120, max(map(len, lines)), " columns")]
     return replace(row, targets=[*row.targets, *fits_a_screen])
 
@@ -157,15 +134,7 @@ def groups_against_release(rig: Rig) -> Row:
     groups = 4 * _whole_nodes(8000 * rig.scale)
     case = rig.inputs.job(_twins(groups))
     ours, earlier = rig.stopwatch.compare(rig.json_report(case), replace(rig, binary=rig.earlier).json_report(case))
-    faster = earlier.wall_seconds / ours.wall_seconds
-    return Row(
-        f"{groups:,} groups that time out, logs only",
-        ours,
-        "release 270a42c",
-        seconds(earlier.wall_seconds),
-        f"{faster:.1f}x faster",
-        [at_least(4, faster)],
-    )
+    return _faster(f"{groups:,} groups that time out, logs only", ours, "release 270a42c", earlier, 4)
 
 
 def digest_size(rig: Rig) -> Row:
@@ -278,6 +247,18 @@ def _compare_jobs(rig: Rig, *shapes: Shape) -> list[Usage]:
     return rig.stopwatch.compare(*(rig.json_report(rig.inputs.job(shape)) for shape in shapes))
 
 
+def _faster(title: str, ours: Usage, name: str, baseline: Usage, least: float, *more: Target) -> Row:
+    ratio = baseline.wall_seconds / ours.wall_seconds
+    targets = [at_least(least, ratio), *more]
+    return Row(title, ours, name, seconds(baseline.wall_seconds), f"{ratio:.1f}x faster", targets)
+
+
+def _slower(title: str, ours: Usage, name: str, baseline: Usage, most: float, *more: Target) -> Row:
+    ratio = ours.wall_seconds / baseline.wall_seconds
+    targets = [at_most(most, ratio), *more]
+    return Row(title, ours, name, seconds(baseline.wall_seconds), f"{ratio:.1f}x the time", targets)
+
+
 def _cpu_growth(rig: Rig, large_title: str, large: Shape, small_title: str, small: Shape, limit: float) -> Row:
     ours, baseline = _compare_jobs(rig, large, small)
     growth = ours.cpu_seconds / baseline.cpu_seconds
@@ -290,16 +271,9 @@ def _against_rg(rig: Rig, title: str, case: Case, analysis: Command, limit: floa
         raise Unavailable("rg is not on PATH; see --rg")
     literals = [f"--regexp={literal}" for literal in RG_LITERALS]
     search = Command([rig.rg, "--no-config", "--no-ignore", "-c", "-F", *literals, case.folder])
-    ours, rg = rig.stopwatch.compare(analysis, search)
-    slower = ours.wall_seconds / rg.wall_seconds
-    return Row(
-        title,
-        ours,
-        f"`rg -c -F`, {len(RG_LITERALS)} literals",
-        seconds(rg.wall_seconds),
-        f"{slower:.1f}x the time",
-        [at_most(limit, slower), memory_within(mib, ours)],
-    )
+    # Ours runs last, so that the stopwatch still holds its output.
+    rg, ours = rig.stopwatch.compare(search, analysis)
+    return _slower(title, ours, f"`rg -c -F`, {len(RG_LITERALS)} literals", rg, limit, memory_within(mib, ours))
 
 
 def _digest_each_node(rig: Rig, raw: Case) -> Case:
