@@ -102,7 +102,7 @@ class Desk:
 @unittest.skipUnless(shutil.which("jq") and shutil.which("zstd"), "needs jq and zstd")
 class Examples(WithScratch):
     def assert_succeeds(self, done):
-        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
 
     def check_console(self, desk, text):
         for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):

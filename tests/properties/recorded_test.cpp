@@ -14,6 +14,7 @@
 #include "dumps/read_dump.hpp"
 #include "fuzz/targets.hpp"
 #include "pipeline/read_file.hpp"
+#include "support/lines.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
@@ -112,7 +113,8 @@ TEST_P(Recorded, GivesNoForbiddenAdvice) {
     EXPECT_THAT(text, Not(HasSubstr(advice)));
   }
   for (const std::string& step : diagnosis.next_steps) {
-    EXPECT_THAT(step, Not(testing::ContainsRegex("([Aa]dd|[Ii]nsert|[Uu]se|[Pp]ut) (a |more )?barrier")));
+    // A lead may point to the barrier in which the ranks waited.
+    EXPECT_THAT(replaced(step, "before that barrier", ""), Not(HasSubstr("barrier")));
     EXPECT_TRUE(!contains(step, "raise the timeout") || diagnosis.cause == Cause::straggler ||
                 contains(step, "only takes long"))
         << step;

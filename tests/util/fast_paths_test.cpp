@@ -77,17 +77,19 @@ TEST(ReadAhead, StopsWhenItsReaderLeavesEarly) {
 
 TEST(Windows, AreTheSameFromAStreamAndFromSeveralThreads) {
   const Catalog catalog;
-  for (unsigned seed = 0; seed < 6; ++seed) {
+  for (unsigned seed = 0; seed < 9; ++seed) {
     std::mt19937 random(seed);
     std::string text;
     std::size_t hits = 0;
-    while (text.size() < (std::size_t{seed < 3 ? 5U : 10U} << 20U)) {
+    while (text.size() < (std::size_t{seed < 6 ? 5U : 10U} << 20U)) {
       // In the larger texts, a gap is longer than what a stream keeps.
-      const bool is_hit = seed < 3 ? random() % 4000 == 0 : hits == 0 && text.size() > (std::size_t{9} << 20U);
+      const bool is_hit = seed < 6 ? random() % 4000 == 0 : hits == 0 && text.size() > (std::size_t{9} << 20U);
       hits += is_hit ? 1 : 0;
       text +=
           std::string(random() % (random() % 3000 == 0 ? 30'000 : 200), 'x') + (is_hit ? "NCCL timeout in needle" : "");
-      text += !is_hit && random() % (20 << (5 * (seed % 3))) == 0 ? fmt::format(" step {}/9\n", text.size()) : "\n";
+      text += !is_hit && random() % (20 << (seed < 6 ? 2 * seed : 5 * (seed - 6))) == 0
+                  ? fmt::format(" step {}/9\n", text.size())
+                  : "\n";
     }
     text += seed % 2 == 0 ? "a last line with no end" : "";
     std::vector<std::string> streamed;
