@@ -20,10 +20,10 @@ enum class PickleDecoder : std::uint8_t {
   python,
 };
 
-/// Each is well above what real jobs need. A file past one is listed as skipped.
+/// Limits on the input, each well above what real jobs need. A file that exceeds one is listed as skipped.
 struct Limits {
   std::uint64_t dump_mib = 128;
-  std::uint64_t expansion = 400;  ///< Of compressed data, once it has passed 768 MiB.
+  std::uint64_t expansion = 400;  ///< The largest compression ratio, checked only past 768 MiB.
   std::uint64_t nesting = 6;      ///< Layers of compression and archives.
   std::uint64_t world_size = 262'144;
 };
@@ -32,13 +32,13 @@ struct Limits {
 struct Period {
   std::optional<std::chrono::sys_seconds> since;
   std::optional<std::chrono::sys_seconds> until;
-  std::chrono::minutes log_zone{0};  ///< How far ahead of UTC the logs' stamps are; they do not say.
+  std::chrono::minutes log_zone{0};  ///< The UTC offset of the logs' timestamps, which state none.
 };
 
 /// A time as a person types it.
 struct TypedTime {
   std::chrono::sys_seconds clock;            ///< Its digits, as if they were UTC.
-  std::optional<std::chrono::minutes> zone;  ///< How far it is ahead of UTC, where it says.
+  std::optional<std::chrono::minutes> zone;  ///< The UTC offset, if the text gives one.
 };
 
 /// "2026-01-05", "2026-01-05 03:00" or "2026-01-05T03:00:00+02:00". Nothing for any other text.
@@ -47,18 +47,18 @@ std::optional<TypedTime> parse_time(std::string_view text);
 /// "Z", "UTC", "+02:00" or "UTC-5". Nothing for any other text.
 std::optional<std::chrono::minutes> parse_zone(std::string_view text);
 
-/// How far a run has come.
+/// The progress of an analysis.
 struct Activity {
   std::uint64_t files = 0;  ///< 0 while the folders are being listed.
   std::uint64_t bytes_read = 0;
-  double share_read = 0;   ///< From 0 to 1. What follows the reading is quick.
+  double share_read = 0;   ///< From 0 to 1. The work after reading is quick.
   std::uint64_t jobs = 0;  ///< Where several jobs are read, `share_read` is a share of these.
 };
 
 struct Options {
   PickleDecoder pickle_decoder = PickleDecoder::automatic;
   unsigned threads = 0;                       ///< 0 uses the cores that the process may run on.
-  std::function<void(std::string_view)> log;  ///< If set, is told what each file was read as.
+  std::function<void(std::string_view)> log;  ///< If set, is called to say what each file was read as.
 
   // Which files, and which part of them.
   std::vector<std::string>
@@ -68,30 +68,30 @@ struct Options {
   std::optional<int> attempt;      ///< By default, the last that got past start-up and failed.
   Period period;
 
-  // For a layout that cannot be worked out.
+  // For a job whose rank layout cannot be worked out from its files.
   std::optional<int> world_size;
   std::optional<int> ranks_per_node;
 
   std::vector<std::filesystem::path> pattern_files;  ///< A site's own messages; see docs/messages.md.
   Limits limits;
 
-  /// If set, is called some ten times a second from another thread, and never once the call has returned.
+  /// If set, is called about ten times a second from another thread, and never after the analysis has returned.
   std::function<void(const Activity&)> on_activity;
 
   std::optional<std::filesystem::path> host_map;  ///< Which node each pod or container ran on; see docs/hosts.md.
 
-  // Each costs time and memory, and only some reports show it.
+  // Optional extras. Each costs time and memory, and only some reports show it.
   bool keep_context = false;
   bool keep_stacks = false;
   bool keep_moments = false;
 
   std::optional<int> story_of;                     ///< The rank whose story is wanted.
-  std::vector<std::filesystem::path> healthy_job;  ///< No line that this run printed too is an odd line.
+  std::vector<std::filesystem::path> healthy_job;  ///< Lines that this run also printed are not reported as unusual.
 
   bool last_failed = false;  ///< Where there are several jobs, take the newest that failed.
   /// A file that lists the nodes from which nothing could be collected.
   std::optional<std::filesystem::path> missing_nodes;
-  /// Gives a year to stamps that have none. By default it is when the job's newest file was written.
+  /// Supplies the year for timestamps that lack one. The default is when the job's newest file was written.
   std::optional<std::chrono::sys_seconds> written_at;
 };
 

@@ -28,7 +28,7 @@ struct Party {
   std::optional<int> local_rank;
   Coordinates coordinates;
 
-  /// The other fields follow from these two.
+  /// Compares only the rank and the host, which determine the other fields.
   bool operator==(const Party& other) const { return rank == other.rank && host == other.host; }
 };
 
@@ -46,7 +46,7 @@ struct LastProgress {
   std::optional<std::int64_t> step;
   std::optional<std::string> time;        ///< Of that step.
   std::optional<std::string> collective;  ///< The last that NCCL logged: "AllReduce, opCount 1c".
-  std::optional<double> step_seconds;     ///< The mean of the times that its step lines state, or else of their pace.
+  std::optional<double> step_seconds;     ///< The mean step time as logged, or else the time between step lines.
 };
 
 struct RankStatus {
@@ -87,12 +87,12 @@ struct Evidence {
   std::optional<std::string> group;    ///< The process group whose numbers it gives: its description, or its name.
 };
 
-/// Something that is worth following, and proves nothing.
+/// A hint that is worth following up, but proves nothing.
 struct Lead {
   enum class Kind : std::uint8_t { last_activity, barrier, first_collective, odd_line, stuck_watchdog, call_site };
   Kind kind = Kind::last_activity;
   std::string text;
-  std::vector<int> ranks;  ///< Those that it is about. They are not culprits for that.
+  std::vector<int> ranks;  ///< The ranks that it concerns. This does not make them culprits.
   std::vector<Evidence> evidence;
 };
 
@@ -105,18 +105,18 @@ struct KnownError {
   std::string fix;
 };
 
-/// One line of the incident, which stands for the like lines of other ranks too.
+/// One entry in the incident's timeline. It stands for similar lines from other ranks too.
 struct Moment {
   enum class Writer : std::uint8_t { rank, launcher, host };
-  std::optional<std::string> time;   ///< Of the first of them.
+  std::optional<std::string> time;   ///< The time of the first line.
   bool time_is_inferred = false;     ///< The line has no time, and took that of a line near it.
-  std::optional<std::string> until;  ///< Of the last, where that is later.
+  std::optional<std::string> until;  ///< The time of the last line, if that is later.
   Writer writer = Writer::rank;
   std::string kind;  ///< Such as "step", "timeout" or "exit".
   std::vector<int> ranks;
   std::vector<std::string> hosts;
   std::uint64_t count = 1;
-  Evidence evidence;  ///< The first.
+  Evidence evidence;  ///< The first line.
 };
 
 std::string_view to_string(Moment::Writer writer);
@@ -132,7 +132,7 @@ struct RankStory {
 struct Skipped {
   std::string file;
   std::string reason;
-  bool damaged = false;  ///< Else it is whole, and no part of this job: a checkpoint, say, or an old dump.
+  bool damaged = false;  ///< If false, it is intact but irrelevant, such as a checkpoint or an old dump.
 };
 
 /// Times are "MM-DD HH:MM:SS", as the logs state them; where only dumps exist they end in " UTC".
@@ -140,7 +140,7 @@ struct Timeline {
   std::optional<std::string> stuck_since;
   std::optional<std::string> noticed_at;
   std::optional<std::int64_t> last_step;
-  std::optional<std::int64_t> idle_gpu_seconds;  ///< The ranks, times how long the job stood before it was noticed.
+  std::optional<std::int64_t> idle_gpu_seconds;  ///< Ranks times seconds stuck before the hang was noticed.
 };
 
 /// The course of one run, in ISO 8601. A log's time has no zone, since logs state none; a dump's ends in "Z".
@@ -170,7 +170,7 @@ struct Coverage {
   std::vector<std::string> missing_nodes;  ///< Those of `Options::missing_nodes`.
 };
 
-/// Something that a host's own files say of the time of the job.
+/// An event that a host's own files, such as its kernel log, show around the time of the job.
 struct HostEvent {
   Party party;
   std::string what;
@@ -182,7 +182,7 @@ struct HostEvent {
 struct Straggler {
   Party party;
   Slowness kind = Slowness::host;
-  std::optional<double> late_ms;     ///< Each time. Only dumps show this and the next two.
+  std::optional<double> late_ms;     ///< The typical delay. Only dumps give this and the next two.
   std::optional<double> cost;        ///< The share of the job's time that its peers waited for it, from 0 to 1.
   std::optional<std::string> group;  ///< Where it shows most.
   std::string summary;
@@ -190,7 +190,7 @@ struct Straggler {
   std::vector<Evidence> evidence;
 };
 
-/// The last that the first culprit did and said.
+/// The first culprit's last collective and last log lines.
 struct LastWords {
   int rank = 0;
   std::optional<std::string> collective;
@@ -209,15 +209,15 @@ struct CallVariant {
   std::optional<std::string> shape;  ///< "[48, 17]", for one input of several dimensions.
 };
 
-/// The members that stand alike in one round.
+/// The members of a group that made the same call in one round, and are in the same state.
 struct RoundPart {
   enum class State : std::uint8_t { completed, started, scheduled, not_issued, unknown };
 
-  CallVariant call;  ///< Only its ranks, where they have no entry.
+  CallVariant call;  ///< Only `ranks` is set if they have no dump entry.
   State state = State::unknown;
   bool odd = false;
   std::vector<std::string> stack;         ///< The innermost frame first, with `Options::keep_stacks`.
-  std::optional<std::int64_t> issued_ms;  ///< The first of them, since 1970 and by that host's clock.
+  std::optional<std::int64_t> issued_ms;  ///< The earliest, in Unix time by that host's clock.
   std::optional<std::int64_t> completed_ms;
 };
 
@@ -228,14 +228,14 @@ struct Round {
   std::optional<std::string> group;
   std::optional<std::string> description;
   std::optional<std::int64_t> seq;
-  bool parts = false;  ///< This is where the members part.
+  bool parts = false;  ///< The members diverge in this round.
   std::vector<RoundPart> sides;
 };
 
 /// What asking a live job for its dumps showed.
 struct Snapshot {
   bool moving = false;  ///< Some rank finished an operation between the two dumps.
-  int seconds = 0;      ///< Between them.
+  int seconds = 0;      ///< The time between the two dumps.
   std::vector<int> asked;
   std::vector<int> unanswered;
 };
@@ -284,7 +284,7 @@ struct Attempt {
 /// What a rule is asked: who held the job up, what ended it, or why.
 enum class Question : std::uint8_t { culprit, failure, cause };
 
-/// What one rule made of the job, and what became of that.
+/// One rule's result, and whether the verdict used it.
 struct Decision {
   enum class Outcome : std::uint8_t { declined, outranked, chosen };
   std::string rule;

@@ -13,8 +13,8 @@ namespace culprit {
 
 struct EntriesQuery {
   std::vector<int> ranks;           ///< Empty for all.
-  std::vector<std::string> groups;  ///< By name or description. Empty for those whose members part, or else all.
-  int last = 4;                     ///< Rounds before the one at which they part.
+  std::vector<std::string> groups;  ///< By name or description. If empty, the groups that diverge, or else all.
+  int last = 4;                     ///< How many rounds to show before the members diverge.
 };
 
 struct Lineup {
@@ -22,7 +22,7 @@ struct Lineup {
   std::vector<Skipped> skipped;
 };
 
-/// Lines the collectives up across ranks, around the point where they part. Throws InputError.
+/// Aligns the collectives across ranks, around the point where they diverge. Throws InputError.
 Lineup line_up(const std::vector<std::filesystem::path>& paths, const EntriesQuery& query = {},
                const Options& options = {});
 

@@ -6,8 +6,8 @@
 
 namespace culprit {
 
-/// The manual's page on a word of a report or a known error; for an empty word, a list of them. Throws InputError, with
-/// the nearest word, for any other.
+/// The manual's page for a term in a report or a known error. An empty word gives the list of terms. An unknown word
+/// throws InputError, which suggests the nearest term.
 std::string explain_word(std::string_view word);
 
 /// Every word that has a page.

@@ -14,16 +14,16 @@ namespace culprit {
 
 struct GateOptions {
   std::vector<std::string> fail_on;  ///< Failure, cause or action words. Empty for every failure.
-  int exit_code = 0;                 ///< The jobs' own.
+  int exit_code = 0;                 ///< The exit code that the jobs ended with.
   std::optional<std::filesystem::path> baseline;
   bool is_exit_code_known = false;  ///< With a code of 0, a log that shows nothing of PyTorch then passes.
 };
 
-/// One attempt or test that failed in a way that the gate minds.
+/// One attempt or test whose failure matches `GateOptions::fail_on`.
 struct GateFailure {
   Attempt attempt;
   bool excused = false;
-  int exit_code = 0;  ///< Where only that tells of the failure.
+  int exit_code = 0;  ///< Set only if the exit code is the sole sign of failure.
 };
 
 struct GateJob {
@@ -48,8 +48,8 @@ struct GateResult {
   void excuse_all();
 };
 
-/// Each path is one job, or a folder of jobs. Throws InputError for a word that is none, or a baseline that cannot be
-/// read.
+/// Each path is one job, or a folder of jobs. Throws InputError for an unknown word in `fail_on`, or a baseline that
+/// cannot be read.
 GateResult run_gate(const std::vector<std::filesystem::path>& jobs, const GateOptions& gate = {},
                     const Options& options = {});
 

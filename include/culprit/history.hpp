@@ -26,7 +26,7 @@ struct Offender {
   std::string node;
   int incidents = 0;
   int runs = 0;       ///< The incidents that it took part in.
-  double chance = 0;  ///< At most: that any node would be blamed that often, were the blame dealt out at random.
+  double chance = 0;  ///< An upper bound on the probability that random blame hits any node this often.
 };
 
 /// Something that two or more incidents share.
@@ -62,9 +62,9 @@ struct CostGroup {
 struct NodeCost {
   std::optional<std::string> node;  ///< Empty for the incidents that blame no node.
   Tally tally;
-  int runs = 0;            ///< All that it took part in, healthy ones too.
-  double blame_share = 0;  ///< Of all the times that a node was blamed.
-  double run_share = 0;    ///< Of all the times that a node took part in a run.
+  int runs = 0;            ///< The runs that it took part in, healthy ones too.
+  double blame_share = 0;  ///< This node's share of all blame on nodes.
+  double run_share = 0;    ///< This node's share of all nodes' runs.
 };
 
 /// Each list has the costliest first, and its costs add up to the total.
@@ -73,7 +73,7 @@ struct CostSummary {
   std::vector<CostGroup> by_cause;
   std::vector<CostGroup> by_fingerprint;
   std::vector<NodeCost> by_node;
-  std::optional<std::int64_t> mtbf_seconds;      ///< The time that the jobs ran, for each incident.
+  std::optional<std::int64_t> mtbf_seconds;      ///< Running time divided by the number of incidents.
   std::optional<std::int64_t> mean_gap_seconds;  ///< From one incident to the next, by the calendar.
 };
 
@@ -89,7 +89,7 @@ struct History {
   int jobs = 0;  ///< How many were read, healthy ones too.
   std::vector<Skipped> skipped;
   CostSummary cost;
-  int jobs_outside_period = 0;  ///< They count for nothing else.
+  int jobs_outside_period = 0;  ///< These jobs are left out of every other figure.
 };
 
 /// Each path is a folder of jobs, or one job: a folder, an archive, a digest, a log, or a saved JSON report. A job that

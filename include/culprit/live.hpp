@@ -1,4 +1,4 @@
-// Before a hang, and during one; docs/doctor.md and docs/live.md say how.
+// Checks a job's settings before a hang, and takes a snapshot during one; see docs/doctor.md and docs/live.md.
 #pragma once
 
 #include <chrono>
@@ -39,8 +39,8 @@ struct Checkup {
   std::string backend;               ///< As given or found: nccl-legacy, nccl2, torchcomms, hccl, xccl or gloo.
 };
 
-/// Whether a failure would leave evidence. Paths are tried on this machine, and never changed. Throws InputError for a
-/// version or a backend that is none.
+/// Checks whether a failure would leave evidence. Paths are tested on this machine, and never changed. Throws
+/// InputError for an invalid version or an unknown backend.
 Checkup check_environment(const Environment& environment, const std::optional<std::string>& torch = std::nullopt,
                           const std::optional<std::string>& backend = std::nullopt);
 
@@ -48,9 +48,9 @@ void write_text(std::ostream& out, const Checkup& checkup);
 void write_json(std::ostream& out, const Checkup& checkup);
 
 struct SnapshotOptions {
-  Environment environment;           ///< The job's, for the two prefixes where they are not given.
-  std::optional<std::string> pipes;  ///< What comes before "RANK.pipe".
-  std::optional<std::string> dumps;  ///< What comes before the rank.
+  Environment environment;           ///< The job's; it supplies `pipes` and `dumps` if they are not given.
+  std::optional<std::string> pipes;  ///< The path prefix before "RANK.pipe".
+  std::optional<std::string> dumps;  ///< The dumps' path prefix, before the rank.
   std::chrono::seconds wait{30};     ///< For each round of dumps.
   std::chrono::seconds interval{10};
   std::optional<std::filesystem::path> digest;  ///< Also keeps what was seen, for a verdict across nodes.

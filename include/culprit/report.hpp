@@ -1,4 +1,4 @@
-// Every report is valid UTF-8, and keeps what the logs held as text.
+// Every report is valid UTF-8, and text from the logs is never treated as markup or control codes.
 #pragma once
 
 #include <filesystem>

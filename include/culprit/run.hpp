@@ -12,7 +12,7 @@ namespace culprit {
 struct RunOptions {
   std::vector<std::string> command;
   std::optional<std::filesystem::path> folder;          ///< By default, one under culprit-runs/.
-  std::optional<std::chrono::milliseconds> hang_after;  ///< How long a silence leads to a snapshot.
+  std::optional<std::chrono::milliseconds> hang_after;  ///< Take a snapshot after this long with no output.
 };
 
 /// Runs the command with the flight recorder on, saves its output, and prints the verdict on standard error if it

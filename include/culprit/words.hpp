@@ -59,10 +59,10 @@ enum class Action : std::uint8_t { none, collect_more, restart, fix_job, check_f
 /// Whether the same job, started again without the hosts to drain or exclude, should get further.
 enum class Retry : std::uint8_t { unknown, yes, no };
 
-/// Which side of a straggler is slow.
+/// Whether a straggler is slow on the CPU or on the GPU.
 enum class Slowness : std::uint8_t { host, gpu };
 
-/// A familiar story that the evidence fits. It is a hint, and no proof.
+/// A common scenario that the evidence fits. It is a hint, not proof.
 enum class Circumstance : std::uint8_t { uneven_data, rank_0_work, checkpoint, full_disk, late_start, branch };
 
 enum class Scheduler : std::uint8_t { unknown, slurm, kubernetes };

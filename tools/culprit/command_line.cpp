@@ -102,7 +102,7 @@ class Parser {
     return std::nullopt;
   }
 
-  /// The examples are not CLI11's footer, which its later releases fill into one paragraph.
+  /// The examples are appended here because later CLI11 releases reflow a footer into one paragraph.
   std::string help() const {
     std::string text = app_.help();
     text.erase(text.find_last_not_of('\n') + 1);

@@ -6,7 +6,7 @@
 
 namespace culprit::command {
 
-/// Nothing once wrong usage has been reported on standard error.
+/// On wrong usage, prints the error on standard error and returns nothing.
 std::optional<Request> parse_command_line(int argc, const char* const* argv);
 
 }  // namespace culprit::command

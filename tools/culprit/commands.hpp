@@ -12,12 +12,12 @@ struct Subcommand {
   std::string_view arguments;
   std::string_view gist;  ///< For the list of other commands.
   std::string_view description;
-  std::string_view examples;  ///< Each line begins with its line end.
+  std::string_view examples;  ///< Each line starts with a newline.
   std::string_view exit_status;
   Request blank;  ///< Its type picks the flags, and what is run.
 };
 
-/// The first is meant where none is named.
+/// The first is the default command.
 std::vector<Subcommand> all_commands();
 
 }  // namespace culprit::command

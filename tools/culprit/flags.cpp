@@ -16,7 +16,7 @@ namespace {
 constexpr const char* one_incident = "Choosing one incident";
 constexpr const char* unusual_input = "Unusual input";
 
-/// A value named "a|b" in the help is one of those words. The completion goes by that.
+/// Adds a flag that takes one of `words`. The help shows its value as "a|b", which the bash completion relies on.
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, const std::vector<std::string>& words,
                         const std::function<void(const std::string&)>& set, const std::string& help) {
   return app.add_option_function<std::string>(flag, set, help)
@@ -24,7 +24,7 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, const std::vecto
       ->type_name(fmt::format("{}", fmt::join(words, "|")));
 }
 
-/// For check(); the value's name says enough of it.
+/// A range validator that adds no text to the help, where the value's name says enough.
 CLI::Validator between(int least, int most) { return CLI::Range(least, most).description(""); }
 
 void set_limit(const std::string& setting, Limits& limits) {

@@ -9,13 +9,13 @@
 int main(int argc, char** argv) {
   using namespace culprit::command;
 #ifdef __GLIBC__
-  // Each dump needs some megabytes for a moment. Handing them back and faulting them in again costs a fifth of a run.
+  // Each dump briefly needs a few megabytes. Returning them to the OS and faulting them back in costs a fifth of a run.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   mallopt(M_TOP_PAD, 2 << 20);
 #endif
   std::ios::sync_with_stdio(false);
-  // A closed pipe or a size limit then fails the write, which is reported, and does not end the process without a word.
+  // A closed pipe or a file size limit then gives a write error that is reported, instead of a silent death.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const std::optional<Request> request = parse_command_line(argc, argv);

@@ -76,7 +76,7 @@ bool has_flag(const CommandManual& manual, const Flag& flag) {
   });
 }
 
-/// A flag that the first command has too is only named.
+/// Flags shared with the first command are listed by name, and not described again.
 std::string describe(const CommandManual& manual, const CommandManual& first) {
   const Subcommand& command = manual.command;
   std::string text = fmt::format(".SS culprit {}\n{}\n", command.name, roff(command.description));

@@ -13,7 +13,7 @@ namespace {
 
 namespace chrono = std::chrono;
 
-/// The C library knows the zones; libstdc++ 12 does not.
+/// Sets the time zone through the C library, because libstdc++ 12 has no time zone database.
 void use_zone(const std::string& name) {
   const char* const folder = std::getenv("TZDIR");
   if (!std::filesystem::is_regular_file(std::filesystem::path(folder != nullptr ? folder : "/usr/share/zoneinfo") /

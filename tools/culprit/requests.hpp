@@ -15,7 +15,7 @@
 
 namespace culprit::command {
 
-/// `gate` alone has a third, 1, which is its result's to give.
+/// `gate` can also exit with 1; see GateResult::exit_status().
 enum class ExitStatus : std::uint8_t {
   report_written = 0,
   unusable = 2,  ///< Wrong usage, nothing readable, or the report could not be written.

@@ -53,7 +53,7 @@ Paths files_of(const Input& input) {
   return files;
 }
 
-/// Standard output is written as the report is made, since that of a large job is tens of megabytes.
+/// A report for standard output is streamed, since a large job's can be tens of megabytes.
 template <typename Writer>
 void write_to(const std::string& file, const Paths& inputs, Writer write) {
   if (file != "-") {
@@ -140,7 +140,7 @@ ExitStatus run(const HistoryRequest& request, spdlog::logger& log) {
   if (output.format != "csv" && output.format != "html") {
     return write_report(history, output, files_of(input));
   }
-  // A table of incidents has no place for these.
+  // The CSV has no place for skipped files, so they go to standard error.
   for (const Skipped& skipped : history.skipped) {
     if (output.format == "csv" && skipped.damaged) {
       log.warn("skipped: {} {}", skipped.file, skipped.reason);
@@ -177,7 +177,7 @@ ExitStatus run(const SuperviseRequest& request, spdlog::logger& /*log*/) {
 
 ExitStatus run(const ExplainRequest& request, spdlog::logger& /*log*/) { return print(explain_word(request.word)); }
 
-/// The runner reads standard error too, which keeps its commands out of a JSON report.
+/// GitHub's runner also reads annotations from standard error, so they go there if JSON is on standard output.
 void tell_github(const GateResult& result, const Output& output, spdlog::logger& log) {
   if (output.format == "json" && output.file == "-") {
     write_github_annotations(std::cerr, result);

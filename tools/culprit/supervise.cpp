@@ -39,9 +39,9 @@ std::chrono::milliseconds parse_hang_after(std::string_view text) {
   throw refuse();
 }
 
-/// Returns only in the first process of a container, which no signal of its own can end.
+/// Kills this process with the signal. Returns only in PID 1 of a container, which cannot kill itself.
 void die_of(int signal) {
-  // This process's core would replace the job's.
+  // A core dump of this process would overwrite the job's.
   ::prctl(PR_SET_DUMPABLE, 0);
   std::signal(signal, SIG_DFL);
   sigset_t one;
