@@ -18,7 +18,7 @@ constexpr TorchVersion first_with_nccl2 = 214;
 constexpr TorchVersion nccl2_by_default = 215;
 constexpr TorchVersion newest_known = 215;
 
-/// Each reads settings of its own. RCCL runs under the first two.
+/// Each backend reads its own settings. RCCL runs under the first two.
 enum class CommBackend : std::uint8_t { nccl_legacy, nccl2, torchcomms, hccl, xccl, gloo };
 
 inline constexpr std::array comm_backends = {CommBackend::nccl_legacy, CommBackend::nccl2, CommBackend::torchcomms,
@@ -53,7 +53,7 @@ struct Setting {
 /// What the backend reads. Of two names for one purpose, the first takes precedence.
 std::span<const Setting> torch_settings(CommBackend backend = CommBackend::nccl_legacy);
 
-/// The name to advise from this version on; for a purpose that has none, its oldest name. The name is empty where the
+/// The setting to advise from this version on, or the oldest one if this version has none. Its name is empty if the
 /// backend has no setting for the purpose.
 const Setting& advised_setting(Purpose purpose, TorchVersion version, CommBackend backend = CommBackend::nccl_legacy);
 

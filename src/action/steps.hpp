@@ -17,7 +17,7 @@ struct Step {
 /// One word to a POSIX shell, whatever it holds.
 std::string quote_for_shell(std::string_view text);
 
-/// Drain, run without, and check before it returns. `is_network` picks the checks.
+/// The steps to drain the hosts, rerun without them, and test them before reuse. `is_network` picks the tests.
 std::vector<Step> drain_steps(const Plan& plan, Scheduler scheduler, bool is_network);
 
 /// Runs the job again without the plan's hosts. `lead` begins its sentence.
@@ -26,7 +26,7 @@ Step rerun_step(const Plan& plan, Scheduler scheduler, std::string_view lead);
 /// For a host that should be drained, and has no known node.
 Step find_node_step(std::string_view host);
 
-/// Keeps the first three: nobody reads more at night.
+/// Copies the first three steps and their commands into the report. More would go unread in an incident.
 void publish(const std::vector<Step>& steps, std::vector<std::string>& texts, std::vector<Command>& commands);
 
 }  // namespace culprit

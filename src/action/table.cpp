@@ -38,7 +38,7 @@ const ActionRow& row_for(const Situation& situation) {
     return candidate.cause == situation.cause &&
            (candidate.fault_source == FaultSource::any || candidate.fault_source == situation.fault_source);
   });
-  // A mistake in the code stays one, though nobody can say which rank made it.
+  // Low confidence means collecting more, but a code or fabric fault needs fixing even if no rank can be named.
   const bool is_sure = row != rows.end() && (situation.confidence != Confidence::low ||
                                              row->action == Action::fix_job || row->action == Action::check_fabric);
   return is_sure ? *row : rows.back();

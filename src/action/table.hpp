@@ -38,15 +38,15 @@ struct Situation {
   Cause cause = Cause::none;
   Confidence confidence = Confidence::low;
   FaultSource fault_source = FaultSource::any;
-  std::vector<HostOrder> blamed;  ///< One that is a pod or a container has no node.
-  std::vector<HostOrder> leads;   ///< Hosts that look bad, and that nothing convicts.
+  std::vector<HostOrder> blamed;  ///< A host that is a pod or a container has an empty `node`.
+  std::vector<HostOrder> leads;   ///< Hosts that look bad, but are not proved to be.
   std::size_t host_count = 0;
   bool is_of_network = false;  ///< What failed is a network link, and no part of the GPUs' own fabric.
   bool is_on_one_host = false;
 };
 
-/// Hosts seldom fail together by themselves: three or more, or two in a job of under four, share a switch, a power
-/// feed or a driver.
+/// Whether so many hosts are bad that they probably share a faulty switch, power feed or driver: three or more, or two
+/// in a job of fewer than four.
 bool are_many(const std::vector<HostOrder>& bad_hosts, std::size_t host_count);
 
 Plan decide(const Situation& situation);

@@ -69,7 +69,7 @@ std::vector<std::string> advise_in_words(const Analysis& analysis, const Finding
   if ((is_about_waiting || (analysis.job.recorder_was_off && analysis.job.ranks.empty())) &&
       diagnosis.confidence != Confidence::high) {
     if (const std::optional<std::string> settings = advise_on_settings(analysis, diagnosis)) {
-      // Of three steps, this one must not be the one that is cut.
+      // Only the first three steps are shown, and this must be one of them.
       steps.insert(steps.begin() + std::min<std::ptrdiff_t>(std::ssize(steps), 2), *settings);
     }
   }

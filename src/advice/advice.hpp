@@ -7,8 +7,8 @@
 
 namespace culprit {
 
-/// Gives a diagnosis that is otherwise whole its plan and its next steps: what to do about this job, and what to
-/// collect if the files could not decide. docs/actions.md lists the common advice that is wrong, and so is never given.
+/// Completes a diagnosis with its plan and its next steps: what to do about this job, and what to collect if the files
+/// could not decide. docs/actions.md lists the common advice that is wrong, and so is never given.
 void advise(const Analysis& analysis, const Finding& finding, const std::vector<FoundLead>& leads,
             Diagnosis& diagnosis);
 

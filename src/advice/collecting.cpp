@@ -35,7 +35,7 @@ std::optional<std::string> advise_on_settings(const Analysis& analysis, const Di
     }
     return fmt::format("For the next run set {}, and add the dumps.", join(settings, " "));
   }
-  // A hook records no GPU events, with timing or without.
+  // A backend that records through a hook has no GPU events, so turning timing on would not help.
   const bool has_timing = std::ranges::any_of(job.ranks, [](const RankRecord& rank) {
     return rank.dump && (rank.dump->traits.timing || rank.dump->traits.hooked);
   });

@@ -1,4 +1,4 @@
-// What would have decided a job that these files do not.
+// Advice on what to collect when these files are not enough for a verdict.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ namespace culprit {
 /// The few settings for the next run.
 std::optional<std::string> advise_on_settings(const Analysis& analysis, const Diagnosis& diagnosis);
 
-/// The files of this run that are missing. With `has_steps`, only those that are sure to be.
+/// Asks for this run's missing files. If there are other steps (`has_steps`), only for those that are surely missing.
 std::vector<std::string> advise_on_collecting(const Analysis& analysis, const Diagnosis& diagnosis, bool has_steps);
 
 }  // namespace culprit

@@ -28,9 +28,9 @@ const Signature* signature_of_death(const OwnFailure& death) {
   }
 }
 
-/// The row, and the line that it fits.
+/// The signature that matches a timeout or a communication error, and the line that it matches.
 std::pair<const Signature*, std::optional<Source>> signature_of_wait(const Analysis& analysis, const Finding& finding) {
-  // Every rank prints the same few.
+  // Every rank prints the same few lines, so a sample is enough.
   constexpr std::size_t most_lines = 32;
   std::vector<Source> lines = finding.evidence;
   const auto add = [&](std::optional<Rank>, const Report& report) {
@@ -92,7 +92,7 @@ std::optional<FoundError> find_known_error(const Analysis& analysis, const Findi
   std::optional<Source> line;
   const OwnFailure* death = find_silent_death(analysis, finding.culprits);
   if (error != nullptr) {
-    // A host's own files may have given another cause since.
+    // The hosts' files may have changed the cause, and then this error's signature no longer applies.
     row =
         !error->cause || error->cause == finding.cause ? unless_general(find_built_in(error->kind.signature)) : nullptr;
   } else if (death != nullptr && death->cause == finding.cause) {

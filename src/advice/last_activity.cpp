@@ -8,7 +8,7 @@
 namespace culprit {
 namespace {
 
-/// The bars of side work among the reports that no step of training follows.
+/// Adds the progress bars of work other than training, if no training step follows them.
 void add_last_bars(const Job& job, const std::vector<Report>& reports, std::vector<LastActivity>& lines) {
   for (const Report& bar : reports) {
     if (!is_any<Progress>(bar.event) || is_training_step(bar.event)) {
@@ -28,7 +28,7 @@ void add_last_bars(const Job& job, const std::vector<Report>& reports, std::vect
 }  // namespace
 
 std::optional<LastActivity> find_last_activity(const Job& job, std::optional<Rank> rank) {
-  // Further back, the work has most likely ended.
+  // Work that is mentioned before the last few lines has most likely ended.
   constexpr std::size_t last_few = 4;
   constexpr std::size_t most_unlabelled = 256;
   const bool takes_unlabelled = rank.value_or(0) == 0;

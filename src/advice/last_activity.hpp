@@ -13,8 +13,8 @@ struct LastActivity {
   bool is_labelled = false;  ///< The line is known to be this rank's.
 };
 
-/// What the rank's last few lines, since the last step, say that it was doing. Lines with no label count for rank 0,
-/// which as a rule prints them, and where no rank is given.
+/// What the rank was doing, by its last few lines since the last step. Unlabelled lines are used for rank 0, which
+/// usually prints them, and when no rank is given.
 std::optional<LastActivity> find_last_activity(const Job& job, std::optional<Rank> rank);
 
 }  // namespace culprit

@@ -159,7 +159,7 @@ std::optional<FoundLead> lead_from_first_collective(const Job& job, const Absenc
   return lead;
 }
 
-/// The message's own words about CUDA and the GIL are the same every time. Only the test of the GIL is a measurement.
+/// PyTorch's stuck-watchdog message always mentions CUDA and the GIL. Only its attempt to take the GIL is evidence.
 FoundLead lead_from_stuck_watchdog(const Analysis& analysis) {
   const Alarm& stuck = analysis.alarms.stuck_watchdogs.front();
   const Job& job = analysis.job;

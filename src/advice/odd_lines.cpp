@@ -11,7 +11,7 @@ namespace culprit {
 
 std::vector<FoundLead> find_odd_lines(const Job& job, const Diagnosis& diagnosis) {
   constexpr std::size_t most_lines = 5;
-  // A shorter one is as a rule a piece of another.
+  // A shorter line is usually a fragment of another.
   constexpr std::size_t shortest_line = 20;
   std::vector<Rank> named = ranks_in(diagnosis.culprits.empty() ? diagnosis.suspects : diagnosis.culprits);
   sort_unique(named);
@@ -28,7 +28,8 @@ std::vector<FoundLead> find_odd_lines(const Job& job, const Diagnosis& diagnosis
     const OddLine line{
         &remark, sounds_like_trouble(remark.source.text),
         std::ranges::any_of(remark.ranks, [&](Rank rank) { return std::ranges::binary_search(named, rank); })};
-    // Rank 0 prints much that no other rank does. Beside a culprit, only its trouble adds to its last words.
+    // Rank 0 prints much that no other rank does, so its lines count only if they sound like trouble. If there is a
+    // culprit, only its own such lines count.
     const bool is_of_rank_0 = remark.ranks.empty() || remark.ranks.front() == 0;
     if (diagnosis.culprits.empty() ? line.is_trouble || !is_of_rank_0 : line.is_trouble && line.is_of_named) {
       odd.push_back(line);

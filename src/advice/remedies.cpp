@@ -170,7 +170,7 @@ std::vector<std::string> advise_on_cause(const Analysis& analysis, const Finding
   if (diagnosis.cause == Cause::exception && fault_source == FaultSource::transient && !subject.culprits.empty()) {
     steps.push_back(fmt::format("If it comes back only on {}, have that host tested.", subject.hosts));
   }
-  // A link that failed in mid-run is worth a look whatever the error's row says.
+  // A link that failed in mid-run is worth checking, whatever fix the error's signature gives.
   if (diagnosis.cause == Cause::fabric && is_told && diagnosis.timeline.last_step) {
     steps = advise_without_fix(analysis, finding, diagnosis, subject, fault_source);
   }

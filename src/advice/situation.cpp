@@ -24,7 +24,7 @@ FaultSource source_of_error(const Raised& error, bool is_of_one_rank) {
   if (error.cause == Cause::gpu_fault) {
     return retry == Outlook::no ? FaultSource::code : FaultSource::any;
   }
-  // What may be chance on one rank, such as a NaN, is none on many.
+  // An error such as a NaN may be bad luck on one rank, but not on many.
   return retry == Outlook::yes || (retry == Outlook::maybe && is_of_one_rank) ? FaultSource::transient
                                                                               : FaultSource::any;
 }
@@ -82,7 +82,7 @@ Situation describe_situation(const Analysis& analysis, const Finding& finding, c
   situation.is_on_one_host =
       machines.size() == 1 &&
       std::ranges::all_of(analysis.job.ranks, [](const RankRecord& rank) { return rank.host_id.has_value(); });
-  // Only the hosts that the hardware evidence is of may be drained for it.
+  // If there is evidence of a hardware fault, only the hosts that show it may be drained.
   const auto first_fault = std::ranges::find_if(finding.signs, is_hardware);
   const bool is_by_signs = first_fault != finding.signs.end();
   for (const HostSign* sign : finding.signs) {

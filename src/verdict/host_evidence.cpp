@@ -32,8 +32,8 @@ bool explains(const HostSign& sign, Cause cause) {
     case Kind::switch_error:
     case Kind::gpu_recovery:
     case Kind::host_recovery:
-      // A rank that made a wrong call or ran out of memory did so whatever its GPU went on to do. An error of Python's
-      // or a signal has a likelier reason too, so it takes the rank's own GPU at that very moment.
+      // A GPU fault never explains a wrong call or running out of memory. A Python exception or a signal usually has
+      // another reason too, so it needs a fault on the rank's own GPU at that very moment.
       if (cause == Cause::exception || cause == Cause::killed || cause == Cause::straggler) {
         return sign.rank && sign.is_direct();
       }

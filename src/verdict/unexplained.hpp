@@ -4,7 +4,7 @@
 
 namespace culprit {
 
-/// What there is to say of a job about which no rule for the culprit has anything to say.
+/// The fallback finding: describes how the job ended when no culprit rule's finding is used.
 Finding describe_ending(const Analysis& analysis, Failure failure);
 
 }  // namespace culprit

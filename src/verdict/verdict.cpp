@@ -64,8 +64,8 @@ struct CulpritChoice {
   std::vector<std::size_t> decisions;  ///< Of the rules that went into it, the strongest first.
 };
 
-/// The strongest finding that names a culprit or explains the failure without one, joined by the culprits of its
-/// equals. Failing that, the strongest that has anything to say.
+/// Picks the strongest finding that names a culprit or explains the failure without one, and adds the culprits of
+/// equally strong findings. If there is no such finding, picks the strongest of the rest.
 CulpritChoice choose_culprit(std::vector<Candidate<Finding>> candidates) {
   for (Candidate<Finding>& candidate : candidates) {
     sort_unique(candidate.found.culprits);
@@ -80,7 +80,8 @@ CulpritChoice choose_culprit(std::vector<Candidate<Finding>> candidates) {
   Finding chosen = std::move(candidates.front().found);
   std::vector<std::size_t> decisions = {candidates.front().decision};
   for (const auto& [other, decision] : std::span(candidates).subspan(1)) {
-    // Ranks can be absent for different reasons at once. Two witnesses or mismatches that differ prove less, not more.
+    // Only `own_record` findings merge, since ranks can be absent for different reasons at once. Two witnesses or
+    // mismatches that disagree weaken each other.
     if (chosen.basis == Basis::own_record && other.basis == chosen.basis && !chosen.culprits.empty() &&
         !std::ranges::includes(chosen.culprits, other.culprits)) {
       append(chosen.culprits, other.culprits);
@@ -140,7 +141,8 @@ std::optional<std::size_t> choose_cause(const Analysis& analysis, Verdict& verdi
   return std::nullopt;
 }
 
-/// A verdict is no surer than the weakest claim under it. The launcher's own word on a rank's end makes up for one.
+/// Whether a cited line is tied to a culprit only by the application's label or by assumption, which lowers the
+/// confidence. A recorded exit or a dump of that rank makes up for it.
 bool rests_on_weak_claim(const Job& job, const Finding& finding) {
   return std::ranges::any_of(finding.evidence, [&](const Source& source) {
     return source.rank && source.rank_source >= RankSource::application &&

@@ -12,8 +12,8 @@ namespace culprit {
 struct Verdict {
   Failure failure = Failure::none;
   Confidence confidence = Confidence::low;
-  std::optional<std::string> rule;  ///< The one that tells the story.
-  Finding finding;                  ///< That rule's, joined by the cause and by what the hosts' files add.
+  std::optional<std::string> rule;  ///< The rule whose finding was chosen.
+  Finding finding;                  ///< That rule's finding, plus the cause and the hosts' evidence.
   std::vector<Decision> decisions;
 };
 

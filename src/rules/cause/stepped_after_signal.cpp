@@ -1,4 +1,4 @@
-// The rank finished its step after the timeout had doomed the job.
+// The rank finished its step, but only after a peer's timeout had sent the dump signal.
 
 #include "rules/common/finding.hpp"
 #include "timeline/order.hpp"

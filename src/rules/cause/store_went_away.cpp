@@ -1,4 +1,4 @@
-// Rank 0 hosts the store, so it had died if the store went away.
+// Rank 0 hosts the store, so if the store went away before the timeout, rank 0 had died.
 
 #include "rules/common/finding.hpp"
 #include "timeline/order.hpp"

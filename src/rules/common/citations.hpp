@@ -17,7 +17,7 @@ std::optional<Source> cite_entry(const Job& job, const Member& member);
 /// Where some rank waited, if any did.
 std::optional<Source> cite_first_stall(const Analysis& analysis);
 
-/// What a rank's own dump and log say of where it stood.
+/// The last state that a rank's own dump and log show.
 std::vector<Source> cite_last_state(const Job& job, Rank rank);
 
 void add_evidence(std::vector<Source>& evidence, std::optional<Source> source);

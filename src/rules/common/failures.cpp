@@ -31,14 +31,14 @@ std::string sort_of(const OwnFailure& failure) {
   return failure.cause == Cause::exception ? text.substr(0, text.find(':')) : std::string(to_string(failure.cause));
 }
 
-/// A victim aborts too, and the line that says why may have been cut off.
+/// A bare SIGABRT explains nothing: victims abort too, and the line that says why may have been cut off.
 bool is_explained(const OwnFailure& failure) {
   const bool is_bare_abort =
       failure.error == nullptr && failure.exit != nullptr && signal_of(failure.exit->code) == SIGABRT;
   return failure.cause != Cause::unknown && !is_bare_abort;
 }
 
-/// An exit code other than Python's own, and no error: the program chose it, as a rule on every rank together.
+/// An exit code above 1 with no error and no signal was chosen by the program, usually on all ranks together.
 bool is_deliberate_exit(const OwnFailure& failure) {
   return failure.cause == Cause::unknown && failure.exit != nullptr && failure.exit->code > 1 &&
          !signal_of(failure.exit->code);
@@ -50,7 +50,7 @@ std::size_t count_unlabelled_errors(const Job& job) {
   });
 }
 
-/// The most ranks that raised one sort of error in one place.
+/// The largest set of ranks that raised the same kind of error at the same call site.
 std::vector<OwnFailure> raised_alike(const std::vector<OwnFailure>& failures) {
   std::map<std::pair<std::string, std::string_view>, std::vector<OwnFailure>> by_error;
   for (const OwnFailure& failure : failures) {
@@ -62,8 +62,9 @@ std::vector<OwnFailure> raised_alike(const std::vector<OwnFailure>& failures) {
   return most != by_error.end() ? most->second : std::vector<OwnFailure>();
 }
 
-/// Whether the ranks ran into one bug that the rest would have met too, had the launcher not stopped them first. A rank
-/// that waited had got past it, and the ranks of one node among several may share a fault of that node.
+/// Whether the ranks hit one bug that the rest would have hit too, had the launcher not stopped them first. That is not
+/// so if a rank waited, since it had got past the bug; nor if the ranks are all on one of several nodes, since that
+/// node may be faulty.
 bool is_one_bug(const Analysis& analysis, const std::vector<OwnFailure>& failures) {
   const Job& job = analysis.job;
   const std::vector<OwnFailure> raised = raised_alike(failures);
@@ -75,7 +76,7 @@ bool is_one_bug(const Analysis& analysis, const std::vector<OwnFailure>& failure
   for (const OwnFailure& failure : raised) {
     nodes.insert(job.ranks[*failure.rank].node);
   }
-  // Two ranks can meet two bad samples in one step, but not before the first.
+  // Two ranks may just have hit two bad samples in the same step, unless no step had run yet.
   if (nodes.size() > 1) {
     return raised.size() > 2 || job.find<Progress>() == nullptr;
   }
@@ -107,14 +108,14 @@ std::vector<OwnFailure> distinctive_failures(const Analysis& analysis) {
   if (is_one_bug(analysis, failures)) {
     failures = filtered(failures, is_explained);
   } else if (failed < 2 || 2 * failed <= analysis.job.ranks.size()) {
-    // Exits that only follow a rank's exception or signal are not explained by anything of their own.
+    // If some failure has a known cause, drop the unexplained exits, which merely followed from it.
     return std::ranges::any_of(failures, is_explained) ? filtered(failures, is_explained) : failures;
   }
   std::map<std::string, std::vector<OwnFailure>> by_sort;
   for (const OwnFailure& failure : failures) {
     by_sort[sort_of(failure)].push_back(failure);
   }
-  // One rank that failed in its own way, and was the first on its node to go, set off the others.
+  // A single rank that failed differently, and was the first on its node to exit, caused the other failures.
   for (const auto& [sort, alike] : by_sort) {
     const Exit* exit = alike.front().exit;
     if (by_sort.size() == 2 && failures.size() > 2 && alike.size() == 1 && exit != nullptr && exit->first_on_node) {
@@ -161,7 +162,7 @@ void cite_failure(const OwnFailure& failure, Finding& finding) {
       if (!raised.site.empty()) {
         finding.notes.push_back(fmt::format("It was raised at {}.", name_site(raised)));
       }
-      // Without a launcher's word, only the traceback's place says that the process died of it.
+      // With no exit on record, only the traceback's position suggests that the error was fatal.
       finding.indirect = raised.presumed && failure.exit == nullptr;
     }
   }

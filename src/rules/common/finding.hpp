@@ -17,7 +17,7 @@ enum class Basis : std::uint8_t {
   disagreement,  ///< The ranks issued different operations, or wait in a cycle.
   own_record,    ///< The rank's own dump, counters or exit show that it was not there.
   witness,       ///< Another process or a monitor names it.
-  elimination,   ///< Nobody else is left.
+  elimination,   ///< Every other rank is ruled out.
   none,          ///< The finding only describes where the job stood.
 };
 
@@ -27,7 +27,7 @@ struct Finding {
   std::vector<Rank> culprits;
   std::vector<std::string> hosts;  ///< To blame as a whole, with no rank.
   std::vector<Rank> suspects;
-  std::optional<Cause> cause;  ///< Nothing leaves it to the culprit's own last words.
+  std::optional<Cause> cause;  ///< If empty, the cause rules decide it from the culprit's last lines.
   bool conclusive = false;     ///< It explains the failure without a culprit, so weaker findings do not apply.
   bool indirect = false;       ///< A step in the proof is inferred, which lowers the confidence.
   bool shows_hang = false;     ///< Its own evidence shows that the job was stuck, though no timer fired.
@@ -35,9 +35,9 @@ struct Finding {
   std::string summary;
   std::vector<std::string> notes;
   std::vector<Source> evidence;
-  const Raised* error = nullptr;       ///< The one that gave the cause.
+  const Raised* error = nullptr;       ///< The error that gave the cause.
   std::vector<const HostSign*> signs;  ///< What the hosts' own files add to the proof.
-  std::vector<CallVariant> calls;      ///< Of a mismatch, the odd one first.
+  std::vector<CallVariant> calls;      ///< For a mismatch: the differing calls, the odd one first.
 };
 
 /// What ended the job.
@@ -52,7 +52,7 @@ struct CauseFinding {
   std::string note;  ///< A sentence for the report, where the cause needs one.
   std::optional<Source> source;
   const Raised* error = nullptr;
-  std::optional<Cause> refines;  ///< It applies only to a culprit that was found with this cause; else, with none.
+  std::optional<Cause> refines;  ///< Applies only if `Finding::cause` equals this, even when both are empty.
 };
 
 struct Declined {

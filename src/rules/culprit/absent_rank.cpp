@@ -1,4 +1,5 @@
-// A rank's own dump or counters show that it never issued what the others wait in, and waits in nothing itself.
+// A rank's own dump or counters show that it never issued the operation that the others wait in, and that it is not
+// waiting itself.
 
 #include <algorithm>
 
@@ -21,8 +22,8 @@ Outcome<Finding> check_absent_rank(const Analysis& analysis) {
       is_absent[rank] = true;
     }
   }
-  // A dump signal's counters are the default group's. In another group the rank may be waiting, and not have said so.
-  // Of several that seem idle, one may be waiting for another in a group with a longer timeout.
+  // The counters in a dump signal's line cover only the default group, so the rank may be waiting in another. If
+  // several ranks seem idle, one may be waiting for another in a group with a longer timeout.
   const bool signals_suffice = !job.has_subgroups || analysis.graph.ends.size() == 1;
   Finding finding{.basis = Basis::own_record};
   for (const Rank rank : analysis.graph.ends) {

@@ -1,4 +1,4 @@
-// The waits end in an operation that lacks no member. No rank can be named.
+// The chain of waits ends in an operation that every member joined, so no rank can be named.
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-// As the job formed, a rank could not reach the address that a peer had given.
+// During start-up, a rank could not reach the address that a peer had advertised.
 
 #include "rules/common/finding.hpp"
 #include "rules/common/wording.hpp"

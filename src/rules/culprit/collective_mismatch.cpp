@@ -19,9 +19,10 @@ constexpr std::int64_t rounds_to_look_back = 32;
 
 using Variant = std::vector<Member>;
 
-/// Sorts the members by what must agree, the commonest first. A member that lacks a field joins no vote on it.
+/// Groups the members by operation, size or dtype, whichever differs first, with the largest group first. A member that
+/// lacks a field is left out of that comparison.
 std::vector<Variant> find_variants(const Job& job, const std::vector<Member>& members) {
-  // A log gives the size of a fused call's first tensor, and a dump that of all.
+  // For a coalesced call, a log gives the size of the first tensor and a dump gives the total.
   const bool one_source = std::ranges::all_of(
       members, [&](const Member& member) { return member.operation->ordered == members.front().operation->ordered; });
   std::map<std::string, Variant> by_name;
@@ -115,7 +116,8 @@ struct Judgement {
   bool by_history = false;
 };
 
-/// No member is the reference, rank 0 least of all. History is the best witness, and then a clear majority.
+/// Decides which call is right: by what the ranks called in earlier steps, or else by a clear majority. No rank, not
+/// even rank 0, is assumed to be right.
 Judgement judge(const Job& job, const std::vector<Variant>& variants) {
   constexpr std::size_t most_variants_judged = 16;
   std::vector<std::size_t> kept;
@@ -133,7 +135,7 @@ Judgement judge(const Job& job, const std::vector<Variant>& variants) {
   const Operation& common = *variants.front().front().operation;
   const std::size_t most = variants.front().size();
   if (kept.size() == 1 && broken == variants.size() - 1) {
-    // A majority at a new place in the code may be at its first checkpoint, which the others wrongly skipped.
+    // A majority at a new call site may be right: it may be saving its first checkpoint, which the others skipped.
     const Variant& usual = variants[kept.front()];
     const Call& usual_call = job.call_of(*usual.front().operation);
     const bool same_place = usual_call.name == job.call_of(common).name && usual_call.site == job.call_of(common).site;
@@ -178,7 +180,7 @@ Outcome<Finding> check_collective_mismatch(const Analysis& analysis) {
   std::optional<Finding> found;
   for (const Stall& stall : analysis.graph.stalls) {
     const std::vector<Variant> variants = find_disagreement(analysis.job, stall);
-    // After a wrap, halves are paired by guess, and a rank that lags holds an older one.
+    // Once the ring buffer has wrapped, sends are matched to receives by guess, and a lagging rank is at an older one.
     const bool is_guess = !variants.empty() && !stall.is_collective() && !analysis.laggards.empty() &&
                           !variants.front().front().operation->pair_index;
     if (variants.empty() || is_guess) {

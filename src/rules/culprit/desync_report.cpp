@@ -12,7 +12,7 @@ namespace culprit {
 
 Outcome<Finding> check_desync_report(const Analysis& analysis) {
   const Job& job = analysis.job;
-  // The report counts within its group, and its lines do not say which. They are global only in one that spans the job.
+  // The report gives ranks within a group that it does not name. They are global only if the group spans the job.
   const std::vector<Stall>& stalls = analysis.graph.stalls;
   const bool members_are_known =
       stalls.size() == 1 || std::ranges::all_of(stalls, [&](const Stall& stall) {

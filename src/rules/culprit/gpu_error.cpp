@@ -17,7 +17,8 @@ namespace {
 using Kind = HostSign::Kind;
 using Signs = std::vector<const HostSign*>;
 
-/// The other GPUs of a host time out on one that has died. Where all only time out, the first did so by itself.
+/// Drops the errors of GPUs that only timed out on a dead GPU of the same host. If every error is such a timeout, the
+/// earliest is kept as the source.
 Signs without_followers(const Signs& signs) {
   std::map<const Host*, const HostSign*> leaders;
   for (const HostSign* sign : signs) {
@@ -33,8 +34,8 @@ Signs without_followers(const Signs& signs) {
   });
 }
 
-/// A GPU that dies makes its switch and its neighbours' links complain, and the driver then asks for a
-/// recovery. So the kinds are tried in that order.
+/// A dying GPU causes errors on its NVSwitch and its neighbours' NVLinks, and the driver then asks for a recovery. So a
+/// GPU's own error is looked for first, and a recovery request last.
 Signs find_faults(const Analysis& analysis) {
   for (const Kind kind :
        {Kind::gpu_error, Kind::switch_error, Kind::nvlink_error, Kind::gpu_recovery, Kind::host_recovery}) {
@@ -112,12 +113,12 @@ Outcome<Finding> check_gpu_error(const Analysis& analysis) {
   signs = signs.front()->kind == Kind::nvlink_error ? narrow_to_one_end(analysis, signs) : signs;
   const HostSign& first = *signs.front();
   const std::vector<Rank> suspects = find_usual_suspects(analysis);
-  // Of several silent ranks, the other rules name none.
+  // The other rules name a culprit only if there is a single suspect.
   const bool are_all_explained = suspects.size() == 1 && std::ranges::any_of(signs, [&](const HostSign* sign) {
                                    return may_concern(job, *sign, suspects.front());
                                  });
-  // Another rule then tells the story, and the sign gives it its cause. Or the job had stood long before the GPU
-  // failed.
+  // If the faulty GPU is the suspect's, another rule names the rank and the host's files add the cause. A GPU that
+  // failed long after the job had stalled is not the cause.
   if (!suspects.empty() && (are_all_explained || first.when != HostSign::When::onset)) {
     return Declined{"the job had stopped before the GPU failed, or the rank's own files show the fault"};
   }

@@ -12,7 +12,7 @@ namespace culprit {
 
 Outcome<Finding> check_gpu_never_started(const Analysis& analysis) {
   const Job& job = analysis.job;
-  // Without timing a kernel that runs and waits reads `scheduled` too.
+  // Without TORCH_NCCL_ENABLE_TIMING, a kernel that has started and is waiting also shows as `scheduled`.
   const bool any_started = std::ranges::any_of(analysis.graph.stalls, [&](const Stall& stall) {
     return std::ranges::any_of(stall.joined, &Member::has_started);
   });

@@ -7,13 +7,13 @@
 
 namespace culprit {
 
-/// Tells whether a position in a group that no line names is also the global rank. A group's members ascend, so it is
-/// if the same holds of a later position; an earlier one shows nothing, since group [0, 1, 5] begins as the world does.
+/// Tells whether a rank within an unnamed group equals the global rank. Members are in ascending order, so this holds
+/// if it holds for a later position. An earlier position proves nothing: group [0, 1, 5] starts like the default group.
 class GroupNumbering {
  public:
   explicit GroupNumbering(const Job& job) : job_(job) {}
 
-  /// The group has this position; `holder` is the rank in it, if that is known.
+  /// Records that the group has this position. `holder` is the global rank there, if known.
   void add(GroupRank position, std::optional<Rank> holder = std::nullopt) {
     highest_ = std::max(highest_, index_of(position));
     highest_proved_ = holder == index_of(position) ? std::max(highest_proved_, *holder) : highest_proved_;
@@ -25,7 +25,7 @@ class GroupNumbering {
            (index_of(position) <= highest_proved_ || (job_.world_size_stated && spans_known_ranks()));
   }
 
-  /// Also where the group is as large as the job seems to be, and some position is borne out.
+  /// Also true if the group is as large as the job seems to be, and some position is known to equal its global rank.
   bool is_likely_global(GroupRank position) const {
     return is_proved_global(position) || (!is_contradicted_ && highest_proved_ >= 0 && spans_known_ranks());
   }

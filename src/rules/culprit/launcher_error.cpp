@@ -1,4 +1,4 @@
-// A launcher, a driver or a server's front end failed, or the store through which the job is held together went away.
+// A launcher, a driver process or a server's front end failed, or the job's rendezvous store went away.
 
 #include "model/endings.hpp"
 #include "rules/common/finding.hpp"
@@ -8,7 +8,7 @@
 namespace culprit {
 namespace {
 
-/// One that names the store's host, if any does.
+/// A report that the store was lost, preferably one that names the store's host.
 const Report* find_lost_store(const Job& job) {
   const Report* lost = nullptr;
   job.for_each<StoreLost>([&](std::optional<Rank>, const Report& report) {

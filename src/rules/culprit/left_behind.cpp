@@ -15,7 +15,7 @@ bool finishes_together(const Job& job, const Operation& operation) {
   return !can_finish_alone(job.call_of(operation).name);
 }
 
-/// Peers cannot finish a later collective of this sort without the laggard's GPU, so the network between them works.
+/// Whether a peer has finished a later collective that needed the laggard's GPU. If so, the network between them works.
 bool is_far_behind(const Analysis& analysis, const Laggard& laggard) {
   const Operation& stuck = *laggard.operation;
   const std::vector<Operation>& operations = analysis.job.ranks[laggard.rank].operations;
@@ -36,7 +36,7 @@ bool is_on_one_host(const Job& job) {
   return job.world_size_stated && std::ranges::all_of(job.ranks, with_first);
 }
 
-/// The laggard's stall, unless a member that never came, or of which we know nothing, may explain it.
+/// The laggard's stall, or null if an absent member or one with no files may explain it.
 const Stall* unexplained_stall(const Analysis& analysis, const Laggard& laggard) {
   for (const std::size_t index : analysis.graph.stalls_of[laggard.rank]) {
     const Stall& stall = analysis.graph.stalls[index];
@@ -93,8 +93,8 @@ Outcome<Finding> check_left_behind(const Analysis& analysis) {
   }
   const Laggard& first = near.front();
   const Stall& stall = *unexplained_stall(analysis, first);
-  // A root that passes too few elements finishes, and leaves an innocent behind. Only its dump would show that.
-  // One peer alone is no majority, and may have finished another call under that number.
+  // A root that passes too few elements finishes, and leaves an innocent rank stuck. Only its dump would show that. A
+  // single finished peer is no majority, and may have run a different call under that sequence number.
   const bool calls_are_known =
       std::ranges::all_of(stall.finished, [](const Member& member) { return member.operation != nullptr; });
   if (near.size() == 1 && is_on_one_host(job) && !stall.has_unknown_members && analysis.alarms.timer_fired &&

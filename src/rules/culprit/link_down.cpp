@@ -14,14 +14,14 @@ Outcome<Finding> check_link_down(const Analysis& analysis) {
   const Job& job = analysis.job;
   Finding finding{.basis = Basis::witness, .cause = Cause::fabric, .conclusive = true};
   for (const HostSign& sign : analysis.host_signs) {
-    // A link that fails once the job stands did not stop it, and a job on one host needs none.
+    // A link that fails after the job has stalled is not the cause, and a single-host job needs no network.
     if (sign.kind == HostSign::Kind::link_down && sign.counts() && sign.when != HostSign::When::wait &&
         sign.host->ranks.size() < job.ranks.size() &&
         (finding.signs.empty() || sign.when == finding.signs.front()->when)) {
       finding.signs.push_back(&sign);
     }
   }
-  // A broken link leaves every rank waiting. One that was not did not come for a reason of its own.
+  // A broken link leaves every rank waiting. A rank that was not waiting was absent for some other reason.
   const bool someone_was_absent =
       !analysis.alarms.comm_error_first && std::ranges::any_of(analysis.graph.ends, [&](Rank rank) {
         return analysis.fates[rank] != Fate::unknown && analysis.fates[rank] != Fate::stopped;

@@ -12,7 +12,7 @@
 namespace culprit {
 namespace {
 
-/// The barrier counts within its group.
+/// monitored_barrier reports ranks within its group, not global ranks.
 GroupNumbering find_barrier_numbering(const Job& job) {
   GroupNumbering numbering(job);
   job.for_each<CommError>([&](std::optional<Rank> rank, const Report& report) {
@@ -47,7 +47,7 @@ Outcome<Finding> check_named_by_peer(const Analysis& analysis) {
   Finding finding{.basis = Basis::witness};
   std::string_view place;
   const auto accuse = [&](Rank rank, const Report& report, std::string_view where) {
-    // Where the lines have no labels, a rank that exited with the others may only seem to have waited.
+    // Only a rank's own timeout line clears it. In unlabelled logs, exiting with the others can look like waiting.
     const bool waited = rank >= job.size() || std::ranges::any_of(job.ranks[rank].reports, [](const Report& own) {
                           return is_any<Timeout, SetupTimeout>(own.event);
                         });

@@ -31,7 +31,7 @@ struct ProcessStacks {
     sites[stack.site] += stack.in_collective ? 0 : 1;
   }
 
-  /// NCCL's calls return at once, so its waiting ranks stand at the next synchronisation, in the user's own code.
+  /// NCCL calls are asynchronous, so waiting ranks block at the next synchronisation, in the user's own code.
   bool is_waiting(const Alarm& process) const {
     const auto& stack = process.report->as<Stack>();
     const std::size_t alike = sites.at(stack.site);
@@ -39,7 +39,8 @@ struct ProcessStacks {
   }
 };
 
-/// Processes of no known rank may be a launcher or a loader's workers, so they count only where no others can.
+/// A process of unknown rank may be a launcher or a data-loader worker, so stacks are taken by pid only if fewer than
+/// two ranks have one.
 ProcessStacks collect_stacks(const Job& job) {
   ProcessStacks of_ranks;
   ProcessStacks of_pids;
@@ -98,7 +99,7 @@ Outcome<Finding> check_odd_stack(const Analysis& analysis) {
   if (found.has_change) {
     return Declined{"a rank's stack changed between two snapshots"};
   }
-  // Nobody asked for a periodic snapshot, so one alone is no sign that the job stood.
+  // Periodic snapshots are taken of healthy jobs too, so a single one does not show a hang.
   const bool stood = !is_periodic || timer_fired || analysis.motion.silence || found.has_repeat;
   const auto waiter = std::ranges::find_if(found.stacks, [&](const Alarm& stack) { return found.is_waiting(stack); });
   if (!stood || found.stacks.size() < 2 || waiter == found.stacks.end()) {

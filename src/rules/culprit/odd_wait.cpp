@@ -9,7 +9,8 @@
 namespace culprit {
 namespace {
 
-/// Only where the call itself waited. After a watchdog's timeout the error is raised by whichever call comes next.
+/// The error of a call that itself blocked until it failed. An error that follows a watchdog timeout does not count,
+/// since whichever call comes next raises it.
 const Report* find_wait(const RankRecord& rank) {
   const auto is_on_line_of = [&](const Report& alarm) {
     return std::ranges::find_if(rank.reports, [&](const Report& report) {
@@ -39,7 +40,7 @@ std::string name_call(const Report& wait) {
 
 Outcome<Finding> check_odd_wait(const Analysis& analysis) {
   const Job& job = analysis.job;
-  // With several hosts or groups, ranks that all do right can stand in different calls.
+  // With several hosts or groups, correct ranks can be blocked in different calls.
   if (job.size() < 3 || job.hosts.size() > 1 || job.nodes.size() > 1 || job.has_subgroups ||
       !analysis.alarms.timer_fired) {
     return Declined{"no timer fired, or the job has fewer than three ranks, or several hosts or groups"};

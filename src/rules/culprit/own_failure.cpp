@@ -15,7 +15,7 @@ Outcome<Finding> check_own_failure(const Analysis& analysis) {
   if (failures.empty()) {
     return Declined{"no rank raised or died in a way that sets it apart"};
   }
-  // An error with a text of its own tells the story better than an exit code.
+  // Prefer a failure with an error message, which says more than an exit code.
   const OwnFailure& first =
       *std::ranges::max_element(failures, {}, [](const OwnFailure& failure) { return failure.error != nullptr; });
   Finding finding{.basis = Basis::own_failure, .cause = first.cause};

@@ -14,7 +14,7 @@ namespace {
 struct Outlier {
   Rank rank = 0;
   const Report* report = nullptr;
-  bool is_by_position = false;  ///< That is surer than a pid, which another node's process may have too.
+  bool is_by_position = false;  ///< Identified by its rank. That is surer than a pid, which can repeat across nodes.
 };
 
 struct Outliers {
@@ -23,7 +23,7 @@ struct Outliers {
   bool stood_still = false;  ///< Two reports give the same counts.
 };
 
-/// RAS counts within a communicator. Without a pid that we know, only one that spans the job gives a global rank.
+/// RAS gives ranks within a communicator. They are global only if it spans the job; otherwise a known pid is needed.
 std::optional<Outlier> identify(const Job& job, const Report& report, const RasLine* majority) {
   const auto& line = report.as<RasLine>();
   const bool spans_job = line.size ? line.size == job.size() : majority != nullptr && majority->count == job.size() - 1;

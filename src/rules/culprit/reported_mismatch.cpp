@@ -1,4 +1,4 @@
-// The library itself found that the members' calls differ: by DETAIL's fingerprints, or by receiving too much.
+// The library itself detected a mismatch: by TORCH_DISTRIBUTED_DEBUG=DETAIL, or because a rank received too much data.
 
 #include <algorithm>
 #include <map>
@@ -58,7 +58,7 @@ void compare_fingerprints(const Job& job, std::vector<ReportedCall> variants, Fi
   }
 }
 
-/// The rank that receives too much need not be the odd one. It is, if every other member is shown to agree.
+/// The rank that received too much data is blamed only if the dumps of all the other ranks agree.
 void judge_receiver(const Analysis& analysis, std::optional<Rank> receiver, Finding& finding) {
   const Job& job = analysis.job;
   std::vector<Rank> aborted;

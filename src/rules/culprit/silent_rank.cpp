@@ -1,4 +1,4 @@
-// Every other rank is shown to be waiting. Those that remain, if they were heard, are the ones waited for.
+// Every other rank is known to be waiting, so the remaining ranks are the culprits, provided that their output is here.
 
 #include <algorithm>
 
@@ -12,7 +12,8 @@
 namespace culprit {
 namespace {
 
-// Without a launcher, a file of its own or a stated world size, a gap among so few ranks may be a gap in the paste.
+// A pasted excerpt may simply lack a rank's lines. So without a launcher's record, a log of its own or a stated world
+// size, a silent rank is blamed only if this many ranks were waiting.
 constexpr std::size_t fewest_reporters_in_a_paste = 5;
 
 std::vector<Rank> find_candidates(const Analysis& analysis) {
@@ -23,7 +24,7 @@ std::vector<Rank> find_candidates(const Analysis& analysis) {
   });
 }
 
-/// Why the candidates' silence does not convict them; nothing if it does.
+/// Why the candidates' silence is not enough to blame them; nothing if it is enough.
 std::optional<std::string> find_doubt(const Analysis& analysis, const std::vector<Rank>& candidates) {
   const Job& job = analysis.job;
   const std::vector<Rank> unheard =

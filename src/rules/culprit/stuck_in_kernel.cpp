@@ -9,7 +9,7 @@
 namespace culprit {
 namespace {
 
-/// A pid holds only on its own node, whose ranks' ends or lines are in the launcher's file.
+/// A pid is unique only within a node, so prefer the ranks whose exits are in the same launcher's log.
 std::optional<Rank> find_worker(const Job& job, const Report& report) {
   Unanimous<Rank> anywhere;
   Unanimous<Rank> in_file;

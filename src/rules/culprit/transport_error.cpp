@@ -11,7 +11,7 @@
 namespace culprit {
 namespace {
 
-/// A peer is a host, never a rank: its port is ephemeral.
+/// A peer's address identifies a host but not a rank, because its port is ephemeral.
 std::string host_at(const Job& job, const std::string& address) {
   const auto known = std::ranges::find(job.host_of_address, address, &std::pair<std::string, std::string>::first);
   return known != job.host_of_address.end() ? known->second : address;

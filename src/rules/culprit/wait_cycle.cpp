@@ -40,7 +40,7 @@ CallOrders judge_members(const Analysis& analysis, const Cycle& cycle) {
   return orders;
 }
 
-/// The next two groups that a rank waits in, told by description.
+/// The next two groups in which a rank has unfinished collectives, by description or name.
 using Order = std::vector<std::optional<std::string>>;
 
 Order order_of(const Job& job, Rank rank) {
@@ -76,7 +76,7 @@ std::set<Rank> find_idle_behind_transfers(const Analysis& analysis) {
   return idle;
 }
 
-/// What is the same for every cycle, of which a large job can have thousands.
+/// Facts that all cycles share. They are computed once, since a large job can have thousands of cycles.
 struct Background {
   std::map<Order, std::size_t> orders;
   std::set<Rank> idle;
@@ -90,7 +90,7 @@ struct Background {
   std::size_t ranks_with(const Order& order) const { return orders.contains(order) ? orders.at(order) : 0; }
 };
 
-/// With no history: the ranks whose order few others have.
+/// For when earlier steps show no usual order: the ranks whose order of groups is in the minority.
 std::vector<Member> find_minority_order(const Analysis& analysis, const Background& background, const Cycle& cycle) {
   std::vector<Member> minority;
   for (const Rank rank : cycle.ranks) {

@@ -8,7 +8,8 @@
 namespace culprit {
 namespace {
 
-/// A rank that raised and then hung until the launcher stopped it left its peers' timeout as what ended the job.
+/// A rank that raised and then hung until the launcher stopped it is no crash if its peers timed out: the timeout ended
+/// the job.
 bool ended_by_crash(const Analysis& analysis) {
   return std::ranges::any_of(analysis.own_failures, [&](const OwnFailure& failure) {
     const bool lingered = failure.rank && failure.exit == nullptr && analysis.job.ranks[*failure.rank].exit;

@@ -1,4 +1,4 @@
-// The job, or a communicator, never formed.
+// The job's rendezvous, or the set-up of a communicator, timed out.
 
 #include "rules/common/finding.hpp"
 
