@@ -14,7 +14,7 @@ class CostAdder {
  public:
   explicit CostAdder(std::chrono::minutes log_zone) : log_zone_(log_zone) {}
 
-  /// The runs of one job must come together. `job` is any number that no other job has.
+  /// Add the runs of one job consecutively. `job` is any number that is unique to the job.
   void add(const Attempt& run, std::size_t job);
 
   CostSummary finish() const;
@@ -38,7 +38,7 @@ class CostAdder {
   Sums by_node_;
   std::map<std::string, int> runs_;
   std::chrono::seconds running_{};  ///< Of the runs whose start and end are known.
-  int timed_incidents_ = 0;         ///< Among those.
+  int timed_incidents_ = 0;         ///< The incidents among those runs.
   std::vector<std::chrono::sys_seconds> failed_at_;
 };
 

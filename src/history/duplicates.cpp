@@ -17,7 +17,7 @@ std::optional<std::string> SeenIncidents::find_or_add(const Incident& incident, 
   for (auto entry = begin; entry != end; ++entry) {
     Source& other = entry->second;
     const bool began_apart = other.started && attempt.times.started && other.started != attempt.times.started;
-    // Without a time, nothing but a report that was saved of it shows two failures to be one.
+    // Two failures with no time count as one only if exactly one of them comes from a saved report.
     const bool is_same = attempt.noticed_at || other.is_saved_report != is_saved_report;
     if (other.job == incident.job ? !incident.job_id : is_same && !began_apart) {
       return other.job;

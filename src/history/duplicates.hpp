@@ -10,16 +10,16 @@
 
 namespace culprit {
 
-/// Knows an incident that is given twice, as by a job's folder and its saved report. Two jobs that merely failed alike
-/// are two incidents.
+/// Detects an incident that is given twice, such as by a job's folder and by its saved report. Two jobs that merely
+/// failed alike are two incidents.
 class SeenIncidents {
  public:
-  /// The job that told of this incident first, if one did. Otherwise it is remembered.
+  /// Returns the job in which this incident was first seen. A new incident is remembered, and returns nothing.
   std::optional<std::string> find_or_add(const Incident& incident, bool is_saved_report);
 
  private:
   using Blamed = std::vector<std::pair<std::optional<int>, std::optional<std::string>>>;
-  /// What every release's report gives.
+  /// The fields that the reports of every release have.
   using Key = std::tuple<std::optional<std::string>, std::optional<std::int64_t>, int, std::optional<std::string>,
                          Blamed, std::vector<std::string>, std::optional<int>>;
 
@@ -29,7 +29,7 @@ class SeenIncidents {
     bool is_saved_report = false;
   };
 
-  /// By the job's id, which is empty where it is not known.
+  /// The inner key is the job's id, which is empty if it is not known.
   std::map<Key, std::multimap<std::string, Source>> seen_;
 };
 

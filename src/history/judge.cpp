@@ -86,7 +86,8 @@ bool have_one_rank(const Attempts& attempts) {
          std::ranges::all_of(attempts, [&](const Attempt* one) { return rank_of(one) == rank_of(attempts.front()); });
 }
 
-/// A job that keeps its nodes puts the same rank on the same host each time, so its own bug blames that host too.
+/// Whether a bug in the job may explain these incidents. A job that keeps its nodes puts the same rank on the same host
+/// each time, so its bug blames that host repeatedly.
 bool may_be_the_jobs_own(const Attempts& attempts) {
   const auto all = [&](auto holds) { return std::ranges::all_of(attempts, holds); };
   const bool is_one_step =

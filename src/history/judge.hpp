@@ -10,7 +10,7 @@ bool is_incident(const Attempt& attempt);
 
 struct Judgement {
   History history;
-  bool repeats = false;  ///< What recurs decided the plan. Else it is the last incident's own.
+  bool repeats = false;  ///< A recurring pattern decided the plan. Otherwise it is the last incident's plan.
 };
 
 Judgement judge_incidents(std::vector<Incident> incidents, Scheduler scheduler);

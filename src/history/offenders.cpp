@@ -8,8 +8,8 @@
 namespace culprit {
 namespace {
 
-/// Element k is the chance of k or more blames, where each incident gives one with its own chance. It stops at
-/// `most`, since to go on for thousands of incidents would take quadratic time.
+/// Element k is the probability of being blamed at least k times, given the probability in each incident. It stops at
+/// `most`, since going on for thousands of incidents would take quadratic time.
 std::vector<double> chances_of_at_least(const std::vector<double>& chances, std::size_t most) {
   std::vector<double> exactly = {1};
   for (const double chance : chances) {
@@ -62,7 +62,7 @@ std::vector<Offender> weigh_nodes(const std::vector<Incident>& incidents) {
       }
     }
   }
-  // Most nodes of a large job were in the same incidents.
+  // Most nodes of a large job were in the same incidents, so each distinct list of probabilities is computed once.
   std::map<std::vector<double>, int> alike;
   for (const auto& [node, own] : chances) {
     ++alike[own];

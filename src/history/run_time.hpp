@@ -8,7 +8,7 @@
 
 namespace culprit {
 
-/// One of a report's `times`. `log_zone` is how far ahead of UTC a time is that states no zone.
+/// Converts one of a report's `times`. `log_zone` is the UTC offset of a time that states no zone.
 std::optional<std::chrono::sys_seconds> to_utc(const std::optional<std::string>& time, std::chrono::minutes log_zone);
 
 /// When the run failed, or else when it ended.

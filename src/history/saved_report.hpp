@@ -9,8 +9,8 @@
 
 namespace culprit {
 
-/// The attempts and the scheduler of a JSON report, from this release or any earlier one. `nodes` gives
-/// one to each host that has none, and `written` gives the year to times that have none. Throws InputError.
+/// Reads the attempts and the scheduler from a JSON report of this or any earlier release. `nodes` supplies the node of
+/// each host that has none, and `written` the year of each time that has none. Throws InputError.
 Diagnosis read_saved_report(std::string_view text, const std::map<std::string, std::string>& nodes,
                             std::chrono::sys_seconds written = {});
 

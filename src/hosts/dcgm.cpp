@@ -17,7 +17,7 @@ struct Field {
   Metric metric;
 };
 
-// A field's place in this list is its counter, which digests hold.
+// A field's position in this list is stored in digests as `Reading::counter`, so keep the order.
 constexpr std::array<Field, 11> fields = {{
     {"SM_CLOCK", Metric::clock},
     {"CLOCK_THROTTLE_REASONS", Metric::slowed},
@@ -43,8 +43,8 @@ std::string_view label(std::string_view labels, std::string_view name) {
   return "";
 }
 
-/// Nothing for DCGM's stand-ins for "no value": 16 numbers from just under 2^31, from 2^47 and from just under 2^63.
-/// Only a count of nanoseconds rightly passes the first two.
+/// Returns nothing for DCGM's "no value" sentinels: 16 numbers each from just under 2^31, from 2^47 and from just under
+/// 2^63. Only a count of nanoseconds can really exceed the first two.
 std::optional<std::int64_t> parse_value(std::string_view text, Metric metric) {
   constexpr double blank_integer = 0x1p31 - 16;
   constexpr double blank_real = 0x1p47;

@@ -13,7 +13,7 @@ constexpr std::size_t longest_text = 240;
 constexpr std::size_t most_devices = 256;
 constexpr std::size_t most_kept = 16'384;
 
-/// Files are saved after the failure, so it is their oldest readings that can go.
+/// Drops the older half of a full list. Files are saved after the failure, so the newest readings matter most.
 bool make_room(std::vector<Reading>& readings) {
   const bool is_full = readings.size() >= most_kept;
   readings.erase(readings.begin(), readings.begin() + (is_full ? most_kept / 2 : 0));

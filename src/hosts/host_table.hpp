@@ -23,7 +23,7 @@ struct HostLine {
   bool date_is_ambiguous = false;
 };
 
-/// Collects one file's facts by host, so that their number follows what happened and not how long it was watched.
+/// Collects one file's facts by host. Repeats are merged, so that watching for longer does not add more facts.
 class HostTable {
  public:
   void note_kernel_log(std::string_view host) { entry_for(host).facts.has_kernel_log = true; }

@@ -15,7 +15,7 @@ using Groups = Regex::Groups;
 
 constexpr std::string_view link_up = ": Link up";
 
-/// One message. Each reads the fields that it has from the groups of its regex.
+/// A known kernel message. `fill` copies its fields from the groups of the regex.
 struct Message {
   Kind kind = Kind::boot;
   std::string_view needle;
@@ -38,7 +38,7 @@ void fill_code(const Groups& groups, KernelEvent& event) {
 void fill_pid(const Groups& groups, KernelEvent& event) { event.pid = parse_integer(groups[1]); }
 void fill_device(const Groups& groups, KernelEvent& event) { event.device = groups[1]; }
 
-/// A line gets here only past may_tell_of_an_event().
+/// These are tried only on lines that pass may_tell_of_an_event(), so it must accept each of them.
 const std::vector<Message>& messages() {
   static const std::vector<Message> all = {
       {Kind::xid, "NVRM: Xid (",
@@ -69,13 +69,13 @@ const std::vector<Message>& messages() {
   return all;
 }
 
-/// What stands before the message.
+/// The prefix before a kernel message.
 struct Frame {
   std::optional<Stamp> stamp;
   std::optional<Duration> uptime;
   std::string_view host;
   std::size_t length = 0;
-  bool is_the_kernels = false;  ///< No application frames its lines so.
+  bool is_the_kernels = false;  ///< Only a kernel log has such a prefix.
 };
 
 /// The frame that begins at `start`, if it is one that only a kernel log has.
@@ -100,7 +100,7 @@ std::optional<Frame> read_frame_at(std::string_view text, std::size_t start) {
   if (const auto seconds = parse_integer((*groups)[2].empty() ? (*groups)[4] : (*groups)[2])) {
     frame.uptime = std::chrono::seconds(*seconds);
   }
-  // `dmesg -T` and `--time-format iso` look like a logger, so their file must show itself by its words.
+  // `dmesg -T` and `--time-format iso` prefixes look like any logger's, so the text must also look like the kernel's.
   frame.is_the_kernels = frame.uptime || !frame.host.empty() ||
                          contains_any(rest, {"NVRM", "mlx", "audit", "pci", "perf: ", "Linux version"});
   // pdsh puts "node1: " in front.
@@ -111,7 +111,7 @@ std::optional<Frame> read_frame_at(std::string_view text, std::size_t start) {
   return frame;
 }
 
-/// Behind any prefixes. A wrapper's own stamp says when the log was collected, and is never taken.
+/// Finds the kernel's prefix after any others. A wrapper's timestamp is ignored: it says when the log was collected.
 Frame read_frame(std::string_view text) {
   constexpr std::size_t longest_prefix = 160;
   for (std::size_t start = 0; start < std::min(text.size(), longest_prefix); ++start) {
@@ -132,7 +132,7 @@ bool may_tell_of_an_event(std::string_view text) {
 }  // namespace
 
 std::vector<std::string_view> KernelLogReader::needles() {
-  // Too short for the prefilter by itself, so it goes with the end of an interface's name: "ibp12s0", "ib1",
+  // ": Link up" is too short for the prefilter, so it is joined to the end of an interface's name: "ibp12s0", "ib1",
   // "ens1f0np0".
   std::vector<std::string_view> needles = {"s0: Link up", "s1: Link up", "p0: Link up", "p1: Link up", "f0: Link up",
                                            "f1: Link up", "b0: Link up", "b1: Link up", "h0: Link up", "h1: Link up"};
@@ -155,7 +155,7 @@ bool KernelLogReader::read(std::string_view text, std::uint64_t number) {
   if (frame.is_the_kernels) {
     table_.note_kernel_log(frame.host);
   }
-  // An audit record has the time in UTC, and so dates a plain dmesg, or gives the zone of any other.
+  // An audit record has the time in UTC. That gives the boot time of a plain dmesg, or the time zone of a dated log.
   static const Regex audit(R"(\baudit\(([1-3]\d{9})\.\d+:)");
   if (const auto groups = frame.is_the_kernels ? audit.find(body) : std::nullopt) {
     const EpochTime time(std::chrono::seconds(parse_integer((*groups)[1]).value_or(0)));

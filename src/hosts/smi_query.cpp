@@ -75,7 +75,7 @@ class SmiQueryReader final : public ToolReader {
       }
     } else if (section == "ECC Errors" && headings_[1] == "Volatile" && number) {
       const bool is_uncorrectable = contains(key, "Uncorrectable") || (headings_[2] == "Double Bit" && key == "Total");
-      // A saturated sum is as telling as the true one.
+      // Each count is capped to avoid overflow. The exact sum does not matter.
       memory_errors_ += is_uncorrectable ? std::min<std::int64_t>(*number, 1 << 30) : 0;
       if (is_uncorrectable && (key == "DRAM Uncorrectable" || key == "Total")) {
         table.add(gpu, Metric::memory_errors, memory_errors_, line);

@@ -30,7 +30,7 @@ std::unique_ptr<ToolReader> make_dcgm_reader();
 std::unique_ptr<ToolReader> make_infiniband_reader();
 std::unique_ptr<ToolReader> make_pressure_reader(std::string_view file);
 
-/// Whether NVIDIA's mask of reasons for a lowered clock has one that is a fault: heat, or the hardware's brake.
+/// Whether NVIDIA's mask of throttle reasons shows a fault: a thermal, hardware or power-brake slowdown.
 constexpr bool is_slowed(std::uint64_t reasons) { return (reasons & 0xE8U) != 0; }
 constexpr bool is_idle(std::uint64_t reasons) { return (reasons & 0x1U) != 0; }
 

@@ -68,7 +68,7 @@ class JobFinder {
   }
 
  private:
-  /// In "runs/a/slurm-1.out" and "runs/a/dumps/rank_0", the folder says whose the dump is.
+  /// Gives a file with no id the id of its folder's only job: "runs/a/dumps/rank_0" goes with "runs/a/slurm-1.out".
   void claim_folders_of_one_job() {
     const auto for_each_folder = [](std::string_view name, auto visit) {
       for (std::size_t slash = name.find('/'); slash != std::string_view::npos; slash = name.find('/', slash + 1)) {
@@ -83,7 +83,7 @@ class JobFinder {
     }
     for (std::size_t file = 0; file < names_.size(); ++file) {
       for_each_folder(names_[file], [&](std::string_view folder) {
-        // One job's dumps among others in "dumps/" do not make that folder its own.
+        // A generic folder such as "dumps/" may be shared, even if only one job's id appears in it.
         if (const auto owner = owners.find(folder);
             ids_[file].empty() && owner != owners.end() && !names_part_of_a_job(base_name(folder))) {
           ids_[file] = owner->second.value().value_or("");
@@ -172,7 +172,7 @@ class JobFinder {
     return jobs;
   }
 
-  /// To leave out a log that names no job could hide a failure, so each folder's are a job too.
+  /// Logs with no job id form one job for each folder, since leaving them out could hide a failure.
   void add_jobs_without_id(const std::vector<Stray>& strays, JobSplit& split) const {
     // Where every job has a folder, one with nothing but dumps is a job as well.
     const bool has_folder_each = std::ranges::none_of(split.jobs, [&](const JobFiles& job) {

@@ -36,8 +36,8 @@ struct FileProbe {
   unsigned threads = 1;
 };
 
-/// Only a few files are read, unless their names fail to say whose they are. An empty name is that of a file which must
-/// not decide anything.
+/// Only a few files are read, unless their names do not show their job. Pass an empty name for a file that must not
+/// affect the split.
 JobSplit find_jobs(const std::vector<std::string>& names, JobSearch search, const FileProbe& probe);
 
 }  // namespace culprit

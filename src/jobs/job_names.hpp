@@ -22,7 +22,7 @@ enum class NameForm : std::uint8_t {
 struct NumberedName {
   NameForm form = NameForm::log;
   std::string number;
-  std::string shape;       ///< Equal for the names that one pattern makes.
+  std::string shape;       ///< The name without its numbers; equal for names made from one pattern.
   bool is_likely = false;  ///< It is taken for a job's id unless the files show otherwise.
   std::string task;        ///< The number that follows it: an array's index, or else a task or a node of one job.
   bool is_likely_array = false;

@@ -8,8 +8,8 @@
 
 namespace culprit {
 
-/// The dumps and host files that lie among several jobs and name none. Another job's could blame an innocent rank, so a
-/// job gets only those that its own logs point to.
+/// Dumps and host files that lie among several jobs and have no job id. Another job's files could blame an innocent
+/// rank, so a job gets only those that its own logs point to.
 class LooseFiles {
  public:
   explicit LooseFiles(std::vector<FileFacts> files);

@@ -48,7 +48,7 @@ class IdFinder {
     return are_separate_jobs(groups, family.are_named_alike);
   }
 
-  /// Each job may have a name of its own, so the patterns that made only one number are judged together.
+  /// Each job may have a different name, so name patterns that occur with only one number are pooled into one family.
   static std::vector<Family> pool_lone_numbers(std::map<std::string, Family> by_shape) {
     std::vector<Family> families;
     Family pool{.is_likely = false, .are_named_alike = false};
@@ -85,7 +85,7 @@ class IdFinder {
     if (jobs_.size() != 1 || !family.is_likely) {
       return family.is_likely;
     }
-    // A number beside one job's files needs proof.
+    // If one job is already known, this number is a second job only if the files show a separate run.
     family.files.insert(*jobs_.begin());
     return are_separate_runs(sample_writers(family.files.begin()->second, names_, probe_),
                              sample_writers(family.files.rbegin()->second, names_, probe_));
@@ -152,7 +152,7 @@ class IdFinder {
     }
   }
 
-  /// Before their first number is taken for a job by itself.
+  /// Assigns files to array tasks such as "4711_3", before "4711" alone can be taken for their job's id.
   void attach_to_arrays() {
     for (std::size_t file = 0; file < names_.size(); ++file) {
       const std::string id = ids_[file].empty() ? known_id_in(file) : "";

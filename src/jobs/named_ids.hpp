@@ -14,7 +14,7 @@ std::vector<std::string> find_named_ids(const std::vector<std::string>& names, c
 Writers sample_writers(const std::vector<std::size_t>& files, const std::vector<std::string>& names,
                        const FileProbe& probe);
 
-/// A few of the indexes below `count`: enough to tell what a naming scheme means.
+/// A few evenly spaced indexes below `count`: a sample large enough to tell what a naming scheme means.
 std::vector<std::size_t> sample_indexes(std::size_t count);
 
 }  // namespace culprit

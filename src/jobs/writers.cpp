@@ -53,7 +53,7 @@ void add_process(const Event& event, const Origin& origin, Writers& writers) {
   }
 }
 
-/// The ranks that wrote in the files, which those that a launcher only lists did not.
+/// The ranks that wrote lines or dumps. A rank that only appears in a launcher's list of exits is left out.
 std::set<Rank> speakers_of(const Writers& writers) {
   std::set<Rank> speakers = writers.claimed;
   for (const auto& [rank, kind] : writers.ranks) {
@@ -71,7 +71,7 @@ bool is_named_after_its_writer(const NumberedFiles& group) {
          });
 }
 
-/// Such files may repeat a rank, under the pid that a restart gave it.
+/// Whether each group of files is one rank's. A rank may then appear twice, under a new pid after a restart.
 bool are_one_for_each_rank(const std::vector<NumberedFiles>& groups) {
   std::set<Rank> all;
   for (const NumberedFiles& group : groups) {
@@ -111,7 +111,7 @@ void Writers::add(const FileFacts& facts) {
   for (const Observation& observation : facts.log->observations) {
     const Event& event = observation.event;
     const Origin& origin = facts.log->origins[observation.origin];
-    // A restart may deal the ranks out to the nodes anew.
+    // A restart may assign the ranks to different nodes.
     has_restarted = has_restarted || is_any<Restart>(event);
     if (!has_restarted) {
       add_ranks(event, origin, *this);

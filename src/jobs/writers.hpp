@@ -18,12 +18,12 @@ struct Writers {
   /// One job may hold a rank's steps in one file and its errors in another, so only lines of one kind are compared.
   enum class Kind : std::uint8_t { banner, step, error, exit, dump };
 
-  std::set<std::pair<Rank, Kind>> ranks;  ///< By PyTorch's or the launcher's word.
-  std::set<Rank> claimed;                 ///< By the application's, which may give local ranks.
+  std::set<std::pair<Rank, Kind>> ranks;  ///< As labelled by PyTorch or the launcher.
+  std::set<Rank> claimed;                 ///< As labelled by the application, which may use local ranks.
   std::set<Pid> pids;
   std::set<std::string> hosts;
   std::set<std::string> job_ids;
-  std::set<std::size_t> lines;  ///< Hashes of the dated lines, by which a copy is known.
+  std::set<std::size_t> lines;  ///< Hashes of the timestamped lines, to recognise a copy.
   std::optional<LogTime> first;
   std::optional<LogTime> last;
   bool has_launcher = false;
