@@ -18,7 +18,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int baseline_format = 1;
 
-/// Nothing but a failure and a cause.
+/// Whether the fingerprint has only a failure and a cause.
 bool is_vague(std::string_view fingerprint) { return std::ranges::count(fingerprint, '=') <= 2; }
 
 std::string normal_path(const std::string& job) {
@@ -46,7 +46,7 @@ BaselineEntry entry_for(const std::string& job, const GateFailure& failure) {
   const Attempt& attempt = failure.attempt;
   BaselineEntry entry{printable(attempt.fingerprint.value_or(""))};
   if (is_vague(entry.fingerprint)) {
-    // A baseline is read with plain spaces.
+    // Unusual spaces become plain ones when a baseline is read, so the path is stored that way.
     std::string buffer;
     entry.job = with_plain_spaces(normal_path(job), buffer);
     entry.exit_code = failure.exit_code;

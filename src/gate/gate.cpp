@@ -52,7 +52,7 @@ Attempt bad_exit(int code) {
           .plan = {Action::collect_more}};
 }
 
-/// A slow rank ends no job, so it is no attempt's cause.
+/// A straggler does not end the job, so no attempt has it as its cause. This makes an attempt that does.
 Attempt slow_run(const Diagnosis& diagnosis) {
   Attempt attempt{.attempt = diagnosis.attempt,
                   .cause = Cause::straggler,

@@ -45,8 +45,8 @@ bool is_named(std::span<const Setting> settings, std::string_view name) {
   return std::ranges::find(settings, name, &Setting::name) != settings.end();
 }
 
-/// A name of another backend is no misspelling, and one script may serve both. It misleads only where this backend's
-/// own name for the purpose is not set.
+/// Warns of another backend's variable, but only if this backend's own variable for that purpose is not set. One script
+/// may serve both backends.
 void check_other_backends(Examination& exam) {
   std::set<std::string_view> told;
   for (const CommBackend other : comm_backends) {
@@ -63,7 +63,7 @@ void check_other_backends(Examination& exam) {
   }
 }
 
-/// Nothing for a name that some backend reads, or that is like none of this one's.
+/// The variable that `name` is probably a typo of. Nothing if some backend reads `name`, or no known name is close.
 std::optional<std::string_view> find_intended_name(const Examination& exam, const std::string& name) {
   if (std::ranges::any_of(comm_backends, [&](CommBackend other) { return is_named(torch_settings(other), name); })) {
     return std::nullopt;
@@ -74,11 +74,11 @@ std::optional<std::string_view> find_intended_name(const Examination& exam, cons
       names.push_back(setting.name);
     }
   }
-  // Of two that are as near, the first is taken.
+  // nearest_word() takes the first of a tie, so this backend's names go first.
   std::ranges::stable_partition(names,
                                 [&](std::string_view one) { return is_named(torch_settings(exam.backend), one); });
   const Nearest nearest = nearest_word(name, names);
-  // The tables lack some of each library's names, and those differ from their kin in one letter.
+  // The tables are incomplete, and HCCL and XCCL names differ from NCCL's by one letter, which is not a typo.
   const auto is_in_both = [&](std::string_view library) {
     return contains(name, library) == contains(nearest.word, library);
   };
@@ -127,7 +127,7 @@ CommBackend parse_backend(const std::string& word, const Environment& environmen
   throw InputError(printable(fmt::format("{} is no backend; give one of: {}", word, join(words, " "))));
 }
 
-/// With no version given, the job may be one that gets nccl2 by default, where the newer name wins.
+/// If no version is given, PyTorch may be new enough to default to nccl2, where the newer variable takes precedence.
 void check_against_nccl2(Examination& exam) {
   const Setting& newer = advised_setting(Purpose::dump_on_timeout, nccl2_by_default, CommBackend::nccl2);
   if (find_backend(exam.environment, name_version(nccl2_by_default)) == CommBackend::nccl2 &&

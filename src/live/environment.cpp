@@ -22,7 +22,7 @@ void add_assignment(std::string_view text, Environment& environment) {
   }
 }
 
-/// $NAME and ${NAME} from the lines above. Any other stays as it is written.
+/// Expands $NAME and ${NAME} from the earlier lines. Unknown variables stay as written.
 std::string expand(std::string_view value, const Environment& environment) {
   static const Regex variable(R"(\$(?:\{(\w+)\}|(\w+)))");
   constexpr std::size_t longest = 4096;

@@ -12,7 +12,7 @@ namespace culprit {
 /// Empty where it is not set.
 std::string value_of(const Environment& environment, std::string_view name);
 
-/// As PyTorch reads a switch. Nothing for the empty text.
+/// Parses a boolean variable as PyTorch does. Nothing for the empty text.
 std::optional<bool> parse_switch(std::string_view text);
 
 /// The setting that this version of the backend obeys for a purpose, if any is set.
@@ -29,7 +29,7 @@ std::string name_version(TorchVersion version);
 /// Read from torch/version.py on the environment's paths. No Python is run.
 std::optional<std::string> find_torch(const Environment& environment);
 
-/// Where this version dumps if nothing says, up to the rank.
+/// This version's default dump path, without the rank at its end.
 std::string default_dump_prefix(const Environment& environment, TorchVersion version, CommBackend backend);
 
 }  // namespace culprit

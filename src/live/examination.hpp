@@ -11,8 +11,8 @@
 
 namespace culprit {
 
-/// An environment as PyTorch reads it, and what has been found in it. Where the version is not known, a setting must
-/// work in the oldest with a recorder, and harm none up to the newest.
+/// An environment as PyTorch reads it, and the findings so far. If the version is not known, a setting must work in the
+/// oldest version with a flight recorder, and do no harm in any later one.
 struct Examination {
   const Environment& environment;
   CommBackend backend = CommBackend::nccl_legacy;
@@ -40,7 +40,7 @@ struct Examination {
 
   bool is_legacy_nccl() const { return backend == CommBackend::nccl_legacy; }
 
-  /// Whether the thread runs that dumps at a timeout and reads the pipe.
+  /// Whether the monitor thread runs. It dumps at a timeout, and reads the pipe.
   bool has_monitor() const {
     if (backend == CommBackend::hccl) {
       return holds(Purpose::monitoring);

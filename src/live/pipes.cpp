@@ -14,7 +14,7 @@
 namespace culprit {
 namespace {
 
-/// The reader may die between the opening and the writing, which must not end whoever called the library.
+/// Blocks SIGPIPE during the write: the reader may die after the open, and that must not kill the calling process.
 int write_request(int descriptor) {
   sigset_t broken_pipe;
   sigset_t before;

@@ -95,7 +95,7 @@ void check_hccl_monitor(Examination& exam) {
   }
 }
 
-/// Its only way to a dump is one that the environment does not show.
+/// torchcomms dumps only through PyTorch's debug server, and the environment does not show whether that is started.
 void check_torchcomms_timeout(Examination& exam) {
   constexpr std::string_view name = "TORCHCOMM_HEALTH_CHECK_WAIT_MS";
   const std::string given = value_of(exam.environment, name);
@@ -125,7 +125,7 @@ void check_gloo(Examination& exam) {
            "torch._C._distributed_c10d._dump_fr_trace() returns, in a file whose name ends in the rank.");
 }
 
-/// Without the variable, the shell stops with its message.
+/// The advised line makes the shell stop with a message if RUN_DIR is not set.
 void advise_shared_folder(Examination& exam, std::string_view name) {
   exam.advise(fmt::format(R"(export {}="${{RUN_DIR:?a shared folder that exists, new for each run}}/rank_")", name));
 }
@@ -168,7 +168,8 @@ void check_dump_path(Examination& exam) {
   }
 }
 
-/// Whether the pipe needs the buffer's size under the advised name, whatever the recorder takes it from, and lacks it.
+/// Some versions and backends make the pipe work only if the buffer size is set under the advised name, even if the
+/// recorder reads it from another. True if that variable is needed and not set.
 bool pipe_lacks_size(const Examination& exam) {
   const std::string size = value_of(exam.environment, exam.name_for(Purpose::buffer_size));
   const bool needs_it = exam.backend == CommBackend::xccl || (exam.is_legacy_nccl() && exam.oldest < 212);

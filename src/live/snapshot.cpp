@@ -27,7 +27,7 @@ Save these on every node instead, and give the files to culprit with the job's l
   for pid in $(nvidia-smi --query-compute-apps=pid --format=csv,noheader); do py-spy dump --pid "$pid" > "stack-$HOSTNAME-$pid.txt"; done
 For the next run, culprit doctor says how to get the pipes.)";
 
-/// Differs once a file has been written again. No clock is compared: a file server has its own.
+/// Changes when a file is rewritten. It is never compared with the local clock, since a file server has its own.
 using Version = std::optional<std::tuple<ino_t, off_t, time_t, long>>;
 
 Version version_of(const std::string& path) {
@@ -37,7 +37,7 @@ Version version_of(const std::string& path) {
              : std::nullopt;
 }
 
-/// A pipe that is set outweighs other signs of a backend. torchcomms has none.
+/// Prefers a backend whose pipe variable is set to the one that other signs suggest. torchcomms has no pipe.
 CommBackend backend_with_pipe(const Environment& environment) {
   for (const CommBackend backend : {find_backend(environment, std::nullopt), CommBackend::nccl_legacy}) {
     if (find_set(environment, Purpose::pipe, newest_known, backend) != nullptr) {

@@ -42,7 +42,7 @@ void explain_failure(const SupervisedJob& job, int status, int save_error) {
       claim_host_state(job.folder, job.identity) ? save_host_state(job) : std::vector<std::string>();
   const bool is_last = mark_ended(job.folder) == job.identity.parts;
   const bool is_part = job.is_part();
-  // Until all have ended, a rank that has yet to print its error would pass for the silent one.
+  // Until every node has ended, a rank that has yet to print its error would look like the silent culprit.
   const bool sees_all = !is_part || (is_last && job.identity.parts > 1 && job.recorder.own_dumps);
 
   Announcement announcement;

@@ -69,7 +69,7 @@ bool explain_silence(const SupervisedJob& job, const OutputState& output, std::c
   try {
     const Diagnosis diagnosis = take_snapshot(snapshot);
     const bool is_busy = diagnosis.snapshot->moving;
-    // Output in the meantime may be a timeout's, and then so are the dumps.
+    // New output may mean that a timeout fired. The dumps are then the timeout's, and must stay in place.
     if (job.recorder.own_dumps && (is_busy || output.last_output.load() == last_output)) {
       set_dumps_aside(job, *diagnosis.snapshot);
     }

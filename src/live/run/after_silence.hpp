@@ -7,8 +7,8 @@
 
 namespace culprit {
 
-/// Takes a snapshot of a job that has printed nothing for so long, and prints the verdict. Returns whether the job
-/// still moves; `known_busy` keeps that from being said again.
+/// Takes a snapshot of a job that has printed nothing for `silence`, and prints the verdict. Returns whether the job is
+/// still making progress; `known_busy` stops that from being printed again.
 bool explain_silence(const SupervisedJob& job, const OutputState& output, std::chrono::milliseconds silence,
                      bool known_busy);
 

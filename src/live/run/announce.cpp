@@ -25,7 +25,7 @@ void Announcement::add_report(const Diagnosis& diagnosis) {
 }
 
 void Announcement::print() const {
-  // A verdict quotes log lines. Whoever analyses the file that it lands in passes over what lies between these two.
+  // A verdict quotes log lines, so it goes between markers that make a later analysis of this output skip it.
   write_all(STDERR_FILENO,
             ::isatty(STDERR_FILENO) != 0
                 ? "\n" + text_

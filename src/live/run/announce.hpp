@@ -21,7 +21,7 @@ class Announcement {
   std::string text_;
 };
 
-/// As a word for a shell, and relative if it lies under the current folder.
+/// The path quoted for a shell, and relative if it lies under the current folder.
 std::string path_to_type(const std::filesystem::path& path);
 
 }  // namespace culprit

@@ -26,7 +26,7 @@ constexpr auto node_scripts = std::to_array<NodeScript>({
 #include "node_scripts.inc"
 });
 
-/// A full /tmp may be what killed the job. Empty where there is no room anywhere.
+/// Tries several folders, since a full /tmp may be what killed the job. Returns an empty path if none has room.
 fs::path unpack_scripts(const fs::path& last_resort) {
   for (const fs::path& parent : {fs::path("/dev/shm"), fs::path("/tmp"), last_resort}) {
     std::string folder = (parent / "culprit-XXXXXX").string();
@@ -77,7 +77,7 @@ std::vector<std::string> save_host_state(const SupervisedJob& job) {
       "bash", scripts / "culprit-node", "--name", job.identity.node, "--raw-dir", job.folder.own, "--timeout", "120",
       // File times lag the clock by a tick.
       "--since", std::to_string(job.started - 1),
-      // Dumps that are in the node's folder need no copy. Of a shared prefix, each of many nodes would copy them all.
+      // Dumps in the node's own folder need no copy. With a shared prefix, every node would copy all the dumps.
       "--dumps", job.recorder.own_dumps ? (scripts / "none_").string() : job.recorder.dumps, "--dumps-on",
       job.is_part() ? "auto" : "local",
       // The files are read where they lie, so no digest is wanted.

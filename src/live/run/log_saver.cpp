@@ -57,7 +57,7 @@ void LogSaver::write_forever() {
     is_writing_ = true;
     lock.unlock();
     int error = file.is_open() ? write_all(file.get(), bytes) : open_error;
-    // Only at a close does NFS show the bytes to other nodes, or report a full disk.
+    // NFS shows the bytes to other nodes, and reports a full disk, only when a descriptor is closed.
     if (error == 0 && flushes && ::close(::dup(file.get())) != 0) {
       error = errno;
     }

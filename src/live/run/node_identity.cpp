@@ -31,7 +31,7 @@ std::int64_t largest_count(std::string_view text) {
   return parse_integer(text.substr(text.rfind(':') + 1)).value_or(0);
 }
 
-/// What torchrun or Accelerate is told, unless the command itself starts every node.
+/// The node count passed to torchrun or Accelerate; 0 if the command itself starts every node.
 std::int64_t nodes_in(const std::vector<std::string>& command) {
   if (contains_any(base_name(command.front()), {"srun", "mpirun", "mpiexec", "pdsh", "deepspeed"})) {
     return 0;

@@ -12,7 +12,7 @@ namespace culprit {
 struct NodeIdentity {
   std::string host;
   std::string node;       ///< The scheduler's name for the host, fit to name a file.
-  std::string name;       ///< The node's, and the task's number where a node has several.
+  std::string name;       ///< The node's name, plus the task's number if a node has several.
   std::string job;        ///< The scheduler's id, fit to name a file; empty if there is none.
   std::string launch;     ///< The same for all that Slurm started together, and new for a restart; empty without Slurm.
   std::size_t parts = 1;  ///< How many copies of the command make up the job.

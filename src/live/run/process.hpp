@@ -32,7 +32,7 @@ class Descriptor {
   int number_ = -1;
 };
 
-/// No program inherits either end. Both are closed where the system refused.
+/// Both ends are close-on-exec. If the system call failed, neither is open.
 struct Channel {
   Descriptor reader;
   Descriptor writer;

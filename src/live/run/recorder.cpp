@@ -13,8 +13,8 @@
 namespace culprit {
 namespace {
 
-/// PyTorch raises an error if it cannot make its pipe, so one is made here first. The folder is one that every node
-/// has, since the command may start the others.
+/// PyTorch raises an error if it cannot create its pipe, so a test pipe is made first. The folder must exist on every
+/// node, since the command may start the other nodes.
 std::string find_place_for_pipes() {
   for (const char* folder : {"/tmp", "/dev/shm"}) {
     std::string prefix = fmt::format("{}/culprit_pipe_{:08x}_", folder, std::random_device()());
@@ -43,7 +43,7 @@ class RecorderSettings {
     return "";
   }
 
-  /// Each release reads its own name, and one name outweighs another. So all get one value, the user's if there is one.
+  /// Releases read different variables, and one overrides another. So all get the same value, the user's if set.
   std::string fill(Purpose purpose, const std::string& advised) {
     const std::string given = chosen(purpose);
     std::string value = given.empty() ? advised : given;

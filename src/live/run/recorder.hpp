@@ -10,9 +10,9 @@
 namespace culprit {
 
 struct Recorder {
-  Environment added;       ///< None of these was set.
-  std::string dumps;       ///< What comes before the rank; empty for PyTorch's default.
-  std::string pipes;       ///< What comes before "RANK.pipe"; empty where there are none.
+  Environment added;       ///< The variables to add; the user had set none of them.
+  std::string dumps;       ///< The path prefix before the rank; empty for PyTorch's default.
+  std::string pipes;       ///< The path prefix before "RANK.pipe"; empty if there are no pipes.
   bool own_dumps = false;  ///< Else the user chose where they go.
   bool own_pipes = false;
 };

@@ -23,7 +23,8 @@ namespace {
 
 [[noreturn]] void throw_errno(const char* what) { throw std::system_error(errno, std::generic_category(), what); }
 
-/// A pseudo-terminal like `terminal`. It controls no process, so keys and job control stay with the real one.
+/// A pseudo-terminal with the modes of `terminal`. It is not a controlling terminal, so keys and job control stay with
+/// the real one.
 Channel open_terminal_like(int terminal) {
   Channel ends{.reader = Descriptor(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC))};
   std::array<char, 64> name{};
@@ -53,7 +54,7 @@ class Pump {
         pass_on();
         continue;
       }
-      // No pipe holds more. A process that the job left behind may write without end.
+      // Drain at most a full pipe's worth, since a process that the job left behind may never stop writing.
       constexpr std::size_t most_buffered = std::size_t{1} << 20U;
       for (std::size_t total = 0, count = 1; count > 0 && total < most_buffered; total += count) {
         count = pass_on();
@@ -75,7 +76,7 @@ class Pump {
     const std::string_view bytes(buffer_.data(), count);
     state_.last_output = std::chrono::steady_clock::now();
     saver_.add(bytes);
-    // A reader that has gone is the job's to learn of, as with `| head`. After any other error the job goes on.
+    // Stop on EPIPE, so that the job sees the closed pipe, as with `| head`. Other errors must not stop the job.
     has_ended_ = write_all(destination_, bytes) == EPIPE;
     return bytes.size();
   }

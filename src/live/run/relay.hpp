@@ -35,10 +35,10 @@ class Relay {
   /// Gives the job's terminal the size of the real one.
   void resize() const;
 
-  /// For every child of the supervisor that ends. A relay that was killed is replaced.
+  /// Call for every child of the supervisor that exits. A relay that was killed is replaced.
   void note_exit(pid_t child, int status);
 
-  /// Asks it to pass on and save all that has been written. The result becomes readable when it has.
+  /// Asks the relay to forward and save all output so far. Returns a descriptor that becomes readable when it has.
   int drain() const;
 
  private:

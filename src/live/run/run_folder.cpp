@@ -32,7 +32,7 @@ std::string time_as_name() {
 
 fs::path attempt_path(const fs::path& root, int number) { return root / fmt::format("attempt_{}", number); }
 
-/// The first to come writes its launch into the attempt. The others compare theirs.
+/// The first node to arrive writes its launch id into the attempt's folder. The others compare theirs with it.
 bool is_of_launch(const fs::path& attempt, const std::string& launch) {
   // An analysis passes over a file that begins with these words.
   const std::string line = "written by culprit run: " + launch;
@@ -56,7 +56,8 @@ bool is_of_launch(const fs::path& attempt, const std::string& launch) {
   return false;
 }
 
-/// Without Slurm nothing names a launch, and a pod that restarts has a new name. It must not join the attempt before.
+/// Whether the attempt is still starting, and so may be joined. Without Slurm a launch has no id, and a restarted pod,
+/// which has a new name, must not join the previous attempt.
 bool is_starting(const fs::path& attempt, const fs::path& next) {
   constexpr std::chrono::minutes longest_start(30);
   return !fs::exists(next) && !fs::exists(attempt / ended_marks) &&

@@ -18,10 +18,10 @@ struct RunFolder {
 /// The paths are absolute, since the job may change its folder. Throws std::filesystem::filesystem_error.
 RunFolder claim_run_folder(const std::optional<std::filesystem::path>& given, const NodeIdentity& identity);
 
-/// How many have a folder in the attempt.
+/// How many nodes or tasks have a folder in the attempt.
 std::size_t count_started(const RunFolder& folder);
 
-/// Records that this part has saved all it has. Returns how many have done so.
+/// Records that this node or task has saved all its files. Returns how many have done so.
 std::size_t mark_ended(const RunFolder& folder);
 
 /// True for the first task of each node that asks.

@@ -24,7 +24,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Or the next file to be opened would pass for that stream.
+/// Opens /dev/null on any closed standard stream, or else the next file opened would take its descriptor.
 void fill_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) < 0) {
@@ -53,7 +53,7 @@ class Supervisor {
         signals_(signals),
         output_(share_output_state()),
         relays_(start_relays(job_.folder.own, output_)) {
-    // Executing closes it, so only a child that could not writes to it.
+    // A successful exec closes this pipe. The child writes to it only if exec failed.
     Channel refusal = open_pipe();
     command_ = !signals.is_open() || !refusal.reader.is_open() ? -1 : start_child([&] {
       std::ranges::for_each(relays_, &Relay::connect);
@@ -115,7 +115,7 @@ class Supervisor {
     return events[1].revents != 0;
   }
 
-  /// Any child, since the first process of a container inherits the orphans.
+  /// Reaps any child, since PID 1 of a container inherits orphans.
   void reap(const std::function<void(pid_t, int)>& note_exit) {
     int status = 0;
     for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -133,7 +133,7 @@ class Supervisor {
     }
   }
 
-  /// A silence gets one verdict. But a node whose ranks never print is asked again for as long as it is busy.
+  /// Each silence gets one snapshot. It is repeated only while the snapshots show that the silent job is busy.
   std::optional<Clock::time_point> next_snapshot() const {
     if (!hang_after_ || helper_ > 0) {
       return std::nullopt;
@@ -175,8 +175,8 @@ class Supervisor {
     }
   }
 
-  /// Whether somebody wants this process gone, now that the command is. The signal that ended the command may reach
-  /// this process a moment later, and does not count.
+  /// Whether a signal has told this process to stop since the command ended. The signal that ended the command may
+  /// reach this process a moment later, and does not count.
   bool is_interrupted() const {
     bool is_told = false;
     while (const std::optional<int> signal = signals_.next()) {
@@ -198,7 +198,7 @@ class Supervisor {
   }
 
   void finish() {
-    // A reader that has seen enough is no failure of the job.
+    // Death by SIGPIPE, as with `| head`, is not a failure of the job.
     const bool lost_its_reader = WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGPIPE;
     const bool has_failed = has_started_ && *status_ != 0 && !lost_its_reader;
     start_helper([&] {
@@ -210,7 +210,7 @@ class Supervisor {
       }
       return 0;
     });
-    // The nodes are idle meanwhile, and a file system may never answer.
+    // The wait is limited, since the nodes sit idle meanwhile and a file system may hang.
     const Clock::time_point deadline = Clock::now() + std::chrono::seconds(has_failed ? 300 : 10);
     const pid_t helper = helper_;
     bool has_finished = false;
@@ -239,7 +239,7 @@ class Supervisor {
   std::optional<int> status_;
   Clock::time_point ended_at_;
   pid_t helper_ = -1;
-  std::optional<Clock::time_point> explained_silence_;  ///< When it began.
+  std::optional<Clock::time_point> explained_silence_;  ///< The start of the last silence to get a snapshot.
   Clock::time_point snapshot_ended_;
   bool was_busy_ = false;
 };
@@ -268,7 +268,7 @@ int run_job(const RunOptions& options) {
   if (supervisor) {
     return supervisor->run();
   }
-  // The job has queued for its nodes, so it runs all the same.
+  // The job has waited in the queue for its nodes, so run it anyway, unsupervised.
   say(printable(trouble) + ". The command runs, but nothing is saved and there will be no verdict.");
   const int code = become_command(options.command, set_up_recorder(environment, std::nullopt),
                                   signals ? *signals : signals.emplace());

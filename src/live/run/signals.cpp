@@ -60,7 +60,7 @@ void SignalForwarder::note_exit(pid_t child, int status) {
     witnessed_ = WTERMSIG(status);
     witnessed_at_ = std::chrono::steady_clock::now();
   }
-  // Where there is no `cat`, every signal is passed on.
+  // If `cat` could not be run, it is not restarted, and every signal is forwarded.
   if (WIFSIGNALED(status) || status == 0) {
     start_witness();
   }
@@ -75,7 +75,7 @@ bool SignalForwarder::was_witnessed(int signal) {
   };
   if (!is_known() && witness_ > 0) {
     std::this_thread::sleep_for(spread);
-    // It now ends either way, and its status tells which came first.
+    // Closing its input ends the witness if the signal has not. Its exit status tells which came first.
     ::shutdown(witness_input_.get(), SHUT_WR);
     ::kill(witness_, SIGCONT);
     note_exit(witness_, wait_for_child(witness_));
@@ -86,7 +86,7 @@ bool SignalForwarder::was_witnessed(int signal) {
 }
 
 void SignalForwarder::forward(int signal) {
-  // These end no process, and do no harm twice.
+  // These signals kill nothing, so it is harmless if the job gets one twice.
   const bool is_harmless = signal == SIGWINCH || signal == SIGCONT || signal == SIGURG;
   if (is_harmless || ::getpgid(job_) != ::getpgrp() || !was_witnessed(signal)) {
     ::kill(job_, signal);

@@ -9,7 +9,7 @@
 
 namespace culprit {
 
-/// Blocks every signal but those of a fault and of a terminal's job control, and makes them readable.
+/// Blocks every signal except those for faults and terminal job control, and delivers them through a signalfd.
 class SignalQueue {
  public:
   SignalQueue();
@@ -38,7 +38,7 @@ class SignalForwarder {
 
   void forward(int signal);
 
-  /// For every child of the supervisor that ends.
+  /// Call for every child of the supervisor that exits.
   void note_exit(pid_t child, int status);
 
  private:
