@@ -67,7 +67,7 @@ bool share_numbers(const Row& a, const Row& b) {
   return a.group == b.group && a.entry->seq == b.entry->seq && a.entry->p2p_seq == b.entry->p2p_seq;
 }
 
-/// A batch's members have no GPU event: they read `scheduled` for ever, also in a healthy job.
+/// A batch's members have no GPU event, so they stay `scheduled` for ever, even in a healthy job.
 bool may_be_member(const Row& row) {
   return row.state == OperationState::scheduled && !row.entry->retired && !row.name->closes_batch && !row.in_batch;
 }
@@ -150,14 +150,15 @@ class Builder {
     traits.gloo = !std::ranges::all_of(names_, &Name::has_gpu_state);
     traits.entry_count = rows_.size();
     traits.wrapped = !rows_.empty() && rows_.front().entry->record_id > 0;
-    // Groups that have counted operations, and no entries: only unfinished ones were asked for.
+    // Non-zero counters with no entries mean that only unfinished entries were dumped.
     traits.filtered =
         traits.filtered || (rows_.empty() && std::ranges::any_of(dump_.groups, [](const DumpGroup& group) {
                               return group.counters && group.counters->enqueued > 0;
                             }));
   }
 
-  /// Which recorder wrote the entries. "Retired and not completed" is a timeout only in that of classic NCCL.
+  /// Works out which backend's recorder wrote the entries. "Retired and not completed" means a timeout only under the
+  /// legacy NCCL backend.
   void read_recorder() {
     DumpTraits& traits = dump_.traits;
     if (rows_.empty() || traits.gloo) {
@@ -165,7 +166,7 @@ class Builder {
     }
     const std::string& backend = rows_.front().name->backend;
     traits.hooked = backend != "nccl" && backend != "xccl" && backend != "hccl";
-    // torchcomms gives its back end in place of a group's description.
+    // torchcomms puts its backend's name in place of a group's description.
     const bool is_torchcomms =
         dump_.groups[rows_.front().group].description == backend &&
         std::ranges::none_of(dump_.groups, [](const DumpGroup& group) { return group.counters.has_value(); });
@@ -183,7 +184,7 @@ class Builder {
       if (row.kind != OperationKind::collective || row.name->canonical == "batch_op_issue") {
         traits.hides_transfers = row.dropped = true;
       } else if (is_torchcomms) {
-        // Its numbers run over all of a process's communicators, so each one's entries are counted, if all are here.
+        // torchcomms numbers entries across all communicators, so renumber each group's entries, if none is missing.
         row.seq = traits.wrapped || traits.filtered ? std::nullopt : std::optional(++counts[row.group]);
         traits.hides_transfers = traits.hides_transfers || !row.seq;
       }
@@ -209,7 +210,7 @@ class Builder {
         member.dropped = member.kind == OperationKind::collective;
         closing.dropped = closing.dropped || !member.dropped;
       }
-      // The ring cut off its members, so what kind of batch it was is lost.
+      // The ring buffer overwrote the batch's members, so the kind of batch is unknown.
       if (end == 0 && dump_.traits.wrapped) {
         closing.kind = OperationKind::batch;
       }
@@ -276,7 +277,7 @@ class Builder {
     }
   }
 
-  /// Those of Gloo and of a hook count sends and receives too, and Gloo's count failures as completed.
+  /// Gloo's and hook-based recorders' counters include sends and receives, and Gloo's count failures as completed.
   void drop_counters() {
     std::vector<std::int64_t> last_seq(dump_.groups.size());
     for (const Row& row : rows_) {
@@ -290,9 +291,9 @@ class Builder {
     }
   }
 
-  /// A rank that is late once a step shows only in several steps, however many collectives a step has. Steps are told
-  /// by the long pauses between entries. All dumps share one allowance, which a job with small groups seldom needs: its
-  /// quieter groups reach further back.
+  /// How many finished entries to keep. Finding a straggler takes several steps, however many collectives a step has;
+  /// long pauses between entries mark the steps. All dumps share one budget. It is smaller in a job with subgroups,
+  /// whose quieter groups reach further back anyway.
   std::size_t choose_history() const {
     constexpr std::size_t steps_wanted = 9;
     constexpr std::size_t longest_history = 4096;
@@ -316,7 +317,7 @@ class Builder {
       const std::optional<EpochTime> earlier = rows_[i - 1].entry->created;
       pauses.push_back(later && earlier ? *later - *earlier : EpochTime::duration::zero());
     }
-    // The longest may be a checkpoint's.
+    // Go by the second-longest pause, since the longest may be a checkpoint.
     EpochTime::duration longest{};
     EpochTime::duration second_longest{};
     for (const EpochTime::duration pause : pauses | std::views::take(rows_measured)) {

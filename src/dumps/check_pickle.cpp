@@ -216,7 +216,8 @@ class Checker {
     return count;
   }
 
-  /// The depth of a container of these items. Every `key_step`-th is hashed, which for shared tuples takes for ever.
+  /// Pops the items, and returns the depth of their container. Every `key_step`-th item is a key, and must be a scalar:
+  /// hashing nested, shared tuples can take for ever.
   Depth pop_items(std::size_t count, std::size_t key_step) {
     require(stack_.size() - floor() >= count, "is malformed: a value is missing");
     const std::span<const Depth> items = std::span(stack_).last(count);

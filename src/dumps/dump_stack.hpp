@@ -33,7 +33,7 @@ class DumpStack {
   /// Begins the items of the container on top of the stack.
   void mark();
 
-  /// Ends them.
+  /// Ends the items that mark() began, and puts them in their container.
   void fill(Value::Kind kind);
 
   /// Pushes an empty container and begins its items.

@@ -24,10 +24,10 @@ struct Entry {
     bool operator==(const Site&) const = default;
   };
 
-  /// Those of all its inputs, end to end.
+  /// The dimensions of all the input tensors, concatenated.
   struct Extents {
     std::array<std::int32_t, 5> sizes{};
-    std::uint8_t count = 0;  ///< Past the size of `sizes` where they do not fit.
+    std::uint8_t count = 0;  ///< Greater than `sizes.size()` if they do not fit.
 
     void add(std::int64_t size) {
       const bool fits = count < sizes.size() && size <= INT32_MAX;

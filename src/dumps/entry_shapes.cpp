@@ -7,7 +7,7 @@
 namespace culprit {
 namespace {
 
-// An entry that fits none is compared with each.
+// Limited, because an entry that matches no shape is compared with all of them.
 constexpr std::size_t most_shapes = 128;
 constexpr std::size_t longest_shape = 4096;
 
@@ -119,7 +119,7 @@ class EntryShapes::Tracer {
     in_.number<Number>();
     add_item(Field::other);
     last_number_ = depth_ == in_fields ? items_.size() : last_number_;
-    // The line of a frame that is spelt out must stay the same.
+    // The line number in a stack frame is not masked, since it must match.
     if (depth_ == in_fields || key() != Field::frames) {
       std::fill_n(&shape_.mask[offset], sizeof(Number), '\0');
     }
@@ -129,7 +129,7 @@ class EntryShapes::Tracer {
     return depth_ == in_fields ? key() != Field::input_sizes : !is_in_sizes() || depth_ == in_extents;
   }
 
-  /// Only the group's name and description come as a pair. Any other could shift the keys under the holes.
+  /// Only the group's name and description may be a pair. Any other pair could assign the holes to the wrong keys.
   bool pair() {
     if (depth_ != in_fields || items_.size() < 3 || last_number_ + 2 > items_.size()) {
       return false;
@@ -151,7 +151,7 @@ class EntryShapes::Tracer {
   std::span<const Value> memo_;
   PickleReader in_;
   std::vector<Field> items_;
-  std::size_t last_number_ = 0;  ///< How many items there were with the last number among them.
+  std::size_t last_number_ = 0;  ///< The size of `items_` just after the last number was added.
   int depth_ = 0;
 };
 

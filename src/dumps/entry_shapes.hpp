@@ -12,8 +12,8 @@
 
 namespace culprit {
 
-/// Training repeats, and PyTorch pickles each string and frame once, so nearly every entry has the bytes of an earlier
-/// one but for its numbers. Comparing those bytes takes a tenth of the time that running their opcodes does.
+/// A cache of entries' byte patterns ("shapes"). Training repeats, and PyTorch pickles each string and frame once, so
+/// most entries match an earlier one except for their numbers. Comparing bytes is ten times as fast as running opcodes.
 class EntryShapes {
  public:
   /// Remembers an entry that was decoded from `bytes`, unless they hold anything but numbers, containers and values
@@ -24,7 +24,7 @@ class EntryShapes {
   std::size_t read(std::string_view bytes, Entry& entry);
 
  private:
-  /// Where a number that we read lies.
+  /// The position of a number that varies between entries of one shape, and the field that it fills.
   struct Hole {
     std::uint32_t offset = 0;
     Opcode opcode = Opcode::binint1;

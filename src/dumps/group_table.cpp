@@ -112,8 +112,8 @@ void GroupTable::read_status(std::span<const Value> status) {
   });
 }
 
-/// For groups with no entry left. Ids and numeric names both count up as groups are made, so where there are as many
-/// of one as of the other they pair off in order, unless an entry says otherwise.
+/// Finds the local ids of groups that have no entry left. Ids and numeric names both count up as groups are made, so if
+/// their counts are equal they pair off in order, unless an entry says otherwise.
 void GroupTable::guess_local_ids(const std::vector<int>& ids) {
   std::vector<std::pair<std::int64_t, GroupId>> named;
   for (const auto& [name, group] : by_name_) {

@@ -77,7 +77,7 @@ class NativeDecoder {
           can_fill_ = true;
           continue;
         case Opcode::mark:
-          // PyTorch fills a container once, straight away. Python remembers it first, and fills it in batches.
+          // PyTorch fills a container once, straight away. Python's pickler memoizes it first, and fills it in batches.
           if (!can_fill_) {
             return false;
           }

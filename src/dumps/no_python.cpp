@@ -18,8 +18,8 @@
 namespace culprit {
 namespace {
 
-// check_pickle() has already refused every opcode that names code; find_class is the second lock on that door. The
-// answer's first byte says what follows: J for JSON, B for the bytes that the pickle wraps, E for an error.
+// check_pickle() has already refused every opcode that names code; find_class is a second safeguard. The answer's first
+// byte says what follows: J for JSON, B for the bytes that the pickle wraps, E for an error.
 constexpr const char* converter_source = R"py(
 import io, json, math, pickle, sys
 
@@ -91,7 +91,7 @@ std::string ask_python(std::string_view bytes) {
   }
   const pid_t child = start_converter(ends[1]);
   ::close(ends[1]);
-  // It reads all before it writes anything.
+  // Python reads all its input before it writes, so this cannot deadlock.
   for (ssize_t count = 0; !bytes.empty() && (count = ::send(ends[0], bytes.data(), bytes.size(), MSG_NOSIGNAL)) > 0;) {
     bytes.remove_prefix(count);
   }

@@ -12,7 +12,7 @@ namespace {
 namespace py = pybind11;
 using Kind = Value::Kind;
 
-// check_pickle() has already refused every opcode that names code; find_class is the second lock on that door.
+// check_pickle() has already refused every opcode that names code; find_class is a second safeguard.
 constexpr const char* loader_source = R"(
 import _io, _pickle
 
@@ -33,7 +33,7 @@ void start_interpreter() {
   PyConfig_InitIsolatedConfig(&config);
   config.site_import = 0;
   config.write_bytecode = 0;
-  // Or libpython takes its standard library from the first python3 on PATH.
+  // Without this, libpython takes its standard library from the first python3 on PATH.
   PyConfig_SetBytesString(&config, &config.program_name, CULPRIT_PYTHON_EXECUTABLE);
   const PyStatus status = Py_InitializeFromConfig(&config);
   PyConfig_Clear(&config);

@@ -1,4 +1,4 @@
-// What a line that nothing knows may hint at.
+// Guesses what an unrecognised log line hints at.
 #pragma once
 
 #include <string_view>

@@ -12,10 +12,10 @@ struct Framework {
   std::string_view name;                ///< As in logs/catalog/emitters.def, if it has a file there.
   std::vector<std::string_view> marks;  ///< Paths in its tracebacks, and words of its own lines.
   std::string_view timeout;             ///< Completes "raise the timeout with ...".
-  std::string_view gpu_memory;          ///< What to do when a GPU is full, where that is not as in any training.
+  std::string_view gpu_memory;          ///< The advice for a GPU out of memory, if it differs from the usual.
 };
 
-/// One that is built on another comes before it, since its setting overrides the other's.
+/// A framework that is built on another comes before it, since its setting overrides the other's.
 std::span<const Framework> all_frameworks();
 
 /// The outermost of those named; with none, plain PyTorch.

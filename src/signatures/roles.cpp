@@ -8,10 +8,10 @@ namespace culprit {
 namespace {
 
 constexpr std::size_t longest_known_error = 200;
-// An error that nothing knows is quoted whole, since the reader must judge it.
+// An unrecognised error is quoted whole, since the reader must judge it.
 constexpr std::size_t longest_unknown_error = 1000;
 
-/// Paths, quoted names and settings are the error's subject, and may hold any word.
+/// The error's text without paths, quoted names and settings, which could hold any word by accident.
 std::string own_words(std::string_view text) {
   std::string words;
   for (const std::string_view word : split(text.substr(0, longest_unknown_error), " ")) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Whose an error is. The last step, its company among the ranks, is assemble/merge/unknown_waits.cpp.
+// Decides whether an error is the process's own fault, or comes from waiting for another. The last step, which compares
+// errors across ranks, is in assemble/merge/unknown_waits.cpp.
 
 #include <string_view>
 
@@ -20,11 +21,10 @@ Raised make_raised(std::string_view text, std::span<const Signature> rows, bool 
 /// The error with this text, which the signature has matched.
 Raised make_raised(std::string_view text, const Signature& signature);
 
-/// Whether more words could turn this text, which no signature knows, into a known error that is not the process's own.
+/// Whether this unrecognised text could be the truncated start of a known error that is not the process's own fault.
 bool may_begin_after_effect(std::string_view text, std::span<const Signature> rows);
 
-/// What a line that nothing knows may mean. `is_library_error` says that a C++ logger wrote it at the level of an
-/// error.
+/// What an unrecognised line may mean. `is_library_error` says that a C++ logger wrote it at error level.
 std::optional<UnknownAlarm> find_unknown_alarm(std::string_view text, bool is_library_error);
 
 }  // namespace culprit

@@ -128,7 +128,7 @@ Signature parse_row(const Json& json) {
   return signature;
 }
 
-/// A row that misses its own sample would otherwise fail without a word, on the night that it is needed.
+/// Checks a row against its samples and near misses, so that a broken pattern fails now, not silently later.
 void try_samples(const Signature& signature) {
   for (const bool should_match : {true, false}) {
     for (const std::string& text : should_match ? signature.samples : signature.near_misses) {

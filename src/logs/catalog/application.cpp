@@ -1,4 +1,4 @@
-// What training scripts commonly print: step lines, and who they are.
+// What training scripts commonly print: step lines, and their own rank and world size.
 #include "logs/pattern.hpp"
 #include "signatures/activities.hpp"
 
@@ -79,8 +79,8 @@ std::optional<Event> yield_banner(const Match& match) {
   return Identity{rank, size, clip(match[4], 100), match.number(5), true};
 }
 
-/// A sentence may tell of any job's size, such as the one that saved a checkpoint. A list of settings is most likely
-/// this job's, and surely so if it is DeepSpeed's or Megatron's, or gives the writer's rank too.
+/// A world size in a sentence may be another job's, such as the one that saved a checkpoint. One in a list of settings
+/// is probably this job's, and surely so if the list is DeepSpeed's or Megatron's, or gives the rank too.
 std::optional<Event> yield_world_size(const Match& match) {
   const Line& line = *match.line;
   const bool is_known = contains_any(match[0], {"dist_", ".."}) || contains(line.body, "Config mesh_device") ||

@@ -10,7 +10,7 @@ std::vector<Pattern> deepep_patterns() {
        .needle = "DeepEP timeout check failed: ",
        .regex = R"(rank = (\d+), thread = (\d+), value = (-?\d+))",
        .yield = [](const Match& match) -> std::optional<Event> {
-         // There is a line for each peer, and those that came have 0.
+         // There is a line for each peer, and the value is 0 for those that arrived.
          return KernelTimeout{as_rank<GroupRank>(match.number(1)),
                               match.number(3) > 0 ? as_rank<GroupRank>(match.number(2)) : std::nullopt};
        },

@@ -1,4 +1,4 @@
-// Megatron-LM. Its checks of a result say whose it was; what they found is told by signatures.
+// Megatron-LM. The messages of its result checks name the rank and the node. The errors themselves are signatures.
 #include "logs/pattern.hpp"
 
 namespace culprit {

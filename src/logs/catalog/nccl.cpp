@@ -1,4 +1,4 @@
-// NCCL's own lines. Its last warning also reaches PyTorch's "Last error:" text, there without the frame.
+// NCCL's own lines. Its last warning also appears in PyTorch's "Last error:" text, there without NCCL's line prefix.
 #include <charconv>
 
 #include "logs/pattern.hpp"

@@ -1,5 +1,5 @@
-// What `ncclras` prints for a live job, as text or as JSON. Its "OK" clears nobody, so only what stands out is kept:
-// for each count on which the ranks differ, how far most have come, and then the others.
+// What `ncclras` prints for a live job, as text or as JSON. An "OK" does not prove a rank healthy, so only outliers are
+// kept: for each count on which the ranks differ, the majority's value and then the other ranks' values.
 #include <map>
 
 #include "logs/pattern.hpp"
@@ -7,7 +7,7 @@
 namespace culprit {
 namespace {
 
-// The report may lie in a job's log.
+// The report may be inside a job's log, so reading stops after this many unrelated lines.
 constexpr int most_other_lines = 200;
 
 class TextReader : public Follower {
@@ -91,7 +91,7 @@ class TextReader : public Follower {
   std::optional<int> size_;
   std::string communicator_;
   std::string operation_;
-  std::optional<std::int64_t> launched_;  ///< By the ranks that are listed next.
+  std::optional<std::int64_t> launched_;  ///< The count of the ranks that are listed next.
   bool lists_missing_ = false;
   int other_lines_ = 0;
 };
@@ -133,7 +133,7 @@ class JsonReader : public Follower {
       if (by_count.size() < 2) {
         continue;
       }
-      // Of two counts that are as common, the higher.
+      // The most common count; in a tie, the higher.
       const auto most = std::ranges::max_element(
           by_count, {}, [](const auto& entry) { return std::pair(entry.second.size(), entry.first); });
       const std::string topic = communicator_ + operation;
@@ -161,7 +161,7 @@ class JsonReader : public Follower {
 }  // namespace
 
 std::vector<Pattern> ras_patterns() {
-  // Any of the text's lines opens it, since people paste parts.
+  // Any line of the text report starts the reader, since people paste only parts of it.
   constexpr OpenFollower* text = follow_with<TextReader>;
   return {
       {.id = "ras-summary",

@@ -1,4 +1,4 @@
-// SGLang. The rank in its stamps is read with the stamp.
+// SGLang. The rank in its timestamp prefix is read by the timestamp parser.
 #include "logs/pattern.hpp"
 
 namespace culprit {

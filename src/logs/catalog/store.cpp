@@ -1,4 +1,4 @@
-// PyTorch's key-value store and its sockets, through which a job and each communicator form.
+// PyTorch's key-value store and its sockets, used for the job's rendezvous and to set up each communicator.
 #include "logs/pattern.hpp"
 
 namespace culprit {

@@ -4,7 +4,7 @@
 namespace culprit {
 namespace {
 
-/// The first group says whether it was a timeout: a "timeout watchdog" finds errors too.
+/// The regex's first group says whether it was a timeout, since the "timeout watchdog" also reports errors.
 std::optional<Event> yield_failure(const Match& match) {
   const std::string_view body = match.line->body;
   const bool may_recover = contains(body, "(reconfigurable mode)");

@@ -6,7 +6,7 @@
 namespace culprit {
 namespace {
 
-/// The number that follows an option, whose words may be joined either way.
+/// The number that follows an option, which may be spelt with dashes or underscores.
 std::optional<std::int64_t> option_value(std::string command, std::string_view option) {
   std::ranges::replace(command, '_', '-');
   Cursor at(command);

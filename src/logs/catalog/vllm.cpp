@@ -1,4 +1,4 @@
-// vLLM. Its workers' labels are those of Ray.
+// vLLM. Its workers' line prefixes look like Ray's, and are read in ray.cpp.
 #include "logs/pattern.hpp"
 
 namespace culprit {
