@@ -21,7 +21,7 @@ bool is_in_job(const Reading& reading, const Host& host, Duration shift) {
          !is_later(*reading.time - shift, *host.last_stamp + slack);
 }
 
-/// A tool's zone need not be the job's. Another is taken only if it makes the GPU's work end as the job does.
+/// A tool may log in another time zone. A shift is used only if it makes the readings end when the job does.
 Duration find_shift(const Series& series, const Host& host) {
   const std::optional<LogTime> end = series.readings.back().second->until;
   const auto is_in = [&](const auto& item) { return is_in_job(*item.second, host, {}); };
@@ -61,7 +61,7 @@ void note(const Series& series, const Host& host, GpuRecord& gpu) {
   }
 }
 
-/// By the counter of time that heat held the GPU back. A moment of it is normal, and explains no slow rank.
+/// Uses the counter of time spent in thermal throttling. Brief throttling is normal, and explains no straggler.
 void note_thermal_time(const Series& series, const Host& host, GpuRecord& gpu) {
   constexpr int least_share = 20;  // A twentieth, as for the clock.
   const Duration shift = find_shift(series, host);
@@ -113,7 +113,7 @@ std::vector<SlowedGpu> find_slowed_gpus(const Analysis& analysis) {
     const bool is_slower = gpu.clock && usual && *gpu.clock < *usual - (*usual / 20);
     const bool was_held_back =
         gpu.samples > 0 ? 2 * gpu.slowed_samples >= gpu.samples : gpu.thermal_time_grew && is_slower;
-    // One sample with no clock beside it may be a passing moment.
+    // With no clock speeds to compare, a single throttled sample may be a blip.
     if (was_held_back && gpu.source && (are_clocks_known ? is_slower : gpu.slowed_samples > 1)) {
       slowed.push_back({place.first, place.second, gpu.rank, gpu.clock, usual, *gpu.source});
     }

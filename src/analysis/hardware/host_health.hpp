@@ -9,7 +9,7 @@
 
 namespace culprit {
 
-/// A GPU that heat or the hardware's brake held back for most of the job.
+/// A GPU that was throttled by heat or a hardware slowdown for most of the job.
 struct SlowedGpu {
   const Host* host = nullptr;
   BusId gpu = 0;
@@ -19,7 +19,7 @@ struct SlowedGpu {
   Source source;
 };
 
-/// Where most of the job's GPUs were slowed alike, none of them held the others up, and none is given.
+/// Empty if most of the job's GPUs were throttled, since then none of them held the others up.
 std::vector<SlowedGpu> find_slowed_gpus(const Analysis& analysis);
 
 struct Pressure {
@@ -31,7 +31,7 @@ struct Pressure {
 /// What was collected from a host, and what it shows.
 struct HostHealth {
   bool has_clock_reasons = false;
-  bool has_nvlink_counters = false;  ///< Two readings: one shows nothing.
+  bool has_nvlink_counters = false;  ///< At least two readings, since only growth means anything.
   bool has_pressure = false;
   std::vector<Pressure> pressures;  ///< Only those that are high.
 };

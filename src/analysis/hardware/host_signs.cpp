@@ -35,7 +35,7 @@ void move_recoveries_to_hosts(std::vector<HostSign>& signs) {
   }
 }
 
-/// Hardware does not fail on several hosts at once, so what they all log is the program's doing.
+/// Hardware does not fail on several hosts at once, so an ambiguous error that several log is blamed on the program.
 void clear_shared_errors(std::vector<HostSign>& signs) {
   std::set<const Host*> hosts;
   for (const HostSign& sign : signs) {

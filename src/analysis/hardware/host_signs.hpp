@@ -30,7 +30,7 @@ struct HostSign {
   /// The first three can be the cause; the others are leads.
   enum class When : std::uint8_t {
     onset,     ///< As the job stopped.
-    wait,      ///< While it stood.
+    wait,      ///< While the job was stalled.
     span,      ///< Between two readings that lie around the failure.
     nearby,    ///< Earlier in the job, or just after it.
     unplaced,  ///< Its time or its host is not known.
@@ -46,7 +46,7 @@ struct HostSign {
   bool may_follow = false;       ///< A GPU also logs this when it times out on another that has died.
   bool may_be_hardware = false;  ///< A `program_error` that a failing GPU logs too.
   bool recovered = false;        ///< The link came up again.
-  Duration zone_shift{};         ///< How far ahead of the job's logs the kernel's had to be taken.
+  Duration zone_shift{};         ///< How far the kernel log's clock is taken to be ahead of the job's.
   bool zone_guessed = false;
   std::optional<LogTime> time;  ///< Of a kernel's line, on the clock of the job's logs.
 
@@ -54,7 +54,7 @@ struct HostSign {
   bool is_of_gpu() const { return kind == Kind::gpu_error || kind == Kind::nvlink_error || kind == Kind::gpu_recovery; }
   /// A GPU, an NVLink or an NVSwitch failed.
   bool is_grave() const { return kind <= Kind::host_recovery; }
-  /// Whether it is worth a look even where it convicts nobody.
+  /// Whether it is worth a look even if it proves nothing.
   bool is_lead() const { return kind <= Kind::link_down || may_be_hardware; }
   bool is_direct() const { return when == When::onset && !zone_guessed; }
 };

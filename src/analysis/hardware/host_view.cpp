@@ -9,7 +9,7 @@
 namespace culprit {
 namespace {
 
-/// "before" sorts after "after", so such words go first. Otherwise names are taken to sort by time.
+/// Orders undated files by words such as "before" and "after". Otherwise their names are taken to sort by time.
 int phase_of(std::string_view file) {
   const std::string name = lower_case(file);
   if (contains_any(name, {"before", "prolog", "start", "pre-", "pre_", "-pre", "_pre."})) {

@@ -20,7 +20,8 @@ struct HostView {
   /// Whether every rank of the host is known to have used another GPU.
   bool is_foreign(std::optional<BusId> gpu) const;
 
-  /// A tool that gives only an index or a UUID is helped out by the host's other files, and then by NCCL's lines.
+  /// The GPU's bus id. If a tool gives only an index or a UUID, it is looked up in the host's other files, and then in
+  /// NCCL's lines.
   std::optional<BusId> bus_of(const GpuName& gpu) const;
 };
 

@@ -20,7 +20,7 @@ constexpr Duration drivers_delay = chrono::minutes(1);
 constexpr Duration clock_slack = chrono::seconds(3);
 constexpr Duration aftermath = chrono::minutes(10);
 
-// Far tighter, because every zone is tried.
+// The margins for guessing a time zone are far tighter, because every zone is tried.
 constexpr Duration zone_lead_in = chrono::seconds(15);
 constexpr Duration zone_delay = chrono::seconds(25);
 
@@ -66,7 +66,7 @@ std::optional<LogTime> KernelClock::time_of(const KernelEvent& event) const {
   if (event.time) {
     return *event.time - shift();
   }
-  // LogTime goes round in a year, so an event of long ago could land on the job.
+  // LogTime wraps around after a year, so a very old event could seem to fall within the job.
   return booted_ && event.uptime && *event.uptime < chrono::days(360) ? std::optional(*booted_ + *event.uptime)
                                                                       : std::nullopt;
 }
@@ -80,7 +80,7 @@ std::optional<Duration> KernelClock::fit_zone(const KernelEvent& event) const {
   const LogTime time = *event.time - zone;
   const bool fits = is_between(time, onset.earliest - zone_lead_in, onset.latest + zone_delay) &&
                     !is_later(time, onset.noticed + clock_slack);
-  // Beside a log that states its zone, the job's is that same one, or a container's UTC.
+  // If the kernel log states its zone, the job's logs are in that zone or in UTC, as in a container.
   return fits && zone != Duration::zero() && event.zone.value_or(zone) == zone && chrono::abs(zone) < widest_zone
              ? std::optional(zone)
              : std::nullopt;

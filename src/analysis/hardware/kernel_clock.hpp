@@ -1,4 +1,4 @@
-// Sets a kernel log's clock against the job's. docs/hosts.md gives the method.
+// Aligns a kernel log's clock with the job's. docs/hosts.md gives the method.
 #pragma once
 
 #include <optional>
@@ -11,14 +11,14 @@ class KernelClock {
  public:
   KernelClock(const HostView& view, const HostFacts& log);
 
-  /// The event's time by the job's clock; nothing where its stamp counts from a boot that nothing dates.
+  /// The event's time by the job's clock; nothing if it has only an uptime and the boot time is unknown.
   std::optional<LogTime> time_of(const KernelEvent& event) const;
 
   /// Whether the zone is known. If not, time_of() takes the two zones for the same.
   bool is_set() const { return shift_.has_value(); }
   Duration shift() const { return shift_.value_or(Duration::zero()); }
 
-  /// The zone by which the event would fall on the moment of the fault, if there is one.
+  /// The time zone shift that would put the event at the moment of the fault, if there is one.
   std::optional<Duration> fit_zone(const KernelEvent& event) const;
 
  private:

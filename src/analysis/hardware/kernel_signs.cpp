@@ -112,7 +112,7 @@ class SignFinder {
   }
 
  private:
-  /// In a container the job's pids are not the kernel's, and nothing can be told by them.
+  /// Always false in a container, where the job's pids are not the kernel's.
   bool is_of_another_process(const KernelEvent& event) const {
     const Host& host = view_.host;
     return event.pid && without_domain(host.name) == without_domain(host.node) &&
@@ -121,8 +121,8 @@ class SignFinder {
            });
   }
 
-  /// A collective cannot finish over a dead link, so one that the job outlived was not its own. Nor, as a rule, is an
-  /// Ethernet port that no RDMA driver runs.
+  /// Whether a link failure is irrelevant. If the job ran on after it, the job was not using that link. An Ethernet
+  /// port with no RDMA driver is usually irrelevant too.
   bool is_beside_the_point(const KernelEvent& event, LogTime time) const {
     constexpr Duration slack = chrono::seconds(30);
     return (view_.onset && is_later(view_.onset->earliest - slack, time)) ||
@@ -162,7 +162,7 @@ class SignFinder {
     return is_doubtful ? When::unplaced : When::onset;
   }
 
-  /// What the event's host, process or link takes away from its place in time.
+  /// Downgrades `when` if the event's host, process or link does not seem to be the job's.
   When weaken(When when, const KernelEvent& event, LogTime logged, const HostSign& sign) const {
     if ((view_.host.ranks.empty() && !sign.rank) ||
         (is_contained_xid(event.code.value_or(0)) && is_of_another_process(event))) {
@@ -172,7 +172,7 @@ class SignFinder {
     return event.kind == Logged::link_down && is_beside_the_point(event, time) ? std::max(when, When::nearby) : when;
   }
 
-  /// Nothing where the event is no news.
+  /// When the event happened, relative to the job. Nothing if it is not worth reporting.
   std::optional<When> place(const KernelEvent& event, HostSign& sign) {
     const std::optional<LogTime> time = clock_.time_of(event);
     if (!time || (!view_.onset && !view_.host.first_stamp)) {

@@ -28,7 +28,7 @@ std::optional<Onset> onset_of(const Analysis& analysis, const Report& report) {
     return before(*time, timeout->ran_for.value_or(limit), timeout->ran_for.value_or(limit));
   }
   if (const auto* stuck = std::get_if<WatchdogStuck>(&report.event)) {
-    // The monitor looks once a period, and may just have missed it.
+    // The heartbeat monitor checks once a period, so the watchdog got stuck one to two periods earlier.
     const Duration period = stuck->period.value_or(usual_heartbeat);
     return before(*time, 2 * period, period);
   }
@@ -58,7 +58,7 @@ std::optional<Onset> by_exit(const Analysis& analysis, Rank rank) {
   if (analysis.fates[rank] == Fate::failed || !analysis.alarms.timer_fired) {
     return before(*exit->source.time, launchers_delay, Duration::zero());
   }
-  // PyTorch 2.3 and older date none of their own lines.
+  // PyTorch 2.3 and older print no timestamps, so count back from the exit.
   const Duration limit = analysis.alarms.timeout.value_or(default_timeout);
   return before(*exit->source.time, limit + transport_patience, limit);
 }
@@ -73,7 +73,7 @@ std::optional<Onset> by_dump(const Analysis& analysis, Rank rank) {
   return Onset{issued, issued, issued + limit, Duration::zero()};
 }
 
-/// Only a difference that is close to a zone's shows that the log and the dump tell of the same moment.
+/// The log's UTC offset. Nothing unless the times differ by about a time zone, and so are the same moment.
 std::optional<Duration> zone_between(const Onset& logged, const Onset& dumped) {
   const Duration difference = logged.latest - dumped.latest;
   const bool is_zone =

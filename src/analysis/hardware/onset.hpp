@@ -1,4 +1,4 @@
-// When the job stopped. Hosts differ in clock and zone, so each is asked by its own ranks' stamps.
+// When the job stopped. Hosts differ in clock and time zone, so each host uses its own ranks' timestamps.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,7 @@ struct Onset {
 /// Nothing where these ranks' lines and dumps give no time, or show no failure.
 std::optional<Onset> find_onset(const Analysis& analysis, std::span<const Rank> ranks);
 
-/// By any rank, or any line of no known rank.
+/// The same for the whole job: from all ranks, or else from the lines of no known rank.
 std::optional<Onset> find_onset(const Analysis& analysis);
 
 }  // namespace culprit

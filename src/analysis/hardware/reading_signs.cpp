@@ -17,7 +17,7 @@ using Kind = HostSign::Kind;
 using When = HostSign::When;
 using Metric = Reading::Metric;
 
-/// Where a change lies that came after `before` and by `after`. Undated readings are taken to stand around the job.
+/// When a change between two readings happened, relative to the job. Undated readings are assumed to bracket the job.
 std::optional<When> place_change(const HostView& view, std::optional<LogTime> before, std::optional<LogTime> after) {
   const std::optional<LogTime> moment = view.onset ? view.onset->latest : view.host.last_stamp;
   if (moment && after && chrono::abs(*after - *moment) > widest_zone) {
@@ -123,7 +123,7 @@ std::optional<HostSign> find_state(const HostView& view, const Series& series,
     return std::nullopt;
   }
   if (series.metric == Metric::lost) {
-    // The job ran on it, so it was there at the start.
+    // A GPU that a rank used was present at the start, so it was lost since then.
     sign.when = view.owner(series.gpu) ? *when : When::unplaced;
     sign.what = "no longer answers nvidia-smi";
   } else if (const auto alert = series.metric == Metric::needs_reset ? describe_alert(series) : std::nullopt) {
@@ -152,7 +152,7 @@ std::optional<HostSign> find_state(const HostView& view, const Series& series,
 }  // namespace
 
 void add_reading_signs(const std::vector<HostView>& views, std::vector<HostSign>& signs) {
-  // The kernel's log says when, so a GPU that it has placed needs no vaguer word.
+  // The kernel log has exact times, so skip the vaguer readings of a GPU whose fault it already dates.
   std::set<std::pair<const Host*, std::optional<BusId>>> placed;
   for (const HostSign& sign : signs) {
     if (sign.is_of_gpu() && sign.kind != Kind::gpu_recovery && sign.when != When::unplaced) {

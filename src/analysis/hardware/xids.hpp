@@ -12,13 +12,13 @@ namespace culprit {
 /// `what`: "logged Xid 79 (fell off the bus)".
 std::optional<HostSign> sign_of_xid(int code, bool says_fatal, std::string_view verb);
 
-/// The sign that the driver's recovery action gives, by the word of `witness`: "Xid 154".
+/// The sign for the driver's recovery action. `witness` names where it was read, such as "Xid 154".
 std::optional<HostSign> sign_of_recovery(RecoveryAction action, std::string_view witness);
 
 /// The driver logs these for each process that is killed with work on its GPU.
 constexpr bool is_teardown_xid(int code) { return code == 43 || code == 45; }
 
-/// It strikes only the process that it names.
+/// A contained error affects only the process that it names.
 constexpr bool is_contained_xid(int code) { return code == 94; }
 
 }  // namespace culprit

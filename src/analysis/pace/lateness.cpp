@@ -16,7 +16,7 @@ constexpr double least_cost = 0.03;
 constexpr double plain_cost = 0.10;
 constexpr double least_ms_by_duration = 1;
 constexpr double least_ms_on_one_clock = 15;
-// The watchdog looks for finished work ten times a second, and a clock's offset is known only from that.
+// The watchdog polls for finished work ten times a second, which limits how well clock offsets can be measured.
 constexpr double poll_ms = 100;
 constexpr double least_ms_across_clocks = 60;
 
@@ -26,7 +26,7 @@ double ms_between(std::optional<EpochTime> from, std::optional<EpochTime> to) {
   return from && to ? std::chrono::duration<double, std::milli>(*to - *from).count() : 0;
 }
 
-/// The lower one, so that of two members the earlier is the measure. Reorders the values.
+/// The lower median, so that with two members the earlier one is the baseline. Reorders the values.
 double median_of(std::span<double> values) {
   const auto middle = values.begin() + ((std::ssize(values) - 1) / 2);
   std::ranges::nth_element(values, middle);
@@ -49,7 +49,7 @@ class Table {
     return std::span(cells_).subspan(member * columns_, columns_);
   }
 
-  /// Takes from each value the members' median in its column.
+  /// Subtracts from each value the median of its column.
   Table centred() && {
     std::vector<double> column(cells_.size() / columns_);
     for (std::size_t index = 0; index < columns_; ++index) {
@@ -170,7 +170,7 @@ class Judge {
     return offsets;
   }
 
-  /// The mean evens out the polling, which a median would not; the median only keeps outliers from it.
+  /// A member's clock offset. A mean evens out the polling, which a median would not; the median only drops outliers.
   double offset_of(std::size_t member) const {
     std::vector<double> leads;
     leads.reserve(count_);
@@ -184,7 +184,7 @@ class Judge {
     return std::accumulate(leads.begin(), leads.end(), 0.0) / static_cast<double>(leads.size());
   }
 
-  /// Late in most blocks by much, or in nearly all by a little that does not vary.
+  /// Whether a member is very late in most blocks, or slightly but consistently late in nearly all.
   static bool is_steady(const Blocks& late_ms, double floor_ms, double cost) {
     constexpr double most_scatter = 0.3;
     const double usual = median(late_ms);
@@ -199,7 +199,7 @@ class Judge {
                : cost >= least_cost && late_blocks + 1 >= block_count && median(scatter) <= most_scatter * usual;
   }
 
-  /// The last to come waits least, whatever the clocks say.
+  /// The last rank to arrive spends the least time in the collective. Durations need no common clock.
   std::vector<Lateness> by_durations(const Table& issued) const {
     std::vector<bool> is_whole(count_, true);
     for (const auto& own : rounds_) {
@@ -258,7 +258,8 @@ class Judge {
     return balance >= 0;
   }
 
-  /// The collectives that follow a late one are issued late too, so a delay is counted where there was time for it.
+  /// The collectives after a late one are issued late too, so a delay counts only if it fits in the gap since the
+  /// previous collective.
   std::size_t count_delays(std::size_t member, std::span<const double> issued, double late_ms) const {
     std::map<CallId, std::size_t> by_call;
     std::size_t most = 0;

@@ -19,7 +19,7 @@ struct Lateness {
   Rank rank = 0;
   bool is_steady = false;  ///< It is late in most of the record, by more than noise. Else only `worst_ms` is set.
   double worst_ms = 0;
-  double late_ms = 0;  ///< Each time.
+  double late_ms = 0;  ///< The typical delay.
   double cost = 0;     ///< The share of the time that the others waited for it.
   Slowness kind = Slowness::host;
 };

@@ -30,7 +30,7 @@ bool progressed_after_dumps(const Job& job, const Report& progress) {
   for (const RankRecord& rank : job.ranks) {
     newest = rank.dump ? std::max(newest, rank.dump->traits.newest) : newest;
   }
-  // The dump of the rank that printed the step is by the same clock.
+  // Prefer the dump of the rank that printed the step, since the two share a clock.
   if (const std::optional<Rank> rank = progress.source.rank; rank && job.ranks[*rank].has_whole_dump()) {
     const std::optional<EpochTime> own = job.ranks[*rank].dump->traits.newest;
     newest =
@@ -45,12 +45,12 @@ bool progressed_after_dumps(const Job& job, const Report& progress) {
   if (std::chrono::abs(lead) > std::chrono::days(14)) {
     return false;
   }
-  // Logs are in local time. A difference that is less than any zone's is taken as it stands.
+  // Logs are in local time and dumps in UTC. A difference too small to be a time zone is taken as real.
   lead = without_zone_beyond(lead, std::chrono::minutes(50));
   return lead > 3 * usual_step(progress);
 }
 
-/// One dump from long before all the others says nothing of the time at which those were taken.
+/// A single dump from long before all the others does not show that the job was moving when those were taken.
 bool moved_between_dumps(const Job& job, const std::vector<Laggard>& laggards) {
   constexpr std::int64_t long_before = 256;
   const auto is_stray = [&](const Laggard& laggard) {
@@ -97,7 +97,7 @@ Motion find_motion(const Job& job, const std::vector<Laggard>& laggards) {
   const Report* cancelled = job.find<Cancelled>();
   if (cancelled != nullptr && cancelled->source.time && progress.source.time) {
     const Duration silence = *cancelled->source.time - *progress.source.time;
-    // A file that was saved under other stamps says nothing by them.
+    // A gap this implausible means that the two timestamps cannot be compared.
     if (silence < -std::chrono::minutes(30) || silence > std::chrono::days(14)) {
       return motion;
     }

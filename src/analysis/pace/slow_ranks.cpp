@@ -92,7 +92,8 @@ class Finder {
     }
   }
 
-  /// The delay arises in the group whose other members carry it on, and only there does its kind show.
+  /// Ranks the groups in which a rank is late. The delay starts in the group whose other members are then late
+  /// elsewhere, and only that group shows whether the CPU or the GPU is slow.
   std::pair<int, double> claim_of(const SlowRank& place) const {
     const std::vector<MemberHistory>& members = groups_[place.group].members;
     const std::vector<Rank>& late = late_members_.at(place.group);
@@ -142,8 +143,8 @@ class Finder {
     return is_subgroup && is_too_short_to_tell(group, *own, place);
   }
 
-  /// A busy group's record may hold a single step. The neighbours are then all late elsewhere, and only the one that
-  /// came last here, that once, is the source.
+  /// A busy group's record may hold only one step. Its members then all look late in other groups, and the straggler is
+  /// the one that arrived last here in that step.
   bool is_too_short_to_tell(const GroupRecord& group, const Lateness& own, const SlowRank& place) const {
     const std::optional<GroupLateness>& there = groups_[place.group].lateness;
     return group.lateness && there && 2 * group.lateness->span_ms < there->span_ms &&

@@ -16,7 +16,7 @@ struct Pace {
   std::vector<bool> is_timed;  ///< By rank: the dumps would have shown a slow GPU.
 };
 
-/// The ranks that are late by themselves. A rank that waits for one in one group comes as late to the next.
+/// The true stragglers. A rank that is late in one group only because it waited in another is left out.
 Pace find_slow_ranks(const Job& job);
 
 }  // namespace culprit
