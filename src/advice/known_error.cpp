@@ -52,7 +52,7 @@ std::pair<const Signature*, std::optional<Source>> signature_of_wait(const Analy
   job.for_each<Raised>(add);
   job.for_each<LauncherError>(add);
   for (const Source& line : lines) {
-    const std::optional<SignatureMatch> match = find_signature(built_in_signatures(), line.text, true);
+    const std::optional<SignatureMatch> match = find_signature(built_in_signatures(), line.text.str(), true);
     const Signature* row = unless_general(match ? match->signature : nullptr);
     if (row != nullptr && (row->kind.role == Role::wait || row->kind.role == Role::after_effect)) {
       return {row, line};

@@ -22,11 +22,11 @@ std::vector<FoundLead> find_odd_lines(const Job& job, const Diagnosis& diagnosis
   };
   std::vector<OddLine> odd;
   for (const Remark& remark : job.remarks) {
-    if (!remark.is_odd || remark.source.text.view().size() < shortest_line) {
+    if (!remark.is_odd || remark.source.text.size() < shortest_line) {
       continue;
     }
     const OddLine line{
-        &remark, sounds_like_trouble(remark.source.text),
+        &remark, sounds_like_trouble(remark.source.text.str()),
         std::ranges::any_of(remark.ranks, [&](Rank rank) { return std::ranges::binary_search(named, rank); })};
     // Rank 0 prints much that no other rank does, so its lines count only if they sound like trouble. If there is a
     // culprit, only its own such lines count.

@@ -27,32 +27,37 @@
 #include "timeline/phases.hpp"
 #include "timeline/table_dates.hpp"
 #include "timeline/years.hpp"
+#include "util/parallel.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
 namespace {
 
-AttemptLogs list_lines(const std::vector<FileFacts>& files) {
+void list_lines(AttributedLog& log) {
+  const Log& content = *log.content;
+  log.hints = read_path_hints(log.name);
+  log.lines.reserve(content.observations.size());
+  for (const Observation& observation : content.observations) {
+    log.lines.push_back({.observation = &observation,
+                         .origin = &content.origins[observation.origin],
+                         .group = observation.group ? &content.groups[*observation.group] : nullptr,
+                         .observed_kind = observation.event.kind()});
+    log.kinds_in_file.add(observation.event);
+  }
+}
+
+AttemptLogs list_logs(const std::vector<FileFacts>& files, unsigned threads) {
   AttemptLogs logs;
   for (FileId id = 0; id < files.size(); ++id) {
-    const FileFacts& facts = files[id];
-    if (!facts.log) {
-      continue;
-    }
-    AttributedLog& view = logs.emplace_back(AttributedLog{.file = id,
-                                                          .name = facts.name,
-                                                          .content = &*facts.log,
-                                                          .given_host = facts.host,
-                                                          .hints = read_path_hints(facts.name),
-                                                          .is_whole = !facts.log->has_gaps});
-    view.lines.reserve(facts.log->observations.size());
-    for (const Observation& observation : facts.log->observations) {
-      view.lines.push_back({.observation = &observation,
-                            .origin = &facts.log->origins[observation.origin],
-                            .group = observation.group ? &facts.log->groups[*observation.group] : nullptr,
-                            .event_index = static_cast<std::uint8_t>(observation.event.index())});
+    if (const FileFacts& facts = files[id]; facts.log) {
+      logs.push_back({.file = id,
+                      .name = facts.name,
+                      .content = &*facts.log,
+                      .given_host = facts.host,
+                      .is_whole = !facts.log->has_gaps});
     }
   }
+  parallel_batches(logs.size(), threads, [&](std::size_t index) { list_lines(logs[index]); });
   return logs;
 }
 
@@ -101,7 +106,17 @@ void add_memberships(const AttemptLogs& logs, GroupRegistry& groups, Job& job) {
   }
 }
 
-void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std::vector<DumpFile>& dumps,
+EventKinds find_kinds_reported(const Job& job) {
+  EventKinds kinds;
+  const auto add = [&](const Report& report) { kinds.add(report.event); };
+  for (const RankRecord& rank : job.ranks) {
+    std::ranges::for_each(rank.reports, add);
+  }
+  std::ranges::for_each(job.unattributed, add);
+  return kinds;
+}
+
+void fill(Job& job, AttemptLogs logs, const Attribution& attribution, const std::vector<DumpFile>& dumps,
           const HostInput& hosts, const Options& options) {
   job.span = find_span(logs, options.written_at);
   mark_phases(logs, job);
@@ -115,7 +130,7 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
   job.log_count =
       static_cast<int>(std::ranges::count_if(logs, [](const AttributedLog& log) { return !log.lines.empty(); }));
 
-  const ReportGroups prefixes = collect_reports(logs, job);
+  const ReportGroups prefixes = collect_reports(logs, job, options.threads);
   settle_kernel_timeouts(job);
   settle_unknown_waits(job);
   mark_error_logs(logs, build_nodes(logs, attribution, job), job);
@@ -137,9 +152,11 @@ void fill(Job& job, AttemptLogs& logs, const Attribution& attribution, const std
   settle_gloo_states(job);
   reopen_unmatched_transfers(job);
   add_memberships(logs, groups, job);
+  logs.clear();  // What follows reuses their memory.
   add_logged_work(read_logged_work(prefixes, groups, job), groups, calls, job);
   add_implied_operations(calls, job);
   groups.finish();
+  job.kinds_reported = find_kinds_reported(job);
 }
 
 /// What every attempt shares.
@@ -165,7 +182,9 @@ Job describe_files(std::vector<FileFacts>& files) {
 }  // namespace
 
 std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) {
-  std::ranges::stable_sort(files, {}, &FileFacts::name);
+  if (!std::ranges::is_sorted(files, {}, &FileFacts::name)) {
+    std::ranges::stable_sort(files, {}, &FileFacts::name);
+  }
   settle_years(files);
   settle_day_order(files);
   select_period(files, options.period);
@@ -173,15 +192,16 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
     throw InputError(std::string(nothing_in_period));
   }
   const std::optional<std::string> id = select_job(files, options.job);
-  drop_copies(files);
+  drop_copies(files, options.threads);
   Job common = describe_files(files);
   common.job_id = id;
   const HostInput hosts = take_host_input(files);
-  AttemptLogs logs = list_lines(files);
+  AttemptLogs logs = list_logs(files, options.threads);
   std::vector<TestRun> tests = take_tests(logs);
   drop_unrelated_files(logs, files, common.skipped);
   drop_other_runs(logs, common.skipped);
-  std::vector<AttemptLogs> attempts = tests.empty() ? split_attempts(std::move(logs)) : std::vector<AttemptLogs>();
+  std::vector<AttemptLogs> attempts =
+      tests.empty() ? split_attempts(std::move(logs), options.threads) : std::vector<AttemptLogs>();
   for (TestRun& test : tests) {
     attempts.push_back({std::move(test.log)});
   }
@@ -196,7 +216,7 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   std::vector<Job> jobs(attempts.size(), common);
   for (std::size_t attempt = 0; attempt < attempts.size(); ++attempt) {
     jobs[attempt].test = tests.empty() ? std::nullopt : std::optional(tests[attempt].name);
-    fill(jobs[attempt], attempts[attempt], attributions[attempt], dumps[attempt], hosts, options);
+    fill(jobs[attempt], std::move(attempts[attempt]), attributions[attempt], dumps[attempt], hosts, options);
   }
   return jobs;
 }

@@ -65,7 +65,7 @@ std::optional<Duration> stand_after_last_step(const Analysis& analysis, const So
 
 /// How long a timer says that the job had waited, where the logs' timeouts give no length.
 std::optional<Duration> length_of_timer(const Analysis& analysis, Failure failure, const Report* alarm) {
-  if (const auto* stuck = alarm != nullptr ? std::get_if<WatchdogStuck>(&alarm->event) : nullptr) {
+  if (const auto* stuck = alarm != nullptr ? alarm->event.get<WatchdogStuck>() : nullptr) {
     return stuck->period;
   }
   if (failure != Failure::watchdog_timeout) {

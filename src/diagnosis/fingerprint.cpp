@@ -35,7 +35,7 @@ const Raised* find_error(const Analysis& analysis, const std::vector<Rank>& culp
   const Raised* last = nullptr;
   if (!culprits.empty()) {
     for (const Report& report : analysis.job.ranks[culprits.front()].reports) {
-      const auto* raised = std::get_if<Raised>(&report.event);
+      const auto* raised = report.event.get<Raised>();
       last = raised != nullptr && raised->cause == cause ? raised : last;
     }
   }

@@ -41,9 +41,9 @@ Clues gather_clues(const Analysis& analysis, const Diagnosis& diagnosis, Rank ra
     add(diagnosis.last_words->lines.back().text);
   }
   for (const Report& report : job.ranks[rank].reports) {
-    if (const auto* raised = std::get_if<Raised>(&report.event); raised != nullptr && raised->cause) {
+    if (const auto* raised = report.event.get<Raised>(); raised != nullptr && raised->cause) {
       add_error(*raised);
-    } else if (const auto* stack = std::get_if<Stack>(&report.event); stack != nullptr && !stack->in_collective) {
+    } else if (const auto* stack = report.event.get<Stack>(); stack != nullptr && !stack->in_collective) {
       add(stack->site);
     }
   }

@@ -25,7 +25,7 @@ struct Happening {
   std::int64_t number = 0;  ///< Lines that differ in it are never folded: a step, a counter or an exit code.
 };
 
-std::string_view kind_of(const Event& event) {
+std::string_view moment_kind(const Event& event) {
   if (is_any<Progress, Launched>(event)) {
     return is_training_step(event) ? "step" : "progress";
   }
@@ -42,19 +42,19 @@ std::string_view kind_of(const Event& event) {
 }
 
 std::int64_t number_of(const Event& event) {
-  if (const auto* progress = std::get_if<Progress>(&event)) {
+  if (const auto* progress = event.get<Progress>()) {
     return progress->step;
   }
-  if (const auto* timeout = std::get_if<Timeout>(&event)) {
+  if (const auto* timeout = event.get<Timeout>()) {
     return timeout->work.seq.value_or(0);
   }
-  if (const auto* signal = std::get_if<DumpSignal>(&event)) {
+  if (const auto* signal = event.get<DumpSignal>()) {
     return signal->counters.value_or(Counters()).enqueued;
   }
-  if (const auto* exit = std::get_if<TaskExit>(&event)) {
+  if (const auto* exit = event.get<TaskExit>()) {
     return exit->code;
   }
-  const auto* failed = std::get_if<FailedWork>(&event);
+  const auto* failed = event.get<FailedWork>();
   return failed != nullptr ? failed->seq.value_or(0) : 0;
 }
 
@@ -64,7 +64,7 @@ void add_reports(const std::vector<Report>& reports, std::optional<Rank> rank, s
       const bool is_launchers = is_from_launcher(report.event) || is_any<LauncherError>(report.event);
       all.push_back({report.source,
                      is_launchers ? Writer::launcher : Writer::rank,
-                     kind_of(report.event),
+                     moment_kind(report.event),
                      rank,
                      {},
                      number_of(report.event)});
@@ -144,17 +144,17 @@ std::vector<Moment> list_moments(const Job& job, const Diagnosis& diagnosis, std
   std::vector<Happening> all = find_happenings(analysis, diagnosis, only);
   // One line may have given several events; an error says more than the line itself.
   std::ranges::stable_partition(all, [](const Happening& one) { return one.kind != "line"; });
-  std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::optional<Rank>, std::string_view>> listed;
+  std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::optional<Rank>, std::string>> listed;
   std::erase_if(all, [&](const Happening& one) {
-    return !listed.emplace(one.source.file, one.source.line, one.rank, one.source.text.view().substr(0, 40)).second;
+    return !listed.emplace(one.source.file, one.source.line, one.rank, one.source.text.str().substr(0, 40)).second;
   });
   std::vector<Moment> moments;
-  std::map<std::tuple<std::string_view, TemplateId, std::int64_t, std::string_view>, std::size_t> places;
+  std::map<std::tuple<std::string_view, TemplateId, std::int64_t, LineText>, std::size_t> places;
   for (const DatedLine& line : in_order_of_time(transformed(all, [](const Happening& one) { return &one.source; }))) {
     const Happening& one = all[line.index];
-    const std::optional<TemplateId> id = template_of(one.source.text);
+    const std::optional<TemplateId> id = template_of(one.source.text.shape());
     const auto [place, is_new] = places.try_emplace(
-        {one.kind, id.value_or(0), one.number, id && !only ? "" : one.source.text.view()}, moments.size());
+        {one.kind, id.value_or(0), one.number, id && !only ? LineText() : one.source.text}, moments.size());
     const std::optional<std::string> time = line.time ? std::optional(line.time->to_string()) : std::nullopt;
     if (is_new) {
       moments.push_back({.time = time,

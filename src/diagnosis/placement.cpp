@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "util/shape_cache.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -51,13 +52,14 @@ Coordinates find_coordinates(const Job& job, Rank rank) {
   const RankRecord& record = job.ranks[rank];
   Coordinates coordinates;
   for (const auto& [group, position] : record.positions) {
-    if (const ParallelAxis axis = axis_of(job.groups[group].description)) {
+    if (const ParallelAxis axis = once_per_shape<axis_of>(job.groups[group].description)) {
       coordinates.*axis = index_of(position);
     }
   }
   for (const Membership& membership : record.groups) {
     const Group& group = job.groups[membership.group];
-    if (const ParallelAxis axis = group.complete && !group.is_default ? axis_of(group.description) : nullptr;
+    if (const ParallelAxis axis =
+            group.complete && !group.is_default ? once_per_shape<axis_of>(group.description) : nullptr;
         axis != nullptr && !(coordinates.*axis)) {
       coordinates.*axis = static_cast<int>(std::ranges::lower_bound(group.members, rank) - group.members.begin());
     }

@@ -97,11 +97,11 @@ std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks) {
 
 std::vector<Evidence> to_evidence(const Job& job, const std::vector<Source>& sources) {
   std::vector<Evidence> evidence;
-  std::set<std::tuple<FileId, std::optional<std::uint64_t>, std::string_view>> seen;
+  std::set<std::tuple<FileId, std::optional<std::uint64_t>, LineText>> seen;
   for (const Source& source : sources) {
     if (seen.emplace(source.file, source.line, source.text).second) {
       Evidence& item = evidence.emplace_back(
-          Evidence{job.files[source.file], source.line, mask_secrets(trim(source.text)), source.rank});
+          Evidence{job.files[source.file], source.line, mask_secrets(trim(source.text.str())), source.rank});
       item.pattern = source.pattern.empty() ? std::nullopt : std::optional(std::string(source.pattern));
       if (const std::optional<GroupId> group = find_group(job, source)) {
         item.group = label_group(job.groups[*group]);

@@ -58,11 +58,11 @@ LastProgress find_progress(const RankRecord& rank) {
         (alarm->source.precedes(report.source) || is_later(report.source.time, alarm->source.time))) {
       continue;
     }
-    if (const auto* step = std::get_if<Progress>(&report.event); step != nullptr && is_training_step(report.event)) {
+    if (const auto* step = report.event.get<Progress>(); step != nullptr && is_training_step(report.event)) {
       progress.step_seconds = seconds_per_step(*step);
       progress.step = step->step;
       progress.time = report.source.time ? std::optional(report.source.time->to_string()) : std::nullopt;
-    } else if (const auto* launched = std::get_if<Launched>(&report.event)) {
+    } else if (const auto* launched = report.event.get<Launched>()) {
       progress.collective = fmt::format("{}, opCount {:x}", launched->name.view(), launched->count);
     }
   }

@@ -59,7 +59,7 @@ void add_health(const Analysis& analysis, Rank rank, const Signals& signals, Str
   if (!missing.empty()) {
     straggler.notes.push_back("Not collected: " + join(missing, ", ") + ".");
   }
-  if (const std::optional<DumpRecord>& dump = analysis.job.ranks[rank].dump; dump && signals.late != nullptr) {
+  if (const auto& dump = analysis.job.ranks[rank].dump; dump && signals.late != nullptr) {
     sources.push_back(
         {.file = dump->file,
          .text = fmt::format("the last to come in group {}, by {}", straggler.group.value_or("of no name"),

@@ -77,7 +77,7 @@ Notice find_notice(const Analysis& analysis, Failure failure, const std::vector<
   if (failure == Failure::rank_crash) {
     notice.source = find_crash(analysis, culprits);
   } else if (failure == Failure::watchdog_timeout || failure == Failure::hang) {
-    const auto* timeout = first != nullptr ? std::get_if<Timeout>(&first->event) : nullptr;
+    const auto* timeout = first != nullptr ? first->event.get<Timeout>() : nullptr;
     notice.waited = timeout != nullptr && timeout->ran_for ? timeout->ran_for : analysis.motion.silence;
   }
   return notice;

@@ -74,6 +74,8 @@ Json encode(const T& value) {
     return stored::words<T>.at(static_cast<std::size_t>(value));
   } else if constexpr (std::is_convertible_v<T, std::string_view>) {
     return encode_text(value);
+  } else if constexpr (std::is_same_v<T, LineText>) {
+    return encode_text(value.str());
   } else if constexpr (std::is_same_v<T, Duration>) {
     return value.count();
   } else if constexpr (std::is_same_v<T, EpochTime>) {
@@ -92,15 +94,13 @@ Json encode(const T& value) {
       items.push_back(encode(item));
     }
     return items;
-  } else if constexpr (is_a<T, std::variant>) {
-    return std::visit(
-        []<typename Kind>(const Kind& event) {
-          static_assert(!stored::kind_name<Kind>.empty(), "digest/fields.hpp must name every event");
-          Json object;
-          object[stored::kind_name<Kind>] = encode(event);
-          return object;
-        },
-        value);
+  } else if constexpr (std::is_same_v<T, Event>) {
+    Json object;
+    value.visit([&]<typename Kind>(const Kind& event) {
+      static_assert(!stored::kind_name<Kind>.empty(), "digest/fields.hpp must name every event");
+      object[stored::kind_name<Kind>] = encode(event);
+    });
+    return object;
   } else {
     Json object = Json::object();
     for_each_field<T>([&](const auto& field) {
@@ -158,12 +158,14 @@ MemberList decode_members(const Json& json) {
 template <typename T>
 T decode(const Json& json, Bounds bounds = {});
 
-/// A kind that a later release added stays the first, which says only that somebody wrote a line.
+/// A kind that a later release added is read as `Seen`, which says only that somebody wrote a line.
 template <typename... Kinds>
-void decode_kind(const Json& json, std::variant<Kinds...>& value) {
+Event decode_event(const Json& json, KindList<Kinds...> /*kinds*/) {
   require(json.is_object() && json.size() == 1, "an event has no kind");
   const std::string& name = json.begin().key();
-  std::ignore = ((name == stored::kind_name<Kinds> && (value = decode<Kinds>(json.front()), true)) || ...);
+  Event event;
+  std::ignore = ((name == stored::kind_name<Kinds> && (event = decode<Kinds>(json.front()), true)) || ...);
+  return event;
 }
 
 template <typename T>
@@ -180,7 +182,7 @@ T decode(const Json& json, Bounds bounds) {
     const auto word = std::ranges::find(stored::words<T>, decode_text(json));
     require(word != stored::words<T>.end(), "a word is not known");
     return static_cast<T>(word - stored::words<T>.begin());
-  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
+  } else if constexpr (std::is_convertible_v<T, std::string_view> || std::is_same_v<T, LineText>) {
     return decode_text(json);
   } else if constexpr (std::is_same_v<T, Duration>) {
     return Duration(decode_number(json, {-bounds.most, bounds.most}));
@@ -198,10 +200,8 @@ T decode(const Json& json, Bounds bounds) {
       items.push_back(decode<typename T::value_type>(item, bounds));
     }
     return items;
-  } else if constexpr (is_a<T, std::variant>) {
-    T value;
-    decode_kind(json, value);
-    return value;
+  } else if constexpr (std::is_same_v<T, Event>) {
+    return decode_event(json, AllEventKinds());
   } else {
     require(json.is_object(), "a record is something else");
     T value{};
@@ -250,16 +250,16 @@ void add_missing_kind(Raised& raised) {
 /// The first release did not count the steps before each line, and told a launcher's signal by its words.
 void add_missing_steps(Observation& observation, const Log& log) {
   observation.steps_so_far = log.observations.empty() ? 0 : log.observations.back().steps_so_far;
-  if (const auto* progress = std::get_if<Progress>(&observation.event)) {
+  if (const auto* progress = observation.event.get<Progress>()) {
     const auto earlier = log.observations | std::views::reverse;
     const auto last = std::ranges::find_if(earlier, is_any<Progress>, &Observation::event);
     // Each rank prints the same steps, so only those beyond the last stretch are new.
-    const std::int64_t counted = last != earlier.end() ? std::get<Progress>(last->event).step : -1;
+    const std::int64_t counted = last != earlier.end() ? last->event.as<Progress>().step : -1;
     if (progress->step > counted) {
       observation.steps_so_far += progress->step > std::max(progress->first_step, counted + 1) ? 2 : 1;
     }
-  } else if (auto* cancelled = std::get_if<Cancelled>(&observation.event)) {
-    cancelled->by_launcher = contains(observation.text, " signal");
+  } else if (is_any<Cancelled>(observation.event)) {
+    observation.event.edit<Cancelled>().by_launcher = contains(observation.text.str(), " signal");
   }
 }
 
@@ -269,9 +269,8 @@ void add_observation(const Json& json, std::vector<FileFacts>& files) {
   auto observation = decode<Observation>(json);
   require(observation.origin < log.origins.size() && (!observation.group || *observation.group < log.groups.size()),
           "a line has a writer or a group that the log lacks");
-  if (auto* raised = std::get_if<Raised>(&observation.event);
-      raised != nullptr && !json.at("event").front().contains("kind")) {
-    add_missing_kind(*raised);
+  if (is_any<Raised>(observation.event) && !json.at("event").front().contains("kind")) {
+    add_missing_kind(observation.event.edit<Raised>());
   }
   if (!json.contains("steps_so_far")) {
     add_missing_steps(observation, log);

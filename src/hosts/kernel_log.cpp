@@ -5,6 +5,7 @@
 #include "hosts/scan.hpp"
 #include "model/node_name.hpp"
 #include "timeline/zones.hpp"
+#include "util/shape_cache.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -147,7 +148,7 @@ std::vector<std::string_view> KernelLogReader::needles() {
 bool KernelLogReader::read(std::string_view text, std::uint64_t number) {
   const bool may_open_kernel_log =
       number <= 2 && (text.starts_with("[ ") || contains_any(text, {" kernel: ", " kernel - "}));
-  if (!may_open_kernel_log && !may_tell_of_an_event(text)) {
+  if (!may_open_kernel_log && !once_per_shape<may_tell_of_an_event>(text)) {
     return false;
   }
   const Frame frame = read_frame(text);

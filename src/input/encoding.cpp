@@ -6,6 +6,8 @@
 #include <locale>
 #include <optional>
 
+#include "util/text.hpp"
+
 namespace culprit {
 namespace {
 
@@ -18,7 +20,7 @@ std::optional<std::size_t> low_byte_of_utf16(std::string_view head) {
     return head.front() == '\xFF' ? 0 : 1;
   }
   // Nine units in ten have a zero byte.
-  if (static_cast<std::size_t>(std::ranges::count(head, '\0')) * 3 < head.size()) {
+  if (std::size_t{3} * count_byte(head, '\0') < head.size()) {
     return std::nullopt;
   }
   constexpr std::size_t fewest_units = 16;

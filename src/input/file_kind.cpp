@@ -34,12 +34,11 @@ bool is_digest(std::string_view head) {
 
 bool is_json_dump(std::string_view head) {
   const std::string_view text = trim(head);
-  const bool has_dump_keys =
-      contains_any(text, {R"("pg_config")", R"("pg_status")", R"("profiling_name")", R"("collective_seq_id")",
-                          R"("record_id")", R"("comm_lib_version")"}) ||
-      (contains(text, R"("entries")") && contains(text, R"("frames")"));
   const bool opens_object = text.starts_with('{') || (text.starts_with('[') && trim(text.substr(1)).starts_with('{'));
-  return opens_object && has_dump_keys && !text.starts_with(R"({"log":)");
+  return opens_object && !text.starts_with(R"({"log":)") &&
+         (contains_any(text, {R"("pg_config")", R"("pg_status")", R"("profiling_name")", R"("collective_seq_id")",
+                              R"("record_id")", R"("comm_lib_version")"}) ||
+          (contains(text, R"("entries")") && contains(text, R"("frames")")));
 }
 
 bool is_json_report(std::string_view head) {
@@ -80,10 +79,15 @@ bool is_marked_as_ours(std::string_view head) {
 
 bool is_binary(std::string_view head) {
   // A log may hold a run of NULs where a node died mid-write, so those do not count against it.
-  const auto zeros = static_cast<std::size_t>(std::ranges::count(head, '\0'));
-  const auto odd = static_cast<std::size_t>(
-      std::ranges::count_if(head, [](char c) { return c > 0 && c < ' ' && (c < '\a' || c > '\r') && c != '\x1b'; }));
-  return odd * 25 > head.size() - zeros;
+  const std::size_t zeros = count_byte(head, '\0');
+  // Without a branch, and in a narrow sum, so that the compiler uses vectors.
+  static_assert(head_size <= UINT16_MAX);
+  std::uint16_t odd = 0;
+  for (const char c : head.substr(0, head_size)) {
+    odd += static_cast<std::uint16_t>(static_cast<int>(c > 0 && c < '\a') |
+                                      static_cast<int>(c > '\r' && c < ' ' && c != '\x1b'));
+  }
+  return odd * std::size_t{25} > head.size() - zeros;
 }
 
 }  // namespace

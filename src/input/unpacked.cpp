@@ -1,8 +1,8 @@
 #include "input/unpacked.hpp"
 
+#include "input/chunk_reader.hpp"
 #include "input/encoding.hpp"
 #include "input/file_kind.hpp"
-#include "input/read_ahead.hpp"
 #include "util/format.hpp"
 
 namespace culprit {
@@ -28,11 +28,7 @@ Unpacked::Unpacked(Stream& source, ExpansionGuard& guard, std::uint64_t depth, c
   }
 }
 
-void Unpacked::use_second_thread() {
-  if (!layers_.empty() && !ahead_) {
-    inner_ = &ahead_.emplace(read_ahead(*inner_));
-  }
-}
+void Unpacked::use_second_thread() { inner_ = &ahead_.emplace(read_ahead(*inner_)); }
 
 std::uint64_t Unpacked::depth_of_members() const {
   require_depth(depth_ + 1);

@@ -18,7 +18,10 @@ class Unpacked {
   Unpacked& operator=(const Unpacked&) = delete;
   ~Unpacked() = default;
 
-  /// From here on another thread decompresses, if there is anything to decompress. The source must be a file on disk.
+  /// Whether the bytes differ from the source's.
+  bool is_packed() const { return !layers_.empty(); }
+
+  /// From here on another thread unpacks. The source must be a file on disk.
   void use_second_thread();
 
   Stream& stream() const { return *inner_; }

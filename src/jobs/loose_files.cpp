@@ -41,7 +41,7 @@ bool LooseFiles::DumpSet::is_pointed_to_by(const std::vector<FileFacts>& job) co
   constexpr Duration allowance = std::chrono::seconds(5);
   const auto is_dumped = [&](const Observation& observation) {
     const std::optional<LogTime> issued = issued_at(observation);
-    const std::optional<std::int64_t> seq = issued ? std::get<Timeout>(observation.event).work.seq : std::nullopt;
+    const std::optional<std::int64_t> seq = issued ? observation.event.as<Timeout>().work.seq : std::nullopt;
     if (!issued || !seq) {
       return false;
     }

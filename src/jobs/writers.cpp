@@ -21,9 +21,9 @@ bool lie_apart(const Writers& a, const Writers& b, Duration gap) {
 
 void add_ranks(const Event& event, const Origin& origin, Writers& writers) {
   using Kind = Writers::Kind;
-  if (const auto* exit = std::get_if<WorkerExit>(&event); exit != nullptr && exit->rank) {
+  if (const auto* exit = event.get<WorkerExit>(); exit != nullptr && exit->rank) {
     writers.ranks.emplace(*exit->rank, Kind::exit);
-  } else if (const auto* identity = std::get_if<Identity>(&event); identity != nullptr && identity->rank) {
+  } else if (const auto* identity = event.get<Identity>(); identity != nullptr && identity->rank) {
     if (identity->in_prose) {
       writers.claimed.insert(*identity->rank);
     } else {
@@ -46,9 +46,9 @@ void add_process(const Event& event, const Origin& origin, Writers& writers) {
     }
   };
   add(origin.host, origin.pid);
-  if (const auto* identity = std::get_if<Identity>(&event)) {
+  if (const auto* identity = event.get<Identity>()) {
     add(identity->host, identity->pid);
-  } else if (const auto* exit = std::get_if<WorkerExit>(&event)) {
+  } else if (const auto* exit = event.get<WorkerExit>()) {
     add(exit->host, std::nullopt);
   }
 }
@@ -126,8 +126,7 @@ void Writers::add(const FileFacts& facts) {
       first = earlier_of(first, start_of(observation));
       last = later_of(last, observation.time);
       if (!observation.text.empty()) {
-        lines.insert(std::hash<std::string_view>()(observation.text) ^
-                     static_cast<std::size_t>(observation.time->seconds_into_year()));
+        lines.insert(observation.text.hash() ^ static_cast<std::size_t>(observation.time->seconds_into_year()));
       }
     }
   }

@@ -46,11 +46,6 @@ std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
 /// The patterns whose needles may be in the line. Every catalog has the same `needles`, so they share the cache.
 const std::vector<std::size_t>& candidates_for(std::string_view text, const NeedleSet& needles) {
   thread_local ShapeCache<std::vector<std::size_t>, 128> shapes;
-  thread_local std::vector<std::size_t> uncached;
-  if (text.empty() || text.size() > decltype(shapes)::longest_text) {
-    needles.find_all(text, uncached);
-    return uncached;
-  }
   return shapes.find(text, [&](std::string_view shape, auto& found) { needles.find_all(shape, found); }).result;
 }
 
@@ -63,6 +58,11 @@ std::vector<std::string_view> literals_of(const std::vector<Signature>& rows) {
     }
   }
   return literals;
+}
+
+bool may_hold_known_error(std::string_view text) {
+  static const NeedleSet needles(transformed(literals_of(built_in_signatures()), without_digits));
+  return needles.any_in(text);
 }
 
 std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns,
@@ -112,7 +112,6 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
       patterns_(all_patterns()),
       watched_(std::move(watched)),
       line_needles_(transformed(needles_of(patterns_), without_digits)),
-      error_needles_(literals_of(known_errors_)),
       window_needles_(window_needles_of(patterns_, site_, watched_)),
       scan_needles_(with_checkpoint_needles(window_needles_of(patterns_, site_, watched_))) {
   for (const std::string& line : watched_) {
@@ -143,7 +142,7 @@ std::optional<Message> Catalog::match(const Line& line) const {
 
 std::optional<SignatureMatch> Catalog::find_known_error(std::string_view text) const {
   // One scan clears most lines, where the table would take one for each literal.
-  return error_needles_.any_in(text) ? find_signature(known_errors_, text, false) : std::nullopt;
+  return once_per_shape<may_hold_known_error>(text) ? find_signature(known_errors_, text, false) : std::nullopt;
 }
 
 bool Catalog::may_hold(std::string_view text, Frequency frequency) const {

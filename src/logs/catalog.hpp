@@ -62,7 +62,6 @@ class Catalog {
   std::vector<std::string> watched_;
   std::vector<TemplateId> watched_templates_;
   NeedleSet line_needles_;
-  NeedleSet error_needles_;
   NeedleSet window_needles_;
   NeedleSet scan_needles_;
 };

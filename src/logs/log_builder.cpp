@@ -23,11 +23,16 @@ bool is_quoted_as_evidence(const Event& event) {
 
 /// Such a line is kept whole, since its last words may be the ones that matter. Every rank prints the other kinds.
 bool may_be_decisive(const Event& event) {
-  const auto* raised = std::get_if<Raised>(&event);
-  const auto* timeout = std::get_if<Timeout>(&event);
+  const auto* raised = event.get<Raised>();
+  const auto* timeout = event.get<Timeout>();
   return (raised != nullptr && (raised->cause || raised->has_traceback)) || (timeout != nullptr && timeout->unnamed) ||
          is_any<LauncherError, CommError, CallMismatch, SetupTimeout, UnknownAlarm, PeerError, StoreLost, ProcessExit>(
              event);
+}
+
+LineText quote(std::string_view text, std::size_t limit) {
+  text = trim(text);
+  return text.size() <= limit ? LineText(text) : clip(text, limit);
 }
 
 template <typename Ids, typename Key>
@@ -51,14 +56,14 @@ std::optional<Duration> time_between(const Observation& earlier, const Observati
 
 /// After a fatal error, steps that start over or resume after a pause may be those of another run.
 bool breaks_stretch(const Observation& earlier, const Observation& later, bool follows_skip) {
-  const auto& before = std::get<Progress>(earlier.event);
+  const auto& before = earlier.event.as<Progress>();
   const std::optional<Duration> pause = follows_skip ? std::nullopt : time_between(earlier, later);
-  return std::get<Progress>(later.event).step < before.step || (pause && is_pause(*pause, before.interval));
+  return later.event.as<Progress>().step < before.step || (pause && is_pause(*pause, before.interval));
 }
 
 void extend(Observation& later, const Observation& earlier, bool follows_skip) {
-  auto& progress = std::get<Progress>(later.event);
-  const auto& before = std::get<Progress>(earlier.event);
+  auto& progress = later.event.edit<Progress>();
+  const auto& before = earlier.event.as<Progress>();
   const std::optional<Duration> elapsed = time_between(earlier, later);
   progress.first_step = std::min(before.first_step, progress.step);
   progress.interval = elapsed && progress.step != before.step && !follows_skip ? elapsed : before.interval;
@@ -78,7 +83,35 @@ void LogBuilder::KeptLine::keep(const Line& line, std::uint64_t line_number) {
 }
 
 Observation LogBuilder::KeptLine::observe(std::uint32_t origin) const {
-  return {.line = number, .text = clip(trim(text), longest_text), .time = time, .origin = origin};
+  return {.line = number, .text = quote(text, longest_text), .time = time, .origin = origin};
+}
+
+LogBuilder::LogBuilder(std::span<const TemplateId> watched) : plain_lines_(watched) {
+  // Room for a usual node's log, which spares each of these several moves as it grows.
+  constexpr std::size_t usual_writers = 16;
+  log_.origins.reserve(usual_writers);
+  log_.groups.reserve(usual_writers);
+  log_.observations.reserve(8 * usual_writers);
+  writers_.reserve(usual_writers);
+}
+
+bool LogBuilder::Writer::show(std::optional<std::uint32_t> group) {
+  const auto place = std::ranges::lower_bound(groups_shown, group);
+  const bool is_new = place == groups_shown.end() || *place != group;
+  if (is_new) {
+    groups_shown.insert(place, group);
+  }
+  return is_new;
+}
+
+LogBuilder::Writer& LogBuilder::writer_at(std::uint32_t origin) {
+  writers_.resize(log_.origins.size());
+  Writer& writer = writers_[origin];
+  if (std::exchange(writer.run, run_) != run_) {
+    writer.groups_shown.clear();
+    writer.repeats = {};
+  }
+  return writer;
 }
 
 void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
@@ -95,7 +128,7 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
   }
   const std::uint32_t origin = intern(line.origin);
   const std::optional<std::uint32_t> group = line.frame == Frame::torch_cpp ? intern_group(line) : std::nullopt;
-  if (writers_.insert({origin, group}).second) {
+  if (writer_at(origin).show(group)) {
     log_.observations.push_back({.event = Seen{},
                                  .line = number,
                                  .time = line.time,
@@ -104,7 +137,7 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
                                  .steps_so_far = steps_.count()});
   }
   if (line.frame == Frame::none && line.time && has_text) {
-    last_dated_[origin].keep(line, number);
+    writer_at(origin).last_dated.keep(line, number);
   }
 }
 
@@ -116,7 +149,7 @@ void LogBuilder::keep_last_words(const Line& line, std::uint64_t number) {
       line.body.starts_with("  ") || line.body.starts_with("frame #") || line.body.starts_with("Traceback (")) {
     return;
   }
-  std::array<KeptLine, 3>& lines = last_words_[line.origin];
+  std::array<KeptLine, 3>& lines = writer_at(intern(line.origin)).last_words;
   std::ranges::rotate(lines, lines.begin() + 1);
   lines.back().keep(line, number);
 }
@@ -166,19 +199,23 @@ void LogBuilder::note_program(std::string_view program) {
 
 void LogBuilder::add_last_words() {
   // A rank that timed out had come and waited, and most of a large job's logs are of such ranks.
-  std::set<std::optional<Rank>> waited;
-  std::set<std::optional<Rank>> speakers;
+  std::vector<Rank> waited;
+  std::vector<Rank> speakers;
   for (const Observation& observation : log_.observations) {
     if (const std::optional<Rank> rank = log_.origins[observation.origin].rank) {
-      (is_any<Timeout>(observation.event) ? waited : speakers).insert(rank);
+      (is_any<Timeout>(observation.event) ? waited : speakers).push_back(*rank);
     }
   }
+  sort_unique(waited);
+  sort_unique(speakers);
   const bool all_waited = !waited.empty() && std::ranges::includes(waited, speakers);
-  for (const auto& [origin, lines] : last_words_) {
+  for (std::uint32_t id = 0; id < writers_.size(); ++id) {
+    const Origin& origin = log_.origins[id];
     const std::optional<Rank> rank = origin.rank ? origin.rank : origin.claimed;
-    for (const KeptLine& kept : lines) {
-      if (kept.number > 0 && !(rank ? waited.contains(rank) : all_waited && !origin.local)) {
-        log_.last_lines.push_back({kept.number, clip(trim(kept.text), longest_text), intern(origin)});
+    const bool has_waited = rank ? std::ranges::binary_search(waited, *rank) : all_waited && !origin.local;
+    for (const KeptLine& kept : writers_[id].last_words) {
+      if (kept.number > 0 && !has_waited) {
+        log_.last_lines.push_back({kept.number, quote(kept.text, longest_text), id});
       }
     }
   }
@@ -223,33 +260,37 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
   if (!is_any<UnknownAlarm, Progress>(event) || is_training_step(event)) {
     note_known(number);
   }
-  if (const auto* raised = std::get_if<Raised>(&event); raised != nullptr && raised->kind.role == Role::harmless) {
+  if (const auto* raised = event.get<Raised>(); raised != nullptr && raised->kind.role == Role::harmless) {
     last_added_line_ = number;
     return;
   }
   Observation observation{.event = std::move(event), .line = number, .time = line.time, .origin = intern(line.origin)};
   last_added_line_ = number;
-  if (const auto* progress = std::get_if<Progress>(&observation.event)) {
+  if (const auto* progress = observation.event.get<Progress>()) {
     count_step(*progress, observation.origin, line);
   }
   observation.steps_so_far = steps_.count();
   compare_clocks(line);
   note_trouble(observation, line);
-  if (const auto* cancelled = std::get_if<Cancelled>(&observation.event); cancelled != nullptr && cancelled->at) {
+  if (const auto* cancelled = observation.event.get<Cancelled>(); cancelled != nullptr && cancelled->at) {
     observation.time = cancelled->at;
   }
   if (!observation.time && line.wrapper_time && is_any<Progress, Cancelled>(observation.event)) {
     observation.time = line.wrapper_time;
     by_wrappers_clock_.insert(number);
   }
-  const std::pair key(observation.origin, observation.event.index());
+  Writer& writer = writer_at(observation.origin);
   if (!is_any<Progress, Launched, TestMark>(observation.event) && !can_recur(observation.event) &&
-      frequency != Frequency::rare && ++repeats_[key] > most_repeats) {
-    return;
+      frequency != Frequency::rare) {
+    std::uint8_t& repeats = writer.repeats[static_cast<std::size_t>(observation.event.kind())];
+    if (repeats == most_repeats) {
+      return;
+    }
+    ++repeats;
   }
-  writers_.insert({observation.origin, std::nullopt});
+  writer.show(std::nullopt);
   if (is_quoted_as_evidence(observation.event)) {
-    observation.text = clip(trim(line.body), may_be_decisive(observation.event) ? longest_error : longest_text);
+    observation.text = quote(line.body, may_be_decisive(observation.event) ? longest_error : longest_text);
   }
   if (is_any<Progress, Launched>(observation.event)) {
     add_progress(std::move(observation));
@@ -260,24 +301,24 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
     // Processes without a label share one origin, and each of them may raise.
     constexpr std::size_t most_unlabelled = 64;
     last_fatal_line_ = is_fatal_error(observation.event) ? number : last_fatal_line_;
+    const std::pair key(observation.origin, observation.event.kind());
     recurring_[key].add(std::move(observation), line.origin == Origin{} ? most_unlabelled : most_repeats);
     return;
   }
   if (is_alarm(observation.event) || is_any<WatchdogStuck, GroupCreated>(observation.event)) {
     observation.group = intern_group(line);
-    writers_.insert({observation.origin, observation.group});
+    writer.show(observation.group);
   }
   if (is_alarm(observation.event) || is_from_launcher(observation.event) ||
       is_any<TestMark, JobId>(observation.event)) {
     stretches_.clear();
   }
-  const auto* exit = std::get_if<WorkerExit>(&observation.event);
+  const auto* exit = observation.event.get<WorkerExit>();
   if (is_any<Restart, TestMark, Cancelled>(observation.event) ||
       (exit != nullptr && exit->notice == WorkerExit::Notice::first_on_node)) {
     store_recurring();
     if (!is_any<Cancelled>(observation.event)) {
-      writers_.clear();
-      repeats_.clear();
+      ++run_;
     }
     if (is_any<Restart, TestMark>(observation.event)) {
       failing_.clear();
@@ -287,11 +328,11 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
 }
 
 void LogBuilder::add_progress(Observation observation) {
-  const auto* progress = std::get_if<Progress>(&observation.event);
+  const auto* progress = observation.event.get<Progress>();
   // A writer's bars are stretches apart from its step lines, one for each sort of work.
   const std::size_t kind = progress != nullptr && progress->is_bar
-                               ? std::variant_size_v<Event> + static_cast<std::size_t>(progress->side_work)
-                               : observation.event.index();
+                               ? event_kind_count + static_cast<std::size_t>(progress->side_work)
+                               : static_cast<std::size_t>(observation.event.kind());
   const auto [place, is_new] = stretches_.try_emplace({observation.origin, kind}, Stretch{log_.observations.size()});
   Stretch& stretch = place->second;
   const bool follows_skip = std::exchange(stretch.follows_skip, false);
@@ -316,7 +357,7 @@ void LogBuilder::add_progress(Observation observation) {
 }
 
 void LogBuilder::withdraw_last_error(const Origin& origin) {
-  recurring_[{intern(origin), Event(Raised{}).index()}].withdraw_last();
+  recurring_[{intern(origin), kind_of<Raised>}].withdraw_last();
 }
 
 void LogBuilder::withdraw_library_error(std::uint64_t number) {
@@ -327,7 +368,7 @@ void LogBuilder::withdraw_library_error(std::uint64_t number) {
     if (observation.line == number && is_any<CommError>(observation.event)) {
       observation.event = Seen{};
       observation.text = {};
-      recurring_[{observation.origin, Event(Raised{}).index()}].withdraw_last(number);
+      recurring_[{observation.origin, kind_of<Raised>}].withdraw_last(number);
     }
   }
 }
@@ -380,13 +421,17 @@ Log LogBuilder::finish() && {
   convert_wrapper_times();
   add_last_words();
   std::move(plain_lines_).finish(log_);
-  for (const auto& [origin, last] : last_dated_) {
-    log_.observations.push_back(last.observe(origin));
+  for (std::uint32_t origin = 0; origin < writers_.size(); ++origin) {
+    if (const KeptLine& last = writers_[origin].last_dated; last.number > 0) {
+      log_.observations.push_back(last.observe(origin));
+    }
   }
   if (!log_.observations.empty() && last_line_.number > 0) {
     log_.observations.push_back(last_line_.observe(intern({})));
   }
-  std::ranges::stable_sort(log_.observations, {}, &Observation::line);
+  if (!std::ranges::is_sorted(log_.observations, {}, &Observation::line)) {
+    std::ranges::stable_sort(log_.observations, {}, &Observation::line);
+  }
   std::uint32_t steps = 0;
   for (Observation& observation : log_.observations) {
     observation.steps_so_far = steps = std::max(steps, observation.steps_so_far);
@@ -417,7 +462,10 @@ std::uint32_t LogBuilder::intern(const Origin& origin) {
 std::optional<std::uint32_t> LogBuilder::intern_group(const Line& line) {
   const bool old_frame = line.frame == Frame::torch_cpp && !line.frame_has_time;
   const std::optional<GroupRef> group = find_group_prefix(line.body, !old_frame);
-  return group ? std::optional(intern_in(group_ids_, log_.groups, *group)) : std::nullopt;
+  if (group && (log_.groups.empty() || log_.groups[last_group_] != *group)) {
+    last_group_ = intern_in(group_ids_, log_.groups, *group);
+  }
+  return group ? std::optional(last_group_) : std::nullopt;
 }
 
 }  // namespace culprit

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "logs/pattern.hpp"
 #include "logs/plain_lines.hpp"
@@ -21,7 +22,7 @@ namespace culprit {
 /// Collects a log's observations so that their number follows the ranks and not the bytes.
 class LogBuilder {
  public:
-  explicit LogBuilder(std::span<const TemplateId> watched = {}) : plain_lines_(watched) {}
+  explicit LogBuilder(std::span<const TemplateId> watched = {});
 
   /// A line of this program's was read.
   void note_program(std::string_view program);
@@ -69,6 +70,21 @@ class LogBuilder {
     Observation observe(std::uint32_t origin) const;
   };
 
+  /// What is kept for one origin while the file is read.
+  struct Writer {
+    KeptLine last_dated;
+    std::array<KeptLine, 3> last_words;
+
+    // These start afresh when a worker's death may mean a restart.
+    std::uint32_t run = 0;
+    std::vector<std::optional<std::uint32_t>> groups_shown;  ///< Ascending. Each has an observation already.
+    std::array<std::uint8_t, event_kind_count> repeats{};
+
+    /// Returns whether no observation had shown the writer in this group before.
+    bool show(std::optional<std::uint32_t> group);
+  };
+
+  Writer& writer_at(std::uint32_t origin);
   void keep_last_words(const Line& line, std::uint64_t number);
   void add_last_words();
   void keep_plain_line(const Line& line, std::uint64_t number);
@@ -91,8 +107,8 @@ class LogBuilder {
 
   Log log_;
   KeptLine last_line_;
-  std::map<std::uint32_t, KeptLine> last_dated_;  ///< By origin.
-  std::map<Origin, std::array<KeptLine, 3>> last_words_;
+  std::vector<Writer> writers_;  ///< By origin.
+  std::uint32_t run_ = 0;
   PlainLineKeeper plain_lines_;
   std::uint64_t last_known_line_ = 0;
   bool run_has_ended_ = false;  ///< Lines since the first error or exit are of the teardown.
@@ -110,13 +126,10 @@ class LogBuilder {
   std::unordered_map<Origin, std::uint32_t, HashOrigin> origin_ids_;
   std::uint32_t last_origin_ = 0;
   std::map<GroupRef, std::uint32_t> group_ids_;
-
-  // These start afresh when a worker's death may mean a restart.
-  std::set<std::pair<std::uint32_t, std::optional<std::uint32_t>>> writers_;
-  std::map<std::pair<std::uint32_t, std::size_t>, int> repeats_;
+  std::uint32_t last_group_ = 0;
 
   std::map<std::pair<std::uint32_t, std::size_t>, Stretch> stretches_;  ///< By origin and kind of event.
-  std::map<std::pair<std::uint32_t, std::size_t>, RecurringLines> recurring_;
+  std::map<std::pair<std::uint32_t, EventKind>, RecurringLines> recurring_;
 };
 
 }  // namespace culprit

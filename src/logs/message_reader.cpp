@@ -172,8 +172,8 @@ void MessageReader::follow(Records& records, const Line& line, std::uint64_t num
 }
 
 void MessageReader::add(Event event, const Line& line, std::uint64_t number, Frequency frequency) {
-  if (auto* stack = std::get_if<Stack>(&event); stack != nullptr && quoted_rank_) {
-    stack->periodic_at = periodic_at_;
+  if (is_any<Stack>(event) && quoted_rank_) {
+    event.edit<Stack>().periodic_at = periodic_at_;
   }
   builder_.add(std::move(event), line, number, frequency);
 }

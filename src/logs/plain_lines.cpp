@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/line_template.hpp"
+#include "util/shape_cache.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -12,7 +13,7 @@ bool PlainLineKeeper::read(const Line& line, std::uint64_t number, std::uint32_t
   constexpr std::size_t longest_plain_line = 300;
   // No host has more ranks.
   constexpr std::size_t most_origins = 16;
-  const std::optional<TemplateId> id = template_of(line.body);
+  const std::optional<TemplateId> id = once_per_shape<template_of>(line.body);
   if (!id || (is_watching() && !std::ranges::binary_search(watched_, *id))) {
     return false;
   }
@@ -24,8 +25,8 @@ bool PlainLineKeeper::read(const Line& line, std::uint64_t number, std::uint32_t
     const std::uint64_t middle = newest_first()[most_templates / 2].second->line;
     std::erase_if(templates_, [&](const auto& entry) { return entry.second.line <= middle; });
   }
-  const auto [place, is_new] = templates_.try_emplace(*id, Sightings{.steps_at_first = steps_});
-  Sightings& seen = place->second;
+  const auto [place, is_new] = templates_.try_emplace(*id, Occurrences{.steps_at_first = steps_});
+  Occurrences& seen = place->second;
   seen.line = number;
   seen.text = trim(line.body).substr(0, longest_plain_line);
   seen.text += trim(line.body).size() > longest_plain_line ? "..." : "";
@@ -39,8 +40,8 @@ bool PlainLineKeeper::read(const Line& line, std::uint64_t number, std::uint32_t
   return is_new;
 }
 
-std::vector<std::pair<TemplateId, PlainLineKeeper::Sightings*>> PlainLineKeeper::newest_first() {
-  std::vector<std::pair<TemplateId, Sightings*>> order;
+std::vector<std::pair<TemplateId, PlainLineKeeper::Occurrences*>> PlainLineKeeper::newest_first() {
+  std::vector<std::pair<TemplateId, Occurrences*>> order;
   order.reserve(templates_.size());
   for (auto& [id, seen] : templates_) {
     order.emplace_back(id, &seen);

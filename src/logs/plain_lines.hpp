@@ -26,7 +26,7 @@ class PlainLineKeeper {
   void finish(Log& log) &&;
 
  private:
-  struct Sightings {
+  struct Occurrences {
     std::uint64_t line = 0;
     std::string text;
     std::optional<LogTime> time;
@@ -36,10 +36,10 @@ class PlainLineKeeper {
     std::uint32_t steps_at_last = 0;
   };
 
-  std::vector<std::pair<TemplateId, Sightings*>> newest_first();
+  std::vector<std::pair<TemplateId, Occurrences*>> newest_first();
 
   std::span<const TemplateId> watched_;
-  std::unordered_map<TemplateId, Sightings> templates_;
+  std::unordered_map<TemplateId, Occurrences> templates_;
   std::uint32_t steps_ = 0;
 };
 

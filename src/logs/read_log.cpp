@@ -148,8 +148,7 @@ class LogParser {
 
 }  // namespace
 
-void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const SeekableLog& seekable,
-              bool keep_context) {
+void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const LogAccess& access, bool keep_context) {
   constexpr std::size_t enough_of_a_paste = std::size_t{32} << 10U;
   constexpr std::uint64_t worth_seeking = std::uint64_t{1} << 20U;
   LogParser parser(catalog, facts.name, keep_context);
@@ -161,10 +160,10 @@ void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const Se
                       .end_mid_line = [&] { parser.end_mid_line(); },
                       .checkpoint = [&](const CheckpointLine& line) { keep_checkpoint(line, checkpoints); }};
   try {
-    if (seekable.file != nullptr && seekable.file->size() > worth_seeking) {
-      read_windows(seekable, catalog, sink);
+    if (access.file != nullptr && access.file->size() > worth_seeking) {
+      read_windows(access, catalog, sink);
     } else {
-      read_windows(stream, catalog, sink);
+      read_windows(stream, catalog, sink, access.reads_ahead);
     }
   } catch (const ReadError& error) {
     facts.problems.emplace_back(error.what());

@@ -8,8 +8,7 @@
 namespace culprit {
 
 /// Fills `facts.log`. If the stream fails part way, what came before is kept and the failure is a problem.
-/// `seekable`, if it has a file, holds the same bytes as the stream, and a large one is scanned from there.
-void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const SeekableLog& seekable = {},
+void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const LogAccess& access = {},
               bool keep_context = false);
 
 }  // namespace culprit

@@ -11,12 +11,15 @@ namespace {
 
 constexpr std::size_t longest_joined_line = std::size_t{64} << 10U;
 
+bool has_spelt_escapes(std::string_view text) {
+  return contains(text, "#0") && contains_any(text, {"#033[", "#015", "#011"});
+}
+
 /// Colour codes go, also as rsyslog and CloudWatch spell them. A progress bar's return becomes a real one, and the
 /// no-break space of text that was copied from a web page becomes a plain one.
 std::string_view strip_escapes(std::string_view text, std::string& buffer) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
-  if (!contains(text, "\x1b") && !contains(text, "\xC2") &&
-      !(contains(text, "#0") && contains_any(text, {"#033[", "#015", "#011"}))) {
+  if (!contains(text, "\x1b") && !contains(text, "\xC2") && !has_spelt_escapes(text)) {
     return text;
   }
   buffer.clear();
@@ -165,6 +168,10 @@ void Unwrapper::flush(Partial& partial) {
 }
 
 void Unwrapper::emit(std::string_view text, std::uint64_t number) {
+  if (!text.empty() && is_plain_ascii(text) && !has_spelt_escapes(text)) {
+    handle_(text, number);
+    return;
+  }
   std::string buffer;
   for (text = strip_escapes(text, buffer); !text.empty();) {
     const std::size_t end = std::min(text.find('\r'), text.size());

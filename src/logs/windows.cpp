@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "input/chunk_reader.hpp"
 #include "logs/checkpoints.hpp"
 #include "util/parallel.hpp"
 #include "util/text.hpp"
@@ -203,16 +204,13 @@ class WindowPicker {
 };
 
 /// An error must wait until the lines before it have been handled.
-std::size_t read_block(Stream& stream, std::span<char> block, std::optional<std::string>& error) {
-  std::size_t filled = 0;
+std::string_view next_chunk(ChunkReader& chunks, std::optional<std::string>& error) {
   try {
-    for (std::size_t count = 1; count > 0 && filled < block.size(); filled += count) {
-      count = stream.read(block.subspan(filled));
-    }
+    return chunks.next();
   } catch (const ReadError& failure) {
     error = failure.what();
+    return {};
   }
-  return filled;
 }
 
 void scan_stretch(File& file, std::uint64_t first, std::span<Block> blocks, const Catalog& catalog) {
@@ -235,31 +233,26 @@ void scan_stretch(File& file, std::uint64_t first, std::span<Block> blocks, cons
 
 }  // namespace
 
-void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink) {
-  struct Slot {
-    std::array<char, overlap + block_size> bytes;
-    std::size_t filled;
-  };
+void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink, bool reads_ahead) {
   // With 4 MiB at hand, most of the text between two windows is never searched.
   constexpr std::size_t blocks_kept = 256;
-  std::vector<std::unique_ptr<Slot>> ring;
-  const auto slot_of = [&](std::uint64_t index) -> Slot& { return *ring.at(index % blocks_kept); };
-  WindowPicker picker(catalog, sink, blocks_kept, [&](std::uint64_t index) {
-    return std::string_view(&slot_of(index).bytes[overlap], slot_of(index).filled);
-  });
+  // The inflater copies its history at each call, so it is given large chunks.
+  constexpr std::size_t blocks_per_chunk = 16;
+  ChunkReader chunks(stream, {blocks_per_chunk * block_size, (blocks_kept / blocks_per_chunk) + 1}, reads_ahead);
+  std::vector<std::string_view> blocks;
+  WindowPicker picker(catalog, sink, blocks_kept, [&](std::uint64_t index) { return blocks.at(index % blocks_kept); });
   std::optional<std::string> error;
-  for (std::uint64_t index = 0; index == 0 || slot_of(index - 1).filled == block_size; ++index) {
-    if (index < blocks_kept) {
-      ring.push_back(std::make_unique_for_overwrite<Slot>());
-    }
-    Slot& slot = slot_of(index);
-    slot.filled = read_block(stream, std::span(slot.bytes).subspan(overlap), error);
-    const std::size_t lead = index > 0 ? overlap : 0;
-    if (index > 0) {
-      std::ranges::copy(std::span(slot_of(index - 1).bytes).last(overlap), slot.bytes.begin());
-    }
-    if (slot.filled > 0) {
-      picker.add(scan_block({&slot.bytes[overlap - lead], lead + slot.filled}, index, catalog));
+  std::uint64_t index = 0;
+  std::string joined;
+  for (std::string_view chunk; !(chunk = next_chunk(chunks, error)).empty();) {
+    for (std::size_t start = 0; start < chunk.size(); start += block_size, ++index) {
+      const std::string_view block = chunk.substr(start, block_size);
+      std::string_view text = start > 0 ? chunk.substr(start - overlap, overlap + block.size()) : block;
+      if (start == 0 && index > 0) {
+        text = joined.assign(blocks[(index - 1) % blocks_kept].substr(block_size - overlap)).append(block);
+      }
+      (index < blocks_kept ? blocks.emplace_back() : blocks[index % blocks_kept]) = block;
+      picker.add(scan_block(text, index, catalog));
     }
   }
   picker.finish();
@@ -268,7 +261,7 @@ void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink) 
   }
 }
 
-void read_windows(const SeekableLog& log, const Catalog& catalog, const LineSink& sink) {
+void read_windows(const LogAccess& log, const Catalog& catalog, const LineSink& sink) {
   constexpr std::size_t blocks_per_stretch = 128;
   constexpr std::size_t stretches_per_thread = 16;
   std::string bytes(block_size, '\0');

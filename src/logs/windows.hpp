@@ -13,13 +13,15 @@
 
 namespace culprit {
 
-/// A plain file that can be scanned on several threads.
-struct SeekableLog {
-  File* file = nullptr;
+/// How a log can be read on several threads.
+struct LogAccess {
+  File* file = nullptr;  ///< Where a plain file holds the same bytes as the stream, it can be scanned in parts.
   std::function<unsigned()> threads;  ///< Asked again and again: cores fall idle as the other files end.
+  bool reads_ahead = false;           ///< The stream is slow to unpack, and a core is free to do that.
 };
 
-void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink);
-void read_windows(const SeekableLog& log, const Catalog& catalog, const LineSink& sink);
+/// With `reads_ahead`, another thread reads the stream.
+void read_windows(Stream& stream, const Catalog& catalog, const LineSink& sink, bool reads_ahead = false);
+void read_windows(const LogAccess& log, const Catalog& catalog, const LineSink& sink);
 
 }  // namespace culprit

@@ -2,19 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "model/job.hpp"
 #include "model/path_hints.hpp"
 
 namespace culprit {
-
-/// One of each kind, by its index. The first is `Seen`.
-extern const std::array<Event, std::variant_size_v<Event>> blank_events;
 
 /// An observation, and the rank that it turns out to belong to.
 struct AttributedLine {
@@ -27,16 +22,19 @@ struct AttributedLine {
   RankSource rank_source = RankSource::pytorch;
   bool is_credible = true;  ///< False for a process's word on itself that nothing bears out.
   Phase phase = Phase::incident;
-  bool ends_the_job = false;     ///< An error that nothing marks as uncaught, and that nothing follows.
-  std::uint8_t event_index = 0;  ///< The observation's.
+  bool ends_the_job = false;  ///< An error that nothing marks as uncaught, and that nothing follows.
+  EventKind observed_kind{};  ///< The observation's.
 
   /// A line from before or after the failure, or a claim that is not credible, shows only who writes to the file.
   bool counts() const { return phase != Phase::survived && phase != Phase::epilogue && is_credible; }
 
-  const Event& event() const { return counts() ? observation->event : kind(); }
+  const Event& event() const {
+    static const Event seen;
+    return counts() ? observation->event : seen;
+  }
 
-  /// An empty event of the same kind. Most passes over a large job ask no more, and so leave the observations alone.
-  const Event& kind() const { return blank_events[counts() ? event_index : 0]; }
+  /// That of event(). Most passes over a large job need no more, and so never touch the observations.
+  EventKind kind() const { return counts() ? observed_kind : kind_of<Seen>; }
 
   /// Takes the rank unless a surer source has given one.
   void offer_rank(std::optional<Rank> offered, RankSource source) {
@@ -48,7 +46,7 @@ struct AttributedLine {
 
   template <typename Kind>
   const Kind* get() const {
-    return std::holds_alternative<Kind>(kind()) ? std::get_if<Kind>(&event()) : nullptr;
+    return is_any<Kind>(kind()) ? observation->event.get<Kind>() : nullptr;
   }
 };
 
@@ -60,6 +58,7 @@ struct AttributedLog {
   std::string_view given_host;
   PathHints hints;
   std::vector<AttributedLine> lines;
+  EventKinds kinds_in_file;  ///< `lines` holds no other kind, so a search for one can pass over this log.
   bool is_whole = true;
   std::optional<Rank> owner;  ///< The one rank that writes this file.
 
@@ -82,16 +81,17 @@ struct AttributedLog {
   }
 
   /// The same, and quicker, for a predicate that looks only at the kind of event.
-  bool has_kind(bool (*holds)(const Event&)) const {
-    return std::ranges::any_of(lines, [&](const AttributedLine& line) { return holds(line.kind()); });
+  bool has_kind(bool (*holds)(EventKind)) const {
+    return kinds_in_file.any_of(holds) &&
+           std::ranges::any_of(lines, [&](const AttributedLine& line) { return holds(line.kind()); });
   }
 };
 
 using AttemptLogs = std::vector<AttributedLog>;
 
 /// Whether a launcher prints this as its workers end.
-inline bool is_launcher_ending(const Event& event) {
-  return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled, ProcessExit>(event);
+constexpr bool is_launcher_ending(EventKind kind) {
+  return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled, ProcessExit>(kind);
 }
 
 inline bool is_workers(const AttributedLine& line) { return !is_from_launcher(line.kind()); }
@@ -102,6 +102,26 @@ void for_each_worker_line(AttemptLogs& logs, Visitor visit) {
     for (AttributedLine& line : log.lines) {
       if (is_workers(line)) {
         visit(log, line);
+      }
+    }
+  }
+}
+
+/// False only if no log has a line of such a kind. It looks at no line.
+inline bool may_have_kind(const AttemptLogs& logs, bool (*holds)(EventKind)) {
+  return std::ranges::any_of(logs, [&](const AttributedLog& log) { return log.kinds_in_file.any_of(holds); });
+}
+
+/// Calls `visit(log, line, fields)` for each line of one kind. It passes over the logs that have none.
+template <typename Kind, typename Logs, typename Visitor>
+void for_each_line_of(Logs& logs, Visitor visit) {
+  for (auto& log : logs) {
+    if (!log.kinds_in_file.template has_any<Kind>()) {
+      continue;
+    }
+    for (auto& line : log.lines) {
+      if (const Kind* fields = line.template get<Kind>()) {
+        visit(log, line, *fields);
       }
     }
   }

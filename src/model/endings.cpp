@@ -14,7 +14,7 @@ bool shows_success(const Job& job) {
 const Report* find_launcher_error(const Job& job) {
   const Report* found = nullptr;
   for (const Report& report : job.unattributed) {
-    const auto* launcher = std::get_if<LauncherError>(&report.event);
+    const auto* launcher = report.event.get<LauncherError>();
     if (launcher != nullptr && report.source.phase == Phase::incident &&
         (found == nullptr || (launcher->error.cause && !found->as<LauncherError>().error.cause))) {
       found = &report;

@@ -22,10 +22,10 @@ void keep_observations(FileFacts& facts, const std::function<bool(std::size_t)>&
 }
 
 const std::string* job_id_in(const Event& event) {
-  if (const auto* cancelled = std::get_if<Cancelled>(&event); cancelled != nullptr && !cancelled->job_id.empty()) {
+  if (const auto* cancelled = event.get<Cancelled>(); cancelled != nullptr && !cancelled->job_id.empty()) {
     return &cancelled->job_id;
   }
-  const auto* job = std::get_if<JobId>(&event);
+  const auto* job = event.get<JobId>();
   return job != nullptr ? &job->id : nullptr;
 }
 

@@ -11,7 +11,7 @@
 #include "culprit/diagnosis.hpp"
 #include "model/event.hpp"
 #include "model/operation.hpp"
-#include "util/shared_text.hpp"
+#include "util/line_text.hpp"
 
 namespace culprit {
 
@@ -46,7 +46,7 @@ struct GroupRef {
 struct Observation {
   Event event;
   std::uint64_t line = 0;
-  SharedText text;  ///< Clipped, and without its prefixes.
+  LineText text;  ///< Clipped, and without its prefixes.
   std::optional<LogTime> time;
   std::uint32_t origin = 0;
   std::optional<std::uint32_t> group;
@@ -57,7 +57,7 @@ struct Observation {
 /// One of the last few lines that an application wrote.
 struct LastLine {
   std::uint64_t line = 0;
-  SharedText text;
+  LineText text;
   std::uint32_t origin = 0;
 };
 
@@ -67,7 +67,7 @@ using TemplateId = std::uint32_t;
 /// The last line of one template that nothing knows, from the end of the training.
 struct PlainLine {
   std::uint64_t line = 0;
-  SharedText text;
+  LineText text;
   std::optional<LogTime> time;
   std::vector<std::uint32_t> origins;  ///< All that printed the template, this line's last. Empty if they are many.
   bool is_new = false;                 ///< The training did not go on after the first of them.

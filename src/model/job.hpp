@@ -42,7 +42,7 @@ struct Source {
   RankSource rank_source = RankSource::pytorch;
   std::optional<std::uint64_t> line;
   std::optional<LogTime> time;
-  SharedText text;
+  LineText text;
   std::optional<Rank> rank;
   SharedText pattern;            ///< The site's own pattern that matched the line.
   std::optional<GroupId> group;  ///< Of a dump's entry.
@@ -57,14 +57,14 @@ struct Report {
 
   template <typename Kind>
   const Kind& as() const {
-    return std::get<Kind>(event);
+    return event.as<Kind>();
   }
 };
 
 template <typename Kind>
 const Report* first_report(const std::vector<Report>& reports) {
   for (const Report& report : reports) {
-    if (std::holds_alternative<Kind>(report.event)) {
+    if (is_any<Kind>(report.event)) {
       return &report;
     }
   }
@@ -114,6 +114,7 @@ struct DumpRecord {
   DumpTraits traits;
 };
 
+/// There may be 100,000, so the large members that many ranks lack are behind pointers.
 struct RankRecord {
   std::string host;
   std::optional<HostId> host_id;
@@ -122,11 +123,11 @@ struct RankRecord {
   std::optional<LocalRank> local;  ///< Where a line states it.
   std::optional<BusId> gpu;
   std::optional<int> gpu_index;
-  std::optional<Source> last_line;  ///< The last that its application wrote.
-  std::vector<Source> last_words;   ///< The last few, dated or not.
-  bool has_error_log = false;       ///< The file that would hold its errors is here, so its silence is evidence.
+  std::shared_ptr<const Source> last_line;  ///< The last that its application wrote.
+  std::vector<Source> last_words;           ///< The last few, dated or not.
+  bool has_error_log = false;  ///< The file that would hold its errors is here, so its silence is evidence.
   bool has_own_log = false;
-  std::optional<DumpRecord> dump;
+  std::shared_ptr<const DumpRecord> dump;
   std::optional<Exit> exit;
   std::vector<Operation> operations;  ///< Those of unknown order first, then the dump's, oldest first.
   std::vector<Membership> groups;
@@ -219,6 +220,7 @@ struct Job {
   bool recorder_was_off = false;      ///< Dumps were written, with nothing in them.
   std::optional<std::string> job_id;  ///< The scheduler's.
   RunSpan span;
+  std::optional<EventKinds> kinds_reported;  ///< Set once the reports are final, so that a search can end at once.
 
   int size() const { return static_cast<int>(ranks.size()); }
   /// Whether a pid from a file of no known host may name a rank. In a large job some rank has any pid.
@@ -230,12 +232,20 @@ struct Job {
     return id ? &hosts[*id] : nullptr;
   }
 
+  template <typename... Kinds>
+  bool may_have() const {
+    return !kinds_reported || kinds_reported->has_any<Kinds...>();
+  }
+
   /// Calls `visit(rank, report)` for each report of this kind; the rank is empty where it is not known.
   template <typename Kind, typename Visitor>
   void for_each(Visitor visit) const {
+    if (!may_have<Kind>()) {
+      return;
+    }
     const auto visit_all = [&](std::optional<Rank> rank, const std::vector<Report>& reports) {
       for (const Report& report : reports) {
-        if (std::holds_alternative<Kind>(report.event)) {
+        if (is_any<Kind>(report.event)) {
           visit(rank, report);
         }
       }
@@ -249,6 +259,9 @@ struct Job {
   /// Any report of this kind, whoever printed it.
   template <typename Kind>
   const Report* find() const {
+    if (!may_have<Kind>()) {
+      return nullptr;
+    }
     for (const RankRecord& rank : ranks) {
       if (const Report* report = first_report<Kind>(rank.reports)) {
         return report;

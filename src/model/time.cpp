@@ -13,7 +13,6 @@ constexpr chrono::year unknown_year{1972};
 constexpr chrono::year common_year{2023};
 constexpr chrono::year leap_year{2024};
 constexpr chrono::sys_seconds origin = chrono::sys_days(unknown_year / 1 / 1);
-constexpr chrono::seconds longest_year = chrono::days(366);
 
 chrono::year_month_day date_of(chrono::sys_seconds time) { return chrono::floor<chrono::days>(time); }
 
@@ -51,9 +50,9 @@ std::int64_t LogTime::to_stored() const {
   return (year * longest_year.count()) + seconds_into_year();
 }
 
-bool LogTime::has_year() const { return seconds_ >= longest_year.count(); }
-
-std::int32_t LogTime::seconds_into_year() const { return static_cast<std::int32_t>(in_year(unknown_year).seconds_); }
+std::int32_t LogTime::seconds_into_year() const {
+  return static_cast<std::int32_t>(has_year() ? in_year(unknown_year).seconds_ : seconds_);
+}
 
 chrono::sys_seconds LogTime::as_utc() const { return origin + chrono::seconds(seconds_); }
 
@@ -79,11 +78,7 @@ LogTime LogTime::in_year_before(LogTime written) const {
   return in_year_near(written - chrono::days(180));
 }
 
-Duration LogTime::operator-(LogTime earlier) const {
-  const chrono::seconds plain = as_utc() - earlier.as_utc();
-  if (has_year() == earlier.has_year() && (has_year() || chrono::abs(plain) < chrono::days(1))) {
-    return plain;
-  }
+chrono::seconds LogTime::since_in_nearest_year(LogTime earlier) const {
   // With no year at all, February had a 29th day only if a stamp says so.
   const LogTime dated = has_year() ? *this : earlier;
   const LogTime anchor =
@@ -93,7 +88,8 @@ Duration LogTime::operator-(LogTime earlier) const {
 
 LogTime LogTime::operator-(Duration duration) const {
   const chrono::seconds seconds = chrono::round<chrono::seconds>(duration);
-  if (has_year()) {
+  // Within one day the year makes no difference, and the calendar is slow.
+  if (has_year() || chrono::floor<chrono::days>(as_utc() - seconds) == chrono::floor<chrono::days>(as_utc())) {
     return LogTime(as_utc() - seconds);
   }
   return LogTime(in_year(is_leap_day(*this) ? leap_year : common_year).as_utc() - seconds).in_year(unknown_year);

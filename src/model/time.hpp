@@ -31,7 +31,7 @@ class LogTime {
   static LogTime from_stored(std::int64_t number);
   std::int64_t to_stored() const;
 
-  bool has_year() const;
+  bool has_year() const { return seconds_ >= longest_year.count(); }
   std::int32_t seconds_into_year() const;
 
   /// With no year of its own, in the year that puts it nearest to `other`.
@@ -44,7 +44,12 @@ class LogTime {
   std::chrono::sys_seconds as_utc() const;
 
   /// Where a year is missing, the shorter way round, so that a job may run over New Year.
-  Duration operator-(LogTime earlier) const;
+  Duration operator-(LogTime earlier) const {
+    const std::chrono::seconds plain(std::int64_t{seconds_} - earlier.seconds_);
+    const bool needs_no_calendar =
+        has_year() == earlier.has_year() && (has_year() || std::chrono::abs(plain) < std::chrono::days(1));
+    return needs_no_calendar ? plain : since_in_nearest_year(earlier);
+  }
   LogTime operator-(Duration duration) const;
   LogTime operator+(Duration duration) const { return *this - (Duration::zero() - duration); }
   bool operator==(LogTime other) const { return *this - other == Duration::zero(); }
@@ -56,8 +61,11 @@ class LogTime {
   std::string to_iso() const;
 
  private:
+  static constexpr std::chrono::seconds longest_year = std::chrono::days(366);
+
   explicit LogTime(std::chrono::sys_seconds time);
   LogTime in_year(std::chrono::year year) const;
+  std::chrono::seconds since_in_nearest_year(LogTime earlier) const;
 
   std::uint32_t seconds_;  ///< Since 1972, a leap year, which stands for an unknown one.
 };

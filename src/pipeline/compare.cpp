@@ -12,7 +12,7 @@
 namespace culprit {
 
 void clear_usual_lines(std::vector<Job>& attempts, const Options& options, ReadMeter& meter) {
-  std::map<TemplateId, std::string_view> odd;
+  std::map<TemplateId, LineText> odd;
   for (const Job& job : attempts) {
     for (const Remark& remark : job.remarks) {
       if (remark.is_odd) {
@@ -23,7 +23,7 @@ void clear_usual_lines(std::vector<Job>& attempts, const Options& options, ReadM
   std::vector<std::string> watched;
   watched.reserve(odd.size());
   for (const auto& [id, text] : odd) {
-    watched.emplace_back(text);
+    watched.push_back(text.str());
   }
   // The flags that choose among the failed job's files say nothing of this one's.
   const Options reading{.threads = options.threads, .pattern_files = options.pattern_files, .limits = options.limits};
@@ -34,7 +34,7 @@ void clear_usual_lines(std::vector<Job>& attempts, const Options& options, ReadM
       has_log = true;
       usual.insert(facts.log->usual_templates.begin(), facts.log->usual_templates.end());
       for (const PlainLine& line : facts.log->plain_lines) {
-        usual.insert(template_of(line.text).value_or(0));
+        usual.insert(template_of(line.text.shape()).value_or(0));
       }
     }
   }

@@ -18,7 +18,7 @@ namespace {
 
 class FileReader {
  public:
-  FileReader(const Catalog& catalog, const Options& options, const SeekableLog& on_disk)
+  FileReader(const Catalog& catalog, const Options& options, const LogAccess& on_disk)
       : catalog_(catalog), options_(options), on_disk_(on_disk), guard_(options.limits.expansion) {}
 
   std::vector<FileFacts> read(const std::string& name, Stream& stream) {
@@ -37,10 +37,13 @@ class FileReader {
     try {
       Unpacked content(source, guard_, depth, options_.limits);
       constexpr std::uint64_t worth_a_thread = std::uint64_t{256} << 10U;
-      if (depth == 0 && on_disk_.file != nullptr && on_disk_.file->size() > worth_a_thread && on_disk_.threads() > 1) {
+      const bool reads_ahead = depth == 0 && content.is_packed() && on_disk_.file != nullptr &&
+                               on_disk_.file->size() > worth_a_thread && on_disk_.threads() > 1;
+      const FileKind kind = classify(name, content.stream().peek(head_size));
+      // A log's reader starts its own thread, which spares it a copy.
+      if (reads_ahead && kind != FileKind::log) {
         content.use_second_thread();
       }
-      const FileKind kind = classify(name, content.stream().peek(head_size));
       if (kind == FileKind::archive) {
         read_members(name, content);
         return;
@@ -52,7 +55,8 @@ class FileReader {
       if (!is_selected(name, options_)) {
         return;
       }
-      read_content(kind, content.stream(), depth == 0 && &content.stream() == &source, facts);
+      read_content(kind, content.stream(),
+                   depth == 0 && !content.is_packed() ? on_disk_ : LogAccess{.reads_ahead = reads_ahead}, facts);
     } catch (const ReadError& error) {
       facts.problems.emplace_back(error.what());
     }
@@ -86,10 +90,10 @@ class FileReader {
     }
   }
 
-  void read_content(FileKind kind, Stream& stream, bool is_as_on_disk, FileFacts& facts) const {
+  void read_content(FileKind kind, Stream& stream, const LogAccess& access, FileFacts& facts) const {
     switch (kind) {
       case FileKind::log:
-        read_text(stream, catalog_, options_, is_as_on_disk ? on_disk_ : SeekableLog{}, facts);
+        read_text(stream, catalog_, options_, access, facts);
         break;
       case FileKind::pickle:
       case FileKind::json_dump:
@@ -137,7 +141,7 @@ class FileReader {
 
   const Catalog& catalog_;
   const Options& options_;
-  const SeekableLog& on_disk_;
+  const LogAccess& on_disk_;
   ExpansionGuard guard_;
   std::vector<FileFacts> found_;
   std::vector<InputFile> members_;
@@ -191,7 +195,7 @@ class PieceChain {
 
 std::vector<FileFacts> read_pieces(const FilePieces& pieces, const PieceOpener& open, const Catalog& catalog,
                                    const Options& options) {
-  const SeekableLog not_on_disk;
+  const LogAccess not_on_disk;
   FileReader reader(catalog, options, not_on_disk);
   if (pieces.size() == 1) {
     Stream stream = open(pieces.front());
@@ -272,7 +276,7 @@ void read_again(const std::string& name, File* archive, const std::vector<FilePi
 }  // namespace
 
 std::vector<FileFacts> read_stream(const std::string& name, Stream& stream, const Catalog& catalog,
-                                   const Options& options, const SeekableLog& on_disk) {
+                                   const Options& options, const LogAccess& on_disk) {
   FileReader reader(catalog, options, on_disk);
   std::vector<FileFacts> found = reader.read(name, stream);
   if (const std::vector<FilePieces> unread = resolve_links(reader.members(), options, found); !unread.empty()) {

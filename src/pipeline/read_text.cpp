@@ -24,7 +24,7 @@ std::vector<Placement> read_pods(Stream& stream, const Limits& limits) {
 
 }  // namespace
 
-void read_text(Stream& stream, const Catalog& catalog, const Options& options, const SeekableLog& on_disk,
+void read_text(Stream& stream, const Catalog& catalog, const Options& options, const LogAccess& access,
                FileFacts& facts) {
   const std::string_view head = stream.peek(head_size).substr(0, head_size);
   if (is_pod_list(head)) {
@@ -41,7 +41,7 @@ void read_text(Stream& stream, const Catalog& catalog, const Options& options, c
     read_log(shared, catalog, facts, {}, options.keep_context);
     append(facts.hosts, std::move(tools).finish());
   } else {
-    read_log(stream, catalog, facts, on_disk, options.keep_context);
+    read_log(stream, catalog, facts, access, options.keep_context);
   }
   if (!facts.hosts.empty() && !tells_of_a_job(facts)) {
     facts.log.reset();

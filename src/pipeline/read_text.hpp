@@ -6,7 +6,7 @@
 namespace culprit {
 
 /// A text file is a job's log, a host's, a list of pods, or several of these at once. Throws ReadError.
-void read_text(Stream& stream, const Catalog& catalog, const Options& options, const SeekableLog& on_disk,
+void read_text(Stream& stream, const Catalog& catalog, const Options& options, const LogAccess& access,
                FileFacts& facts);
 
 }  // namespace culprit

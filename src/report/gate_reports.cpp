@@ -33,7 +33,7 @@ std::string summarise(const GateResult& result) {
 }
 
 /// "watchdog_timeout/host_stall", of the failure that decided.
-std::string kind_of(const GateJob& job) {
+std::string failure_type(const GateJob& job) {
   const auto failure = std::ranges::find_if(job.failures, [&](const GateFailure& one) {
     return one.excused == (job.outcome == Outcome::excused) && job.summary.ends_with(one.attempt.summary);
   });
@@ -43,7 +43,7 @@ std::string kind_of(const GateJob& job) {
 }
 
 std::string describe(const GateJob& job) {
-  const std::string kind = kind_of(job);
+  const std::string kind = failure_type(job);
   return kind.empty() ? job.summary : fmt::format("{}: {}", kind, job.summary);
 }
 
@@ -86,7 +86,7 @@ void write_junit(std::ostream& out, const GateResult& result) {
     const std::string message = escape_markup(job.summary);
     out << fmt::format(R"(    <testcase classname="culprit" name="{}">)", escape_markup(job.job));
     if (job.outcome == Outcome::failed) {
-      out << fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", kind_of(job), message,
+      out << fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", failure_type(job), message,
                          by_line(job.report, escape_markup));
     } else if (job.outcome == Outcome::broken) {
       out << fmt::format(R"(<error message="{0}">{0}</error>)", message);

@@ -9,6 +9,7 @@
 #include "culprit/history.hpp"
 #include "culprit/live.hpp"
 #include "culprit/report.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -169,34 +170,47 @@ Json to_json(const Coverage& coverage) {
           {"missing_nodes", to_list(coverage.missing_nodes)}};
 }
 
-Json to_json(const RankStatus& status) {
-  Json groups = Json::array();
-  for (const GroupDepth& depth : status.groups) {
-    Json& group = groups.emplace_back();
-    group["group"] = to_json(depth.group);
-    group["description"] = to_json(depth.description);
-    group["enqueued"] = to_json(depth.enqueued);
-    group["completed"] = to_json(depth.completed);
-    group["stall_depth"] = to_json(depth.stall_depth);
+/// The JSON text of a value. Most need no escapes, and then no document is built for them.
+template <typename T>
+std::string dumped(const std::optional<T>& value) {
+  if (!value) {
+    return "null";
   }
-  Json rank;
-  rank["rank"] = status.rank;
-  rank["host"] = to_json(status.host);
-  rank["node"] = to_json(status.node);
-  rank["pid"] = to_json(status.pid);
-  rank["gpu"] = to_json(status.gpu);
-  rank["local_rank"] = to_json(status.local_rank);
-  rank["coordinates"] = to_json(status.coordinates);
-  rank["fate"] = to_string(status.fate);
-  rank["waiting_in"] = to_json(status.waiting_in);
-  rank["call_site"] = to_json(status.call_site);
-  Json& progress = rank["progress"];
-  progress["step"] = to_json(status.progress.step);
-  progress["time"] = to_json(status.progress.time);
-  progress["collective"] = to_json(status.progress.collective);
-  progress["step_seconds"] = to_json(status.progress.step_seconds);
-  rank["groups"] = std::move(groups);
-  return rank;
+  if constexpr (std::is_integral_v<T>) {
+    return std::to_string(*value);
+  } else {
+    if constexpr (std::is_same_v<T, std::string>) {
+      if (is_plain_ascii(*value) && !contains_any(*value, {"\"", "\\"})) {
+        return '"' + *value + '"';
+      }
+    }
+    return to_json(*value).dump();
+  }
+}
+
+std::string dumped(const Coordinates& at) {
+  return !at.tensor && !at.pipeline && !at.data ? "null"
+                                                : fmt::format(R"({{"tensor":{},"pipeline":{},"data":{}}})",
+                                                              dumped(at.tensor), dumped(at.pipeline), dumped(at.data));
+}
+
+/// There may be 100,000 of these, and building a document for each took a fifth of the whole run.
+std::string dump_item(const RankStatus& status) {
+  std::string groups;
+  for (const GroupDepth& depth : status.groups) {
+    groups += fmt::format(R"({}{{"group":{},"description":{},"enqueued":{},"completed":{},"stall_depth":{}}})",
+                          groups.empty() ? "" : ",", dumped(depth.group), dumped(depth.description),
+                          dumped(depth.enqueued), dumped(depth.completed), dumped(depth.stall_depth));
+  }
+  const LastProgress& progress = status.progress;
+  return fmt::format(
+      R"({{"rank":{},"host":{},"node":{},"pid":{},"gpu":{},"local_rank":{},"coordinates":{},"fate":"{}",)"
+      R"("waiting_in":{},"call_site":{},"progress":{{"step":{},"time":{},"collective":{},"step_seconds":{}}},)"
+      R"("groups":[{}]}})",
+      status.rank, dumped(status.host), dumped(status.node), dumped(status.pid), dumped(status.gpu),
+      dumped(status.local_rank), dumped(status.coordinates), to_string(status.fate), dumped(status.waiting_in),
+      dumped(status.call_site), dumped(progress.step), dumped(progress.time), dumped(progress.collective),
+      dumped(progress.step_seconds), groups);
 }
 
 Json to_json(const Command& command) { return {{"step", command.step}, {"command", to_json(command.text)}}; }
@@ -341,6 +355,11 @@ Json to_json(const Check& check) {
           {"text", to_json(check.text)}};
 }
 
+template <typename T>
+std::string dump_item(const T& item) {
+  return to_json(item).dump();
+}
+
 /// Writes an object a member at a time, and a list an item to a line: no document of 100,000 ranks is ever held.
 class ObjectWriter {
  public:
@@ -357,7 +376,7 @@ class ObjectWriter {
   void member(std::string_view name, const std::vector<T>& items) {
     key(name) << '[';
     for (const T& item : items) {
-      out_ << (&item == items.data() ? "\n    " : ",\n    ") << to_json(item).dump();
+      out_ << (&item == items.data() ? "\n    " : ",\n    ") << dump_item(item);
     }
     out_ << (items.empty() ? "]" : "\n  ]");
   }

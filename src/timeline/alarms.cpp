@@ -32,9 +32,16 @@ void sort_by_time(std::vector<Alarm>& alarms) {
   alarms = std::move(sorted);
 }
 
-template <typename Predicate>
-std::vector<Alarm> collect(const Job& job, Predicate wanted) {
+/// Each rank's first report of these kinds that `passes`, and all that have no rank.
+template <typename... Kinds>
+std::vector<Alarm> collect(const Job& job, bool (*passes)(const Event&) = nullptr) {
   std::vector<Alarm> alarms;
+  if (!job.may_have<Kinds...>()) {
+    return alarms;
+  }
+  const auto wanted = [&](const Event& event) {
+    return is_any<Kinds...>(event) && (passes == nullptr || passes(event));
+  };
   for (Rank rank = 0; rank < job.size(); ++rank) {
     const std::vector<Report>& reports = job.ranks[rank].reports;
     const auto first = std::ranges::find_if(reports, [&](const Report& report) { return wanted(report.event); });
@@ -169,12 +176,11 @@ const std::vector<Alarm>& alarms_of(const Alarms& alarms, Failure failure) {
 }
 
 Alarms find_alarms(const Job& job) {
-  Alarms alarms{
-      .timeouts = collect(job, is_any<Timeout>),
-      .comm_errors = collect(job, [](const Event& event) { return is_any<CommError, PeerError, CallMismatch>(event); }),
-      .setup_timeouts = collect(job, is_any<SetupTimeout>),
-      .stuck_watchdogs = collect(job, is_any<WatchdogStuck>),
-      .fatal_errors = collect(job, is_fatal_error)};
+  Alarms alarms{.timeouts = collect<Timeout>(job),
+                .comm_errors = collect<CommError, PeerError, CallMismatch>(job),
+                .setup_timeouts = collect<SetupTimeout>(job),
+                .stuck_watchdogs = collect<WatchdogStuck>(job),
+                .fatal_errors = collect<Raised>(job, is_fatal_error)};
   // NCCL warns of closed connections at many a clean shutdown, so they count only once PyTorch has raised.
   const bool raised = job.find<CommError>() != nullptr || job.find<CallMismatch>() != nullptr;
   if (!raised && alarms.timeouts.empty() && alarms.stuck_watchdogs.empty()) {
@@ -193,7 +199,7 @@ Alarms find_alarms(const Job& job) {
   const bool signalled =
       (job.find<DumpSignal>() != nullptr && !dumped_for_own_error(job)) || job.find<FailedWork>() != nullptr;
   const bool launcher_gave_up = std::ranges::any_of(job.unattributed, [](const Report& report) {
-    const auto* launcher = std::get_if<LauncherError>(&report.event);
+    const auto* launcher = report.event.get<LauncherError>();
     return launcher != nullptr && launcher->error.kind.basis == RoleBasis::signature &&
            launcher->error.kind.shows == Failure::watchdog_timeout;
   });

@@ -14,7 +14,7 @@ bool has_own_clock(const AttributedLog& log) {
 }  // namespace
 
 std::optional<LogTime> start_of(const Observation& observation) {
-  const auto* progress = std::get_if<Progress>(&observation.event);
+  const auto* progress = observation.event.get<Progress>();
   return observation.time && progress != nullptr && progress->span ? *observation.time - *progress->span
                                                                    : observation.time;
 }
@@ -52,7 +52,7 @@ RunSpan find_span(const AttemptLogs& logs, std::optional<std::chrono::sys_second
 }
 
 std::optional<LogTime> issued_at(const Observation& observation) {
-  const auto* timeout = std::get_if<Timeout>(&observation.event);
+  const auto* timeout = observation.event.get<Timeout>();
   const bool is_known = timeout != nullptr && timeout->ran_for && !timeout->repeated && observation.time;
   return is_known ? std::optional(*observation.time - *timeout->ran_for) : std::nullopt;
 }

@@ -17,7 +17,7 @@ bool any_line(const AttemptLogs& logs, Predicate holds) {
 }
 
 bool begins_teardown(const Event& event) {
-  const auto* raised = std::get_if<Raised>(&event);
+  const auto* raised = event.get<Raised>();
   return shows_long_wait(event) || is_any<Cancelled>(event) ||
          (raised != nullptr && raised->fatal && raised->kind.shows == Failure::watchdog_timeout);
 }
@@ -27,8 +27,8 @@ void mark_teardown(AttributedLog& log) {
   // Slurm cancels a job because it lost a node, and says so in either order.
   bool has_waited = false;
   // The same goes for a task that failed, whose own last lines may come later still.
-  const bool task_failed = log.any([](const Event& event) {
-    const auto* cancelled = std::get_if<Cancelled>(&event);
+  const bool task_failed = log.has_kind(is_any<Cancelled>) && log.any([](const Event& event) {
+    const auto* cancelled = event.get<Cancelled>();
     return cancelled != nullptr && cancelled->is_for_failed_task();
   });
   for (AttributedLine& line : log.lines) {
@@ -68,15 +68,14 @@ void mark_epilogue(AttributedLog& log, bool has_other_errors) {
 void leave_bars_behind(AttemptLogs& logs) {
   bool has_steps = false;
   std::optional<LogTime> last_step;
-  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
-    if (const auto* progress = line.get<Progress>(); progress != nullptr && !progress->is_bar) {
+  for_each_line_of<Progress>(logs, [&](const AttributedLog&, const AttributedLine& line, const Progress& progress) {
+    if (!progress.is_bar) {
       has_steps = true;
       last_step = later_of(last_step, line.observation->time);
     }
   });
-  for_each_worker_line(logs, [&](const AttributedLog&, AttributedLine& line) {
-    const auto* progress = line.get<Progress>();
-    if (has_steps && progress != nullptr && progress->is_bar && !is_later(line.observation->time, last_step)) {
+  for_each_line_of<Progress>(logs, [&](const AttributedLog&, AttributedLine& line, const Progress& progress) {
+    if (has_steps && progress.is_bar && !is_later(line.observation->time, last_step)) {
       line.phase = Phase::survived;
     }
   });

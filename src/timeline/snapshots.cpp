@@ -11,6 +11,9 @@ std::optional<LogTime> snapshot_time(const AttributedLine& line) {
 }  // namespace
 
 void leave_snapshots_behind(AttemptLogs& logs) {
+  if (!may_have_kind(logs, is_any<Stack>)) {
+    return;
+  }
   std::vector<AttributedLine*> stacks;
   std::optional<LogTime> last_step;
   std::optional<LogTime> end;

@@ -167,7 +167,7 @@ class SurvivalFinder {
       const Observation& observation = *line.observation;
       const Event& event = observation.event;
       next_time = observation.time ? observation.time : next_time;
-      if (const auto* progress = std::get_if<Progress>(&event)) {
+      if (const auto* progress = event.get<Progress>()) {
         note_steps(line, *progress, start, training);
       } else if (is_alarm(event) || is_any<WatchdogStuck>(event)) {
         if (outlived_alarm(line, training, observation.time ? observation.time : steps_began_, may_recover_)) {
@@ -184,7 +184,7 @@ class SurvivalFinder {
         LaterLines& own = later[line.rank];
         candidates.push_back({&line, training, next_time, own.own_error >= observation.steps_so_far + steps_that_prove,
                               own.timeout && line.rank});
-        if (const auto* raised = std::get_if<Raised>(&event); raised != nullptr && raised->cause && !own.own_error) {
+        if (const auto* raised = event.get<Raised>(); raised != nullptr && raised->cause && !own.own_error) {
           own.own_error = observation.steps_so_far;
         }
       }
@@ -255,7 +255,7 @@ class SurvivalFinder {
 
   /// With --tee a rank's lines are in two files, of which only one may show what came after.
   void record(const std::vector<std::vector<Candidate>>& candidates) {
-    using Key = std::pair<std::optional<Rank>, std::string_view>;
+    using Key = std::pair<std::optional<Rank>, LineText>;
     std::map<Key, std::pair<std::size_t, bool>> shown;
     const auto for_each = [&](auto visit) {
       for (std::size_t index = 0; index < candidates.size(); ++index) {
@@ -299,6 +299,11 @@ class SurvivalFinder {
 
 }  // namespace
 
-void mark_survived(AttemptLogs& logs, Job& job) { SurvivalFinder(logs, job).find(); }
+void mark_survived(AttemptLogs& logs, Job& job) {
+  // Only these lines can be outlived, and an alarm only by steps.
+  if (may_have_kind(logs, can_recur) || may_have_kind(logs, is_any<Progress>)) {
+    SurvivalFinder(logs, job).find();
+  }
+}
 
 }  // namespace culprit

@@ -37,7 +37,10 @@ class Handover {
     }
     const std::size_t index = queue_.front();
     queue_.pop_front();
-    has_room_.notify_one();
+    // Waking a thread costs more than opening a cached file does, so one that is woken should find room for many.
+    if (queue_.size() <= capacity_ / 2) {
+      has_room_.notify_one();
+    }
     return index;
   }
 
@@ -102,6 +105,15 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
   if (failure) {
     std::rethrow_exception(failure);
   }
+}
+
+void parallel_batches(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work) {
+  constexpr std::size_t batch = 512;
+  parallel_for((count + batch - 1) / batch, threads, [&](std::size_t number) {
+    for (std::size_t index = number * batch; index < std::min(count, (number + 1) * batch); ++index) {
+      work(index);
+    }
+  });
 }
 
 void parallel_stages(std::size_t count, unsigned waiters, const std::function<void(std::size_t)>& prepare,

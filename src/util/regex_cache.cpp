@@ -24,7 +24,7 @@ bool names_no_digit(std::string_view pattern) {
 CachedRegex::CachedRegex(std::string_view pattern) : regex_(pattern), takes_digits_alike_(names_no_digit(pattern)) {}
 
 std::optional<Regex::Groups> CachedRegex::find(std::string_view text) {
-  if (!takes_digits_alike_ || text.empty() || text.size() > decltype(shapes_)::longest_text) {
+  if (!takes_digits_alike_) {
     return regex_.find(text);
   }
   const auto& entry = shapes_.find(text, [&](std::string_view shape, auto& groups) { groups = regex_.find(shape); });

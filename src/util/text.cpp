@@ -26,10 +26,6 @@ Character first_character(std::string_view text) {
   return length > 0 ? Character{static_cast<char32_t>(code), static_cast<std::size_t>(length)} : Character{};
 }
 
-bool is_plain_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
-}
-
 bool steers_terminal(char32_t code) {
   const bool control = code < 0x20 || (code >= 0x7F && code <= 0x9F);
   const bool direction = code == 0x061C || code == 0x200E || code == 0x200F || (code >= 0x2028 && code <= 0x202E) ||
@@ -71,18 +67,32 @@ std::size_t find_text(std::string_view text, std::string_view part) {
   }
 }
 
+bool is_plain_ascii(std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+  if (text.size() < sizeof(Lanes)) {
+    return std::ranges::all_of(text, is_plain);
+  }
+  const auto odd_bytes = [&](std::size_t at) { return (load_lanes(&text[at]) < ' ') | (load_lanes(&text[at]) > '~'); };
+  auto odd = odd_bytes(text.size() - sizeof(Lanes));
+  for (std::size_t at = 0; at + sizeof(Lanes) < text.size(); at += sizeof(Lanes)) {
+    odd |= odd_bytes(at);
+  }
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(odd);
+  return (halves[0] | halves[1]) == 0;
+}
+
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 __attribute__((target_clones("avx2", "default")))
 #endif
 std::uint32_t
-count_line_ends(std::string_view text) {
+count_byte(std::string_view text, char byte) {
   std::uint32_t total = 0;
   // Counting in a byte lets the compiler use its widest vectors.
   constexpr std::size_t run = 224;
   for (; !text.empty(); text.remove_prefix(std::min(run, text.size()))) {
     std::uint8_t count = 0;
     for (const char c : text.substr(0, run)) {
-      count = static_cast<std::uint8_t>(count + (c == '\n' ? 1 : 0));
+      count = static_cast<std::uint8_t>(count + (c == byte ? 1 : 0));
     }
     total += count;
   }

@@ -25,7 +25,12 @@ inline bool contains(std::string_view text, std::string_view part) {
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 
 /// Several times as fast as std::count.
-std::uint32_t count_line_ends(std::string_view text);
+std::uint32_t count_byte(std::string_view text, char byte);
+
+inline std::uint32_t count_line_ends(std::string_view text) { return count_byte(text, '\n'); }
+
+/// Whether every byte is a printable ASCII character or a space.
+bool is_plain_ascii(std::string_view text);
 
 /// The whole of `text` as a decimal number; nothing if it is not one, or does not fit.
 std::optional<std::int64_t> parse_integer(std::string_view text);

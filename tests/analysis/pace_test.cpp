@@ -33,7 +33,8 @@ class Trainer {
                   {.name = "all_reduce", .site = "train.py:2 sync"}};
     job_.groups.resize(2 + (training.ranks / 2));
     for (Rank rank = 0; rank < training.ranks; ++rank) {
-      job_.ranks[rank].dump = DumpRecord{.rank = rank, .traits = {.timing = training.timing}};
+      job_.ranks[rank].dump =
+          std::make_shared<DumpRecord>(DumpRecord{.rank = rank, .traits = {.timing = training.timing}});
       job_.ranks[rank].host_id = rank / 2;
       job_.hosts[rank / 2].ranks.push_back(rank);
       for (const GroupId id : {rank % 2, 2 + (rank / 2)}) {

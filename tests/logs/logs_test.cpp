@@ -33,7 +33,7 @@ template <typename Kind>
 std::vector<Kind> events(std::string_view text) {
   std::vector<Kind> found;
   for (const Observation& observation : read(text).observations) {
-    if (const auto* event = std::get_if<Kind>(&observation.event)) {
+    if (const auto* event = observation.event.get<Kind>()) {
       found.push_back(*event);
     }
   }

@@ -234,7 +234,7 @@ bool is_of_host(const FileFacts& facts, const std::string& host, const Diagnosis
     return true;
   }
   return facts.log && std::ranges::any_of(facts.log->observations, [&](const Observation& observation) {
-           const auto* exit = std::get_if<WorkerExit>(&observation.event);
+           const auto* exit = observation.event.get<WorkerExit>();
            return runs_there(exit != nullptr ? exit->rank : facts.log->origins[observation.origin].rank);
          });
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "diagnosis/diagnose.hpp"
@@ -97,6 +98,16 @@ TEST_P(Format, LetsNothingFromALogSteerTheTerminal) {
 
 INSTANTIATE_TEST_SUITE_P(Every, Format, testing::ValuesIn(report_formats().begin(), report_formats().end()),
                          [](const auto& format) { return std::string(format.param.name); });
+
+TEST(Json, EscapesTheTextInTheListOfRanks) {
+  Diagnosis diagnosis = analyze_log(timeouts({0}));
+  for (const char* text : {"a \"quoted\" name", "C:\\jobs\\", "caf\xc3\xa9", ""}) {
+    diagnosis.ranks.at(0).call_site = text;
+    std::ostringstream out;
+    write_json(out, diagnosis);
+    EXPECT_EQ(nlohmann::json::parse(out.str()).at("ranks").at(0).at("call_site"), text);
+  }
+}
 
 TEST(Reports, AreKnownByAMarkInTheirFirstLine) {
   EXPECT_THROW(analyze_log("# written by culprit\n" + timeouts({0})), InputError);

@@ -47,7 +47,7 @@ bool Simulation::can_finish(Rank rank, const std::vector<std::size_t>& done) con
 
 RankRecord Simulation::record(Rank rank, std::size_t done, Job& job) const {
   constexpr std::size_t run_ahead = 4;
-  RankRecord result{.dump = DumpRecord{.traits = {.timing = timing_}}};
+  RankRecord result{.dump = std::make_shared<DumpRecord>(DumpRecord{.traits = {.timing = timing_}})};
   std::map<GroupId, std::int64_t> issued;
   for (std::size_t index = 0; index < std::min(programs_[rank].size(), done + run_ahead); ++index) {
     const Step& step = programs_[rank][index];

@@ -5,10 +5,11 @@
 #include <latch>
 #include <random>
 
-#include "input/read_ahead.hpp"
+#include "input/chunk_reader.hpp"
 #include "logs/windows.hpp"
 #include "support/files.hpp"
 #include "util/format.hpp"
+#include "util/line_text.hpp"
 #include "util/parallel.hpp"
 #include "util/regex_cache.hpp"
 #include "util/text.hpp"
@@ -29,6 +30,80 @@ TEST(FindText, AgreesWithTheStandardLibrary) {
     const std::string text = make_text(90);
     const std::string part = make_text(7);
     ASSERT_EQ(find_text(text, part), text.find(part)) << text << ' ' << part;
+  }
+}
+
+TEST(IsPlainAscii, FindsOneOddByteAnywhere) {
+  for (std::size_t size = 0; size < 70; ++size) {
+    std::string text(size, size % 2 == 0 ? ' ' : '~');
+    ASSERT_TRUE(is_plain_ascii(text)) << size;
+    for (std::size_t place = 0; place < size; ++place) {
+      for (const char odd : {'\0', '\r', '\x1f', '\x7f', '\x80', '\xff'}) {
+        const char plain = std::exchange(text[place], odd);
+        ASSERT_FALSE(is_plain_ascii(text)) << size << ' ' << place;
+        text[place] = plain;
+      }
+    }
+  }
+}
+
+TEST(LineText, GivesBackItsTextAndIsEqualOnlyToThat) {
+  std::mt19937 random(7);
+  std::vector<std::pair<std::string, LineText>> texts;
+  for (int round = 0; round < 600; ++round) {
+    std::string text(std::array<std::size_t, 3>{0, 20, 3000}.at(random() % 3), '.');
+    for (std::size_t count = random() % 4; count > 0; --count) {
+      text += std::string_view("a09/:\0", 6)[random() % 6];
+    }
+    texts.emplace_back(text, text);
+  }
+  for (const auto& [plain, held] : texts) {
+    ASSERT_EQ(held.str(), plain);
+    for (const auto& [other_plain, other_held] : texts) {
+      ASSERT_EQ(held == other_held, plain == other_plain);
+      ASSERT_EQ(std::is_eq(held <=> other_held), plain == other_plain);
+      ASSERT_EQ(held.hash() == other_held.hash(), plain == other_plain);
+    }
+  }
+}
+
+TEST(LineText, SharesTheShapeOfLinesThatDifferInDigits) {
+  const LineText first(std::string("rank 17 timed out"));
+  const LineText second(std::string("rank 42 timed out"));
+  EXPECT_EQ(first.shape(), "rank 00 timed out");
+  EXPECT_EQ(first.shape().data(), second.shape().data());
+}
+
+TEST(Event, SharesEqualFieldsUntilOneIsEdited) {
+  const Event first = FailedWork{.seq = 7};
+  Event second = FailedWork{.seq = 7};
+  EXPECT_EQ(first.get<FailedWork>(), second.get<FailedWork>());
+  second.edit<FailedWork>().seq = 8;
+  EXPECT_EQ(first.as<FailedWork>().seq, 7);
+  EXPECT_EQ(second.as<FailedWork>().seq, 8);
+  EXPECT_EQ(Event(FailedWork{.seq = 7}).as<FailedWork>().seq, 7);
+  EXPECT_EQ(Event(FailedWork{.seq = 9}).as<FailedWork>().seq, 9);
+  EXPECT_EQ(first.get<Timeout>(), nullptr);
+  EXPECT_THROW(first.as<Timeout>(), std::logic_error);
+}
+
+TEST(ChunkReader, KeepsTheLastChunksAsTheyWere) {
+  constexpr std::size_t size = 8;
+  constexpr std::size_t kept = 3;
+  std::string text;
+  for (int number = 0; number < 5000; ++number) {
+    text += std::to_string(number);
+  }
+  for (const bool reads_ahead : {false, true}) {
+    Stream stream = Stream::over(text);
+    ChunkReader reader(stream, {size, kept}, reads_ahead);
+    std::vector<std::string_view> chunks;
+    while (!chunks.emplace_back(reader.next()).empty()) {
+      for (std::size_t index = chunks.size() - std::min(kept, chunks.size()); index < chunks.size(); ++index) {
+        ASSERT_EQ(chunks[index], text.substr(index * size, size)) << reads_ahead;
+      }
+    }
+    EXPECT_EQ(chunks.size() - 1, (text.size() + size - 1) / size);
   }
 }
 
@@ -100,13 +175,21 @@ TEST(Windows, AreTheSameFromAStreamAndFromSeveralThreads) {
           [&] { lines.emplace_back("skip"); }, [&] { lines.emplace_back("cut"); }};
     };
     Stream stream = Stream::over(text);
-    read_windows(stream, catalog, into(streamed));
+    read_windows(stream, catalog, into(streamed), seed % 2 == 0);
     const ScratchFolder folder(Files{{"big.log", text}});
     File file(folder.path() / "big.log");
-    read_windows(SeekableLog{&file, [] { return 3U; }}, catalog, into(sought));
+    read_windows(LogAccess{&file, [] { return 3U; }}, catalog, into(sought));
     EXPECT_TRUE(streamed == sought) << "seed " << seed;
     EXPECT_EQ(std::ranges::count_if(sought, [](const std::string& line) { return line.ends_with("needle"); }), hits);
     EXPECT_LT(std::ssize(sought), std::ranges::count(text, '\n'));
+  }
+}
+
+TEST(ParallelBatches, VisitEachIndexOnce) {
+  for (const std::size_t count : {0U, 1U, 512U, 1500U}) {
+    std::vector<int> visits(count);
+    parallel_batches(count, 3, [&](std::size_t index) { ++visits.at(index); });
+    EXPECT_THAT(visits, testing::Each(1));
   }
 }
 

@@ -13,6 +13,8 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   mallopt(M_TOP_PAD, 2 << 20);
+  // Reading a log frees many small blocks and then asks for a large one, at which glibc would merge them all anew.
+  mallopt(M_MXFAST, 0);
 #endif
   std::ios::sync_with_stdio(false);
   // A closed pipe or a file size limit then gives a write error that is reported, instead of a silent death.

@@ -34,7 +34,10 @@ struct Series {
 
   const Reading& at(std::size_t index) const { return *readings[index].second; }
   Source cite(std::size_t index) const {
-    return {.file = readings[index].first, .line = at(index).line, .time = at(index).time, .text = at(index).text};
+    return {.file = readings[index].first,
+            .line = at(index).line,
+            .time = at(index).time,
+            .text = LineText(at(index).text)};
   }
 };
 

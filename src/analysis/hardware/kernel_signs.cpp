@@ -101,7 +101,7 @@ class SignFinder {
       sign->host =
           sign->rank && view_.job.host_of(*sign->rank) != nullptr ? view_.job.host_of(*sign->rank) : &view_.host;
       sign->gpu = event.bus;
-      sign->source = {.file = file_.file, .line = event.line, .time = event.time, .text = event.text};
+      sign->source = {.file = file_.file, .line = event.line, .time = event.time, .text = LineText(event.text)};
       sign->recovered = event.kind == Logged::link_down && later_.has_link_up(event);
       if (const std::optional<When> when = place(event, *sign)) {
         sign->when = *when;

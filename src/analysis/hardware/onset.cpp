@@ -24,10 +24,10 @@ std::optional<Onset> onset_of(const Analysis& analysis, const Report& report) {
   if (!time) {
     return std::nullopt;
   }
-  if (const auto* timeout = std::get_if<Timeout>(&report.event)) {
+  if (const auto* timeout = report.event.get<Timeout>()) {
     return before(*time, timeout->ran_for.value_or(limit), timeout->ran_for.value_or(limit));
   }
-  if (const auto* stuck = std::get_if<WatchdogStuck>(&report.event)) {
+  if (const auto* stuck = report.event.get<WatchdogStuck>()) {
     // The heartbeat monitor checks once a period, so the watchdog got stuck one to two periods earlier.
     const Duration period = stuck->period.value_or(usual_heartbeat);
     return before(*time, 2 * period, period);

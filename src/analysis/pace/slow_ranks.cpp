@@ -67,7 +67,7 @@ class Finder {
   bool spans_pipeline(GroupId id) const {
     const std::vector<Rank>& members = job_.groups[id].members;
     return job_.groups[id].has_p2p || std::ranges::any_of(members, [&](Rank rank) {
-             const std::optional<DumpRecord>& dump = job_.ranks[rank].dump;
+             const auto& dump = job_.ranks[rank].dump;
              return (dump && dump->traits.hides_transfers && job_.groups[id].is_default) ||
                     std::ranges::any_of(peers_[rank],
                                         [&](Rank peer) { return std::ranges::binary_search(members, peer); });

@@ -19,17 +19,17 @@ bool has_own_cause(const Report& report) { return is_any<Raised>(report.event) &
 /// What a launcher's or scheduler's word on a process says, where it needs no other line to explain it.
 std::optional<Cause> cause_of_notice(const Event& event) {
   std::optional<int> code;
-  if (const auto* process = std::get_if<ProcessExit>(&event)) {
+  if (const auto* process = event.get<ProcessExit>()) {
     if (process->out_of_memory || !process->code) {
       return process->out_of_memory ? Cause::out_of_memory : Cause::killed;
     }
     code = process->code;
-  } else if (const auto* task = std::get_if<TaskExit>(&event)) {
+  } else if (const auto* task = event.get<TaskExit>()) {
     if (task->out_of_memory) {
       return Cause::out_of_memory;
     }
     code = task->code;
-  } else if (const auto* worker = std::get_if<WorkerExit>(&event)) {
+  } else if (const auto* worker = event.get<WorkerExit>()) {
     code = worker->code;
   }
   const std::optional<int> signal = signal_of(code);
@@ -59,7 +59,7 @@ class Finder {
         file.error = &report;
       }
       any_exit_ = any_exit_ || is_any<WorkerExit, TaskExit, ProcessExit>(report.event);
-      if (const auto* alarm = std::get_if<UnknownAlarm>(&report.event)) {
+      if (const auto* alarm = report.event.get<UnknownAlarm>()) {
         file.after_effect = file.after_effect || alarm->kind == UnknownAlarm::Kind::library_error;
         file.has_unknown_alarm = file.has_unknown_alarm || alarm->kind != UnknownAlarm::Kind::death;
       }

@@ -46,7 +46,7 @@ bool was_left_pending(const RankRecord& rank, const Operation& pending, Duration
   }
   const Source& noticed = rank.reports[*pending.report].source;
   return std::ranges::any_of(rank.reports, [&](const Report& report) {
-    const auto* progress = std::get_if<Progress>(&report.event);
+    const auto* progress = report.event.get<Progress>();
     return progress != nullptr && progress->interval && *progress->interval < timeout / 4 && report.source.time &&
            noticed.time && report.source.precedes(noticed) &&
            is_later(report.source.time, *noticed.time - (timeout / 2));

@@ -360,7 +360,7 @@ std::optional<std::int64_t> next_in_default_group(AttemptLogs& logs) {
 /// Before PyTorch 2.2 a timeout shows only the rank within its group. That is taken for the global one, unless two
 /// timeouts claim the same number, as happens with several groups.
 bool assume_group_ranks(AttemptLogs& logs) {
-  std::map<Rank, std::tuple<FileId, std::string_view>> first_lines;
+  std::map<Rank, std::tuple<FileId, LineText>> first_lines;
   bool unique = true;
   bool needed = false;
   bool any_placed = false;
@@ -380,7 +380,7 @@ bool assume_group_ranks(AttemptLogs& logs) {
       const auto [first, is_new] = first_lines.try_emplace(*rank, log.file, line.observation->text);
       // The same line in another file is a copy.
       const auto& [file, text] = first->second;
-      unique = unique && (is_new || (file != log.file && text == line.observation->text.view()));
+      unique = unique && (is_new || (file != log.file && text == line.observation->text));
     }
   });
   // The unlabelled copy that ends every version's timeout matters only where it is all that there is.

@@ -32,32 +32,49 @@ bool is_borne_out(const Identity& banner, const AttributedLog& log, const Attrib
          banner.rank == line.origin->task || banner.rank == log.hints.rank || banner.rank == line.claim;
 }
 
+/// The numbers in the application's prose that are ranks by their company.
+struct CredibleNumbers {
+  std::set<Rank> assigned;                               ///< Such as "rank=3".
+  std::map<std::optional<int>, std::set<Rank>> banners;  ///< By the world size that they state.
+};
+
+CredibleNumbers find_credible_numbers(AttemptLogs& logs) {
+  CredibleNumbers numbers;
+  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
+    if (line.origin->claimed && line.origin->claim_in_prose) {
+      numbers.assigned.insert(*line.origin->claimed);
+    }
+    if (const auto* banner = line.get<Identity>(); banner != nullptr && banner->in_prose && banner->rank) {
+      numbers.banners[banner->world_size].insert(*banner->rank);
+    }
+  });
+  numbers.assigned = in_runs(numbers.assigned);
+  for (auto& [size, ranks] : numbers.banners) {
+    if (ranks.size() <= 2) {
+      ranks = in_runs(ranks);
+    }
+  }
+  return numbers;
+}
+
 }  // namespace
 
 void weigh_claims(AttemptLogs& logs) {
-  std::set<Rank> assigned;
-  std::map<std::optional<int>, std::set<Rank>> banners;
-  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
-    if (line.origin->claimed && line.origin->claim_in_prose) {
-      assigned.insert(*line.origin->claimed);
-    }
-    if (const auto* banner = line.get<Identity>(); banner != nullptr && banner->in_prose && banner->rank) {
-      banners[banner->world_size].insert(*banner->rank);
-    }
-  });
-  assigned = in_runs(assigned);
-  for (auto& [size, ranks] : banners) {
-    ranks = ranks.size() > 2 ? ranks : in_runs(ranks);
-  }
+  // Most jobs never need them. They are found before any line has lost its credit, which would hide its banner.
+  std::optional<CredibleNumbers> found;
+  const auto credible = [&]() -> CredibleNumbers& {
+    return found ? *found : found.emplace(find_credible_numbers(logs));
+  };
   for_each_worker_line(logs, [&](const AttributedLog& log, AttributedLine& line) {
     const std::optional<Rank> claimed = line.origin->claimed;
-    if (claimed && (!line.origin->claim_in_prose || assigned.contains(*claimed) || claimed == log.hints.rank)) {
+    if (claimed &&
+        (!line.origin->claim_in_prose || claimed == log.hints.rank || credible().assigned.contains(*claimed))) {
       line.claim = claimed;
     }
     const auto* identity = line.get<Identity>();
     if (identity != nullptr && identity->rank) {
       line.is_credible = !identity->in_prose || is_borne_out(*identity, log, line) ||
-                         banners[identity->world_size].contains(*identity->rank);
+                         credible().banners[identity->world_size].contains(*identity->rank);
       line.claim = line.is_credible ? identity->rank : line.claim;
     }
   });

@@ -86,24 +86,24 @@ std::optional<int> apply_processes(AttemptLogs& logs) {
   }
   std::map<Rank, Process> members;
   bool spans_world = largest >= needed;
-  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
-    const auto* communicator = line.get<Communicator>();
-    const std::optional<Process> process = process_of(line);
-    if (communicator != nullptr && communicator->size == largest && process) {
-      const Rank rank = index_of(communicator->rank);
-      const auto known = ranks.find(*process);
-      spans_world = spans_world && members.try_emplace(rank, *process).first->second == *process &&
-                    (known == ranks.end() || known->second == rank);
-    }
-  });
+  for_each_line_of<Communicator>(
+      logs, [&](const AttributedLog&, const AttributedLine& line, const Communicator& communicator) {
+        const std::optional<Process> process = process_of(line);
+        if (communicator.size == largest && process) {
+          const Rank rank = index_of(communicator.rank);
+          const auto known = ranks.find(*process);
+          spans_world = spans_world && members.try_emplace(rank, *process).first->second == *process &&
+                        (known == ranks.end() || known->second == rank);
+        }
+      });
   if (spans_world) {
     for (const auto& [rank, process] : members) {
       ranks.emplace(process, rank);
     }
   }
   for_each_worker_line(logs, [&](const AttributedLog&, AttributedLine& line) {
-    const std::optional<Process> process = process_of(line);
-    if (const auto known = process ? ranks.find(*process) : ranks.end(); known != ranks.end() && !line.rank) {
+    const std::optional<Process> process = line.rank ? std::nullopt : process_of(line);
+    if (const auto known = process ? ranks.find(*process) : ranks.end(); known != ranks.end()) {
       line.rank = known->second;
     }
   });
@@ -147,14 +147,12 @@ void record_processes(const AttemptLogs& logs, Job& job) {
   });
   // A process that drives several GPUs has none of its own.
   std::vector<Unanimous<std::pair<BusId, std::optional<int>>>> gpus(job.ranks.size());
-  for (const AttributedLog& log : logs) {
-    for (const AttributedLine& line : log.lines) {
-      const auto* communicator = line.get<Communicator>();
-      if (communicator != nullptr && communicator->gpu && line.rank) {
-        gpus[*line.rank].state({*communicator->gpu, communicator->gpu_index});
-      }
-    }
-  }
+  for_each_line_of<Communicator>(
+      logs, [&](const AttributedLog&, const AttributedLine& line, const Communicator& communicator) {
+        if (communicator.gpu && line.rank) {
+          gpus[*line.rank].state({*communicator.gpu, communicator.gpu_index});
+        }
+      });
   for (Rank rank = 0; rank < job.size(); ++rank) {
     RankRecord& record = job.ranks[rank];
     record.pid = record.pid ? record.pid : pids[rank].value();

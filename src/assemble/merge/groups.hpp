@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -41,7 +42,7 @@ class GroupRegistry {
   std::optional<GroupId> default_;
   std::map<std::tuple<std::optional<std::string>, MemberList, int>, GroupId> by_members_;
   std::map<std::string, std::vector<GroupId>> listed_by_name_;
-  std::map<std::string, GroupId> unlisted_by_name_;
+  std::unordered_map<std::string, GroupId> unlisted_by_name_;
   std::map<std::pair<Rank, int>, GroupId> by_local_id_;
   std::map<int, GroupId> world_copies_;
   std::map<std::pair<GroupId, GroupRank>, Rank> positions_;

@@ -84,7 +84,7 @@ void record_kernel_kills(Job& job) {
         exit.source = {.file = file.file,
                        .line = event.line,
                        .time = exit.source.time ? exit.source.time : event.time,
-                       .text = event.text};
+                       .text = LineText(event.text)};
       }
     }
   }

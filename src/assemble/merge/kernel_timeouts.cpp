@@ -9,9 +9,10 @@ namespace {
 
 void take_traps_for_waits(std::vector<Report>& reports) {
   for (Report& report : reports) {
-    if (auto* raised = std::get_if<Raised>(&report.event); raised != nullptr && raised->kind.may_be_trap) {
-      raised->kind = {.role = Role::wait, .basis = RoleBasis::signature, .shows = Failure::watchdog_timeout};
-      raised->cause.reset();
+    if (is_any<Raised>(report.event) && report.as<Raised>().kind.may_be_trap) {
+      auto& raised = report.event.edit<Raised>();
+      raised.kind = {.role = Role::wait, .basis = RoleBasis::signature, .shows = Failure::watchdog_timeout};
+      raised.cause.reset();
     }
   }
 }

@@ -18,7 +18,7 @@ class RankLogReader {
         line.printed_rank = prefix->rank;
         line.group = prefix->names_a_group() ? std::optional(groups_.add_reference(rank_, *prefix)) : std::nullopt;
       }
-      std::visit([&](const auto& event) { read(event, report.source, line); }, report.event);
+      report.event.visit([&](const auto& event) { read(event, report.source, line); });
     }
     return std::move(found_);
   }

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "assemble/merge/groups.hpp"
@@ -17,7 +16,7 @@ struct LoggedWork {
   std::optional<GroupRank> printed_rank;
   std::optional<Counters> counters;
   std::optional<LogTime> issued;
-  std::string site;
+  SharedText site;
   std::uint32_t report = 0;
   bool timed_out = false;
 };

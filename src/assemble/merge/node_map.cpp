@@ -14,9 +14,9 @@ namespace {
 
 bool is_slurms(const AttributedLog& log) {
   return base_name(log.name).starts_with("slurm-") || std::ranges::any_of(log.lines, [](const AttributedLine& line) {
-           const std::string_view text = line.observation->text;
            return is_any<JobId>(line.kind()) ||
-                  (is_from_launcher(line.kind()) && contains_any(text, {"srun: ", "slurmstepd"}));
+                  (is_from_launcher(line.kind()) &&
+                   contains_any(line.observation->text.shape(), {"srun: ", "slurmstepd"}));
          });
 }
 
@@ -26,14 +26,11 @@ std::set<std::string_view> find_machines(const HostInput& input, const AttemptLo
   for (const Placement& placement : input.placements) {
     machines.insert(without_domain(placement.node));
   }
-  for (const AttributedLog& log : logs) {
-    for (const AttributedLine& line : log.lines) {
-      const auto* exit = line.get<TaskExit>();
-      if (exit != nullptr && contains(line.observation->text, "srun: ")) {
-        machines.insert(without_domain(exit->host));
-      }
+  for_each_line_of<TaskExit>(logs, [&](const AttributedLog&, const AttributedLine& line, const TaskExit& exit) {
+    if (contains(line.observation->text.shape(), "srun: ")) {
+      machines.insert(without_domain(exit.host));
     }
-  }
+  });
   return machines;
 }
 

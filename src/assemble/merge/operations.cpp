@@ -97,7 +97,9 @@ void merge(const LoggedWork& work, RankRecord& rank, CallTable& calls, Job& job)
     // Whether sends use up collective numbers depends on the version, which only a dump shows.
     group.numbers_drift = group.numbers_drift || (!is_collective && !group.has_p2p);
     group.has_p2p = group.has_p2p || !is_collective;
-    const Call call{.name = std::string(work.work.name), .input_elements = work.work.input_elements, .site = work.site};
+    const Call call{.name = std::string(work.work.name),
+                    .input_elements = work.work.input_elements,
+                    .site = std::string(work.site)};
     const auto first_ordered = std::ranges::find_if(rank.operations, &Operation::ordered);
     operation = &*rank.operations.insert(first_ordered, {.group = group_id,
                                                          .call = calls.intern(call),
@@ -131,7 +133,7 @@ CallId CallTable::intern(const Call& call) {
 void add_dump(const DumpFile& file, GroupRegistry& groups, CallTable& calls, Job& job) {
   Dump& dump = *file.dump;
   RankRecord& rank = job.ranks[file.rank];
-  rank.dump = DumpRecord{file.file, file.rank, dump.traits};
+  rank.dump = std::make_shared<DumpRecord>(DumpRecord{file.file, file.rank, dump.traits});
   const std::vector<GroupId> group_ids = groups.add_dump(file.rank, dump.groups);
   for (std::size_t i = 0; i < group_ids.size(); ++i) {
     std::optional<Counters>& counters = rank.join(group_ids[i]).in_dump;

@@ -43,7 +43,7 @@ std::string common_host(const Job& job, const std::vector<Rank>& ranks) {
 
 Remark make_remark(const AttributedLog& log, LogWriters& writers, const PlainLine& line) {
   Remark remark{.source = {.file = log.file, .line = line.line, .time = line.time, .text = line.text},
-                .id = template_of(line.text).value_or(0),
+                .id = template_of(line.text.shape()).value_or(0),
                 .is_labelled = !line.origins.empty(),
                 .is_odd = line.is_new,
                 .follows_last_step = line.follows_last_step};

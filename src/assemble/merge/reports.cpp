@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "util/parallel.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -13,9 +15,9 @@ struct Placed {
   const AttributedLine* line = nullptr;
 };
 
-bool is_reported(const Event& event) {
+bool is_reported(EventKind kind) {
   return !is_any<Seen, Identity, GroupCreated, Communicator, HostAddress, WorkerSignalled, WorkerExit, LauncherPresent,
-                 Restart, WorkerStarted, JobId, TestMark>(event);
+                 Restart, WorkerStarted, JobId, TestMark>(kind);
 }
 
 bool is_repeated_timeout(const AttributedLine& line) {
@@ -24,9 +26,8 @@ bool is_repeated_timeout(const AttributedLine& line) {
 }
 
 /// Events that are read together must come from one file.
-std::size_t family_of(const Event& event) {
-  const bool is_error = is_alarm(event) || is_any<FailedCallSite, WatchdogStuck>(event);
-  return is_error ? Event(Timeout{}).index() : event.index();
+EventKind family_of(EventKind kind) {
+  return is_alarm(kind) || is_any<FailedCallSite, WatchdogStuck>(kind) ? kind_of<Timeout> : kind;
 }
 
 /// Of each family of events, keeps those of the file that has the most; the rank's own file wins a tie.
@@ -34,11 +35,11 @@ void keep_one_file(std::vector<Placed>& lines) {
   if (std::ranges::all_of(lines, [&](const Placed& line) { return line.log == lines.front().log; })) {
     return;
   }
-  std::map<std::pair<std::size_t, const AttributedLog*>, int> counts;
+  std::map<std::pair<EventKind, const AttributedLog*>, int> counts;
   for (const Placed& line : lines) {
     ++counts[{family_of(line.line->kind()), line.log}];
   }
-  std::map<std::size_t, std::pair<int, const AttributedLog*>> best;
+  std::map<EventKind, std::pair<int, const AttributedLog*>> best;
   for (const auto& [key, count] : counts) {
     const auto [family, log] = key;
     const int worth = (2 * count) + (log->owner && !log->name.ends_with(".json") ? 1 : 0);
@@ -60,7 +61,7 @@ bool has_first_hand_timeout(const std::vector<Placed>& lines) {
 Report make_report(const AttributedLog& log, const AttributedLine& line) {
   Report report{line.event(), log.source(line)};
   if (line.ends_the_job) {
-    std::get<Raised>(report.event).fatal = true;
+    report.event.edit<Raised>().fatal = true;
   }
   return report;
 }
@@ -90,7 +91,7 @@ void note_host(const AttributedLine& line, Job& job) {
 
 }  // namespace
 
-ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
+ReportGroups collect_reports(const AttemptLogs& logs, Job& job, unsigned threads) {
   std::vector<std::vector<Placed>> by_rank(job.ranks.size());
   std::vector<Placed> unplaced;
   for (const AttributedLog& log : logs) {
@@ -98,8 +99,9 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
       note_host(line, job);
       note_local_rank(line, job);
       if (line.rank && is_any<Seen>(line.kind()) && !line.observation->text.empty()) {
-        std::optional<Source>& last = job.ranks[*line.rank].last_line;
-        last = !last || is_later(line.observation->time, last->time) ? log.source(line) : last;
+        if (auto& last = job.ranks[*line.rank].last_line; !last || is_later(line.observation->time, last->time)) {
+          last = std::make_shared<Source>(log.source(line));
+        }
       }
       if (is_reported(line.kind())) {
         const bool is_ranks =
@@ -111,16 +113,17 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job) {
   sort_unique(job.host_of_address);
 
   ReportGroups groups(job.ranks.size());
-  for (Rank rank = 0; rank < job.size(); ++rank) {
+  parallel_batches(job.ranks.size(), threads, [&](std::size_t rank) {
     const bool drops_repeats = has_first_hand_timeout(by_rank[rank]);
     keep_one_file(by_rank[rank]);
     std::erase_if(by_rank[rank], [&](const Placed& line) { return drops_repeats && is_repeated_timeout(*line.line); });
     job.ranks[rank].reports.reserve(by_rank[rank].size());
-    for (const auto& [log, line] : by_rank[rank]) {
+    groups[rank].reserve(by_rank[rank].size());
+    for (const auto& [log, line] : std::exchange(by_rank[rank], {})) {
       job.ranks[rank].reports.push_back(make_report(*log, *line));
       groups[rank].push_back(line->group);
     }
-  }
+  });
   const bool timeouts_are_placed = job.find<Timeout>() != nullptr;
   for (const auto& [log, line] : unplaced) {
     if (!timeouts_are_placed || !is_repeated_timeout(*line)) {

@@ -10,6 +10,6 @@ namespace culprit {
 using ReportGroups = std::vector<std::vector<const GroupRef*>>;
 
 /// Files each line under its rank, once, though --tee writes it twice; and notes hosts and their addresses.
-ReportGroups collect_reports(const AttemptLogs& logs, Job& job);
+ReportGroups collect_reports(const AttemptLogs& logs, Job& job, unsigned threads);
 
 }  // namespace culprit

@@ -7,7 +7,7 @@ namespace {
 
 /// A signature knows that its message ends the wait. An exception that was caught may have been followed by a retry.
 bool is_wait(const Report& report) {
-  const auto* raised = std::get_if<Raised>(&report.event);
+  const auto* raised = report.event.get<Raised>();
   return raised != nullptr && raised->kind.role == Role::wait &&
          (raised->fatal || raised->kind.basis == RoleBasis::signature);
 }
@@ -44,7 +44,7 @@ void settle_unknown_waits(Job& job) {
     }
   }
   if (waits.size() == 1 && was_waited_for(job, *waits.front().first, *waits.front().second)) {
-    auto& raised = std::get<Raised>(waits.front().second->event);
+    auto& raised = waits.front().second->event.edit<Raised>();
     raised.kind = {};
     raised.cause = Cause::exception;
     return;

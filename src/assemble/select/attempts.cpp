@@ -6,6 +6,7 @@
 
 #include "assemble/select/restarts.hpp"
 #include "util/format.hpp"
+#include "util/parallel.hpp"
 
 namespace culprit {
 namespace {
@@ -42,16 +43,19 @@ std::vector<std::size_t> attempts_by_place(const AttributedLog& log, const std::
 
 }  // namespace
 
-std::vector<AttemptLogs> split_attempts(AttemptLogs logs) {
-  std::vector<std::vector<Cut>> own_cuts;
+std::vector<AttemptLogs> split_attempts(AttemptLogs logs, unsigned threads) {
+  std::vector<std::vector<Cut>> own_cuts(logs.size());
+  parallel_batches(logs.size(), threads, [&](std::size_t i) {
+    own_cuts[i] = logs[i].hints.attempt ? std::vector<Cut>() : find_restarts(logs[i]);
+  });
   std::vector<Cut> reference;
   std::size_t last = 0;
   bool reference_is_launchers = false;
-  for (const AttributedLog& log : logs) {
-    own_cuts.push_back(log.hints.attempt ? std::vector<Cut>() : find_restarts(log));
-    const bool is_launchers = !own_cuts.back().empty() && log.has_kind(is_from_launcher);
-    if (std::pair(is_launchers, own_cuts.back().size()) > std::pair(reference_is_launchers, reference.size())) {
-      reference = own_cuts.back();
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    const AttributedLog& log = logs[i];
+    const bool is_launchers = !own_cuts[i].empty() && log.has_kind(is_from_launcher);
+    if (std::pair(is_launchers, own_cuts[i].size()) > std::pair(reference_is_launchers, reference.size())) {
+      reference = own_cuts[i];
       reference_is_launchers = is_launchers;
     }
     last = std::max(last, static_cast<std::size_t>(log.hints.attempt.value_or(0)));

@@ -19,7 +19,8 @@ class ContentHash {
     for (std::size_t index = 0; facts.log && index < facts.log->observations.size(); ++index) {
       const Observation& line = facts.log->observations[index];
       const Origin& origin = facts.log->origins[line.origin];
-      mix(line.text, line.line, line.time);
+      mix("", line.text.hash(), std::nullopt);
+      mix("", line.line, line.time);
       mix(origin.host + origin.stream, origin.pid.value_or(0), std::nullopt);
       mix("", origin.rank.value_or(-1), std::nullopt);
       mix("", origin.task.value_or(-1), std::nullopt);
@@ -170,7 +171,7 @@ class CopyFinder {
 
 bool names_a_rank(const Log& log) {
   return std::ranges::any_of(log.observations, [&](const Observation& observation) {
-    const auto* exit = std::get_if<WorkerExit>(&observation.event);
+    const auto* exit = observation.event.get<WorkerExit>();
     return !is_any<Seen, Progress, Launched>(observation.event) &&
            (log.origins[observation.origin].rank || observation.group || (exit != nullptr && exit->rank));
   });

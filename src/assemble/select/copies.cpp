@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "assemble/select/copied_folders.hpp"
+#include "util/parallel.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -48,12 +49,12 @@ std::size_t hash_of(const FileFacts& facts) {
   for (const Observation& observation : log.observations) {
     if (says_something(observation)) {
       const Origin& origin = log.origins[observation.origin];
-      const auto* exit = std::get_if<WorkerExit>(&observation.event);
+      const auto* exit = observation.event.get<WorkerExit>();
       const std::size_t rank = origin.rank.value_or(exit != nullptr ? exit->rank.value_or(-1) : -1);
       // The snapshots of a job that stands differ only in their names.
-      const auto* stack = std::get_if<Stack>(&observation.event);
+      const auto* stack = observation.event.get<Stack>();
       hash ^= stack != nullptr && stack->periodic_at ? stack->periodic_at->to_stored() : 0;
-      hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ (rank * 0x9E3779B97F4A7C15ULL) ^
+      hash = (hash * 1'000'003) ^ observation.text.hash() ^ (rank * 0x9E3779B97F4A7C15ULL) ^
              (observation.time ? observation.time->seconds_into_year() + 1 : 0);
     }
   }
@@ -61,7 +62,7 @@ std::size_t hash_of(const FileFacts& facts) {
     return hash;
   }
   for (const Observation& observation : log.observations) {
-    hash = (hash * 1'000'003) ^ std::hash<std::string_view>()(observation.text) ^ observation.line;
+    hash = (hash * 1'000'003) ^ observation.text.hash() ^ observation.line;
   }
   const std::string_view name = base_name(facts.name);
   // A number in a folder's name may be all that tells two of them apart.
@@ -72,9 +73,8 @@ std::size_t hash_of(const FileFacts& facts) {
 
 }  // namespace
 
-void drop_copies(std::vector<FileFacts>& files) {
+void drop_copies(std::vector<FileFacts>& files, unsigned threads) {
   drop_copied_folders(files);
-  std::set<std::size_t> seen;
   // Of two copies, the one that was not renamed has the shorter name, and the hints in its path.
   std::vector<FileFacts*> logs;
   for (FileFacts& facts : files) {
@@ -85,11 +85,16 @@ void drop_copies(std::vector<FileFacts>& files) {
   std::ranges::stable_sort(logs, {}, [](const FileFacts* facts) {
     return std::pair(!contains(facts->name, "attempt_"), facts->name.size());
   });
-  for (FileFacts* facts : logs) {
-    drop_second_half(*facts);
+  std::vector<std::size_t> hashes(logs.size());
+  parallel_batches(logs.size(), threads, [&](std::size_t index) {
+    drop_second_half(*logs[index]);
+    hashes[index] = hash_of(*logs[index]);
+  });
+  std::set<std::size_t> seen;
+  for (std::size_t index = 0; index < logs.size(); ++index) {
     // A worker that fails alike in each attempt writes the same file again, under another attempt's folder.
-    if (!seen.insert(hash_of(*facts)).second && !contains(facts->name, "attempt_")) {
-      facts->log.reset();
+    if (!seen.insert(hashes[index]).second && !contains(logs[index]->name, "attempt_")) {
+      logs[index]->log.reset();
     }
   }
 }

@@ -9,6 +9,7 @@
 #include "timeline/stamp.hpp"
 #include "timeline/zones.hpp"
 #include "util/format.hpp"
+#include "util/ranges.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -21,7 +22,7 @@ struct Run {
   std::string kind;
   std::optional<LogTime> first;
   std::optional<LogTime> last;
-  std::set<Rank> ranks;
+  std::vector<Rank> ranks;  ///< Ascending.
   bool ended = false;
 };
 
@@ -37,20 +38,38 @@ std::map<std::string_view, Run> describe_runs(const AttemptLogs& logs) {
     for (const AttributedLine& line : log.lines) {
       const auto* exit = line.get<WorkerExit>();
       if (const std::optional<Rank> rank = exit != nullptr ? exit->rank : line.origin->rank) {
-        run.ranks.insert(*rank);
+        run.ranks.push_back(*rank);
       }
       run.ended = run.ended || exit != nullptr || is_worker_error(line.event());
     }
+    sort_unique(run.ranks);
+    run.ranks.shrink_to_fit();
   }
   return runs;
+}
+
+/// Usually none does, and then no rank needs a look. The folders of one launcher's attempts need no gap between them.
+bool any_begins_after_another(const std::map<std::string_view, Run>& runs, Duration gap) {
+  std::optional<LogTime> last_start;
+  for (const auto& [key, run] : runs) {
+    last_start = later_of(last_start, run.first);
+  }
+  return std::ranges::any_of(runs, [&](const auto& entry) {
+    const Run& run = entry.second;
+    return run.ended && run.last && last_start && *last_start - *run.last > (run.kind.empty() ? Duration::zero() : gap);
+  });
 }
 
 /// A rank's log is of an earlier run if it had ended before another log of the same rank began.
 void find_superseded(const AttemptLogs& logs, Reasons& reasons) {
   // A rank that fails long before its peers time out writes again as they do, perhaps into a rotated file.
-  const Duration same_failure = std::chrono::minutes(20) + longest_timeout(logs);
-  constexpr std::string_view any_kind = "/";
+  constexpr Duration least_gap = std::chrono::minutes(20);
   const std::map<std::string_view, Run> runs = describe_runs(logs);
+  if (!any_begins_after_another(runs, least_gap)) {
+    return;
+  }
+  const Duration same_failure = least_gap + longest_timeout(logs);
+  constexpr std::string_view any_kind = "/";
   std::map<std::pair<std::string_view, Rank>, std::pair<std::string_view, const Run*>> latest;
   std::set<std::string_view> kinds;
   for (const auto& [key, run] : runs) {
@@ -178,7 +197,7 @@ class MainLogs {
   std::vector<std::int64_t> steps_;
   std::set<Rank> covered_;
   std::set<Rank> exited_;
-  std::set<std::string_view> errors_;
+  std::set<LineText> errors_;
 };
 
 void find_contradicted(const AttemptLogs& logs, Reasons& reasons) {

@@ -159,8 +159,8 @@ class CutFinder {
 
   /// `before` is the same writer's last stretch of steps.
   bool begins_a_run(const Observation& steps, const Observation* before) const {
-    const auto& progress = std::get<Progress>(steps.event);
-    const bool went_back = before != nullptr && progress.first_step < std::get<Progress>(before->event).step;
+    const auto& progress = steps.event.as<Progress>();
+    const bool went_back = before != nullptr && progress.first_step < before->event.as<Progress>().step;
     // An aborted collective lets its victims print one more step, so one step proves nothing.
     const bool runs = progress.step > progress.first_step;
     const std::optional<LogTime> began = start_of(steps);

@@ -39,7 +39,7 @@ std::vector<std::string> ids_by_line(const FileFacts& facts, const std::string& 
   std::size_t first_unclaimed = 0;
   for (std::size_t index = 0; index < observations.size(); ++index) {
     if (const std::string* id = job_id_in(observations[index].event)) {
-      const auto* job = std::get_if<JobId>(&observations[index].event);
+      const auto* job = observations[index].event.get<JobId>();
       if (job == nullptr || !job->at_start || current.empty()) {
         std::fill(ids.begin() + static_cast<std::ptrdiff_t>(first_unclaimed),
                   ids.begin() + static_cast<std::ptrdiff_t>(index), *id);

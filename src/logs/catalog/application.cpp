@@ -50,8 +50,8 @@ std::optional<Event> yield_step(const Match& match) {
                             (std::ranges::any_of(body.substr(loss), is_digit) || contains_any(body, {"nan", "inf"})));
   std::optional<Event> event = is_step_line ? yield_progress(match) : std::nullopt;
   if (const std::optional<Duration> time = event ? find_stated_time(body) : std::nullopt) {
-    std::get<Progress>(*event).stated_time = time;
-    std::get<Progress>(*event).stated_count = 1;
+    event->edit<Progress>().stated_time = time;
+    event->edit<Progress>().stated_count = 1;
   }
   return event;
 }
@@ -59,10 +59,10 @@ std::optional<Event> yield_step(const Match& match) {
 std::optional<Event> yield_bar(const Match& match) {
   std::optional<Event> event = yield_progress(match);
   if (event) {
-    std::get<Progress>(*event).is_bar = true;
+    event->edit<Progress>().is_bar = true;
     const std::string_view before(match.line->body.begin(), match[0].begin());
     const std::string_view description = before.substr(0, before.rfind('%'));
-    std::get<Progress>(*event).side_work = side_work_of_bar(description);
+    event->edit<Progress>().side_work = side_work_of_bar(description);
   }
   return event;
 }

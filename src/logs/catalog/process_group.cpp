@@ -38,9 +38,18 @@ std::optional<std::int64_t> counter_after(std::string_view text, std::string_vie
   return number_inside(text.substr(std::min(find_text(text, key), text.size())), "work: ");
 }
 
+/// Most timeouts of a job are in the same operation, and share its name.
+SharedText name_operation_type(std::string_view printed) {
+  thread_local std::pair<std::string, SharedText> last;
+  if (last.first != printed) {
+    last = {std::string(printed), canonical_name(printed)};
+  }
+  return last.second;
+}
+
 /// "WorkNCCL(SeqNum=812, OpType=ALLREDUCE, NumelIn=3, NumelOut=3, Timeout(ms)=600000)"; older ones lack fields.
 Work parse_work(std::string_view text) {
-  Work work{.name = contains(text, "Timeout(ms)") ? canonical_name(value_after(text, "OpType=")) : std::string(),
+  Work work{.name = contains(text, "Timeout(ms)") ? name_operation_type(value_after(text, "OpType=")) : SharedText(),
             .seq = as_sequence_number(number_inside(text, "SeqNum=")),
             .input_elements = number_inside(text, "NumelIn=")};
   if (work.name == "send") {

@@ -8,14 +8,14 @@ using Kind = TestMark::Kind;
 
 std::optional<Event> mark(Kind kind, std::string_view name = "") { return TestMark{kind, clip(name, 200)}; }
 
-Kind kind_of(std::string_view outcome) {
+Kind outcome_of(std::string_view outcome) {
   if (outcome.empty()) {
     return Kind::begins;
   }
   return outcome == "FAILED" || outcome == "ERROR" ? Kind::failed : Kind::passed;
 }
 
-std::optional<Event> yield_outcome(const Match& match) { return mark(kind_of(match[1])); }
+std::optional<Event> yield_outcome(const Match& match) { return mark(outcome_of(match[1])); }
 
 }  // namespace
 
@@ -26,7 +26,7 @@ std::vector<Pattern> pytest_patterns() {
       {.id = "pytest-test",
        .needle = ".py::",
        .regex = R"(^([\w./-]+\.py::[\w:]+(?:\[\S*\])?)(?: +(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b| |$))",
-       .yield = [](const Match& match) { return mark(kind_of(match[2]), match[1]); },
+       .yield = [](const Match& match) { return mark(outcome_of(match[2]), match[1]); },
        .frequency = Frequency::routine,
        .samples = {"tests/test_ddp.py::TestDdp::test_sync[2] PASSED [ 10%]", "tests/test_ddp.py::test_sync "},
        .near_misses = {"FAILED tests/test_ddp.py::test_sync - RuntimeError"}},

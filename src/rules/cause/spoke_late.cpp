@@ -11,7 +11,7 @@ Outcome<CauseFinding> check_spoke_late(const Analysis& analysis, Rank rank) {
   }
   if (spoke_after_timeouts(analysis.alarms, analysis.job.ranks[rank])) {
     return CauseFinding{Cause::straggler, "It was still at work after the others had timed out.",
-                        analysis.job.ranks[rank].last_line};
+                        *analysis.job.ranks[rank].last_line};
   }
   return Declined{"the rank wrote nothing after the timeout"};
 }

@@ -89,7 +89,9 @@ std::vector<Source> cite_last_state(const Job& job, Rank rank) {
     if (!record.reports.empty()) {
       evidence.push_back(record.reports.back().source);
     }
-    add_evidence(evidence, record.last_line);
+    if (record.last_line) {
+      add_evidence(evidence, *record.last_line);
+    }
     if (record.exit && record.exit->kind != Exit::Kind::clean) {
       evidence.push_back(record.exit->source);
     }

@@ -28,7 +28,7 @@ Outcome<Finding> check_absent_rank(const Analysis& analysis) {
   Finding finding{.basis = Basis::own_record};
   for (const Rank rank : analysis.graph.ends) {
     const Fate fate = analysis.fates[rank];
-    const bool has_dump = job.ranks[rank].dump.has_value();
+    const bool has_dump = job.ranks[rank].dump != nullptr;
     const bool has_record = fate == Fate::idle || (has_dump && (fate == Fate::running || fate == Fate::frozen));
     if (is_absent[rank] && has_record && (has_dump || signals_suffice)) {
       finding.culprits.push_back(rank);

@@ -19,7 +19,7 @@ bool dumps_show_hang(const Analysis& analysis, const Finding* finding) {
     return true;
   }
   for (Rank rank = 0; rank < analysis.job.size(); ++rank) {
-    const std::optional<DumpRecord>& dump = analysis.job.ranks[rank].dump;
+    const auto& dump = analysis.job.ranks[rank].dump;
     if (dump && (dump->traits.mid_step || analysis.fates[rank] != Fate::waiting)) {
       return false;
     }

@@ -9,8 +9,8 @@ namespace culprit {
 namespace {
 
 bool tells_of_bad_exit(const Report& report) {
-  const auto* process = std::get_if<ProcessExit>(&report.event);
-  const auto* ras = std::get_if<RasLine>(&report.event);
+  const auto* process = report.event.get<ProcessExit>();
+  const auto* ras = report.event.get<RasLine>();
   return is_any<WorkerExit, TaskExit, WorkerStuck>(report.event) || (process != nullptr && process->code != 0) ||
          (ras != nullptr && !ras->launched);
 }
