@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run clang-tidy on every file of a build, skipping those that passed before with the same content.
 
-Most of its time goes into the standard library's headers, so the files of a folder are joined, as the build joins them.
+Most of its time goes into the standard library's headers, so the files of each folder are joined.
 Only a file that does not pass so is checked alone, which gives its objections their true place.
 """
 
@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "culprit" / "tidy"
 # GCC's options are in the commands, and libstdc++ 12 calls a deprecated function of its own in stable_sort.
-EXTRA_OPTIONS = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
+EXTRA_OPTIONS = ["-Wno-unknown-warning-option", "-Wno-unused-command-line-argument", "-Wno-deprecated-declarations"]
 # At full depth the analyzer spends most of the run inside the standard library.
 EXTRA_OPTIONS += ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)

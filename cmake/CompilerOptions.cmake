@@ -8,6 +8,8 @@ target_compile_options(culprit_options INTERFACE
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 and 13 raise these falsely inside std::optional and std::string once they are inlined.
   target_compile_options(culprit_options INTERFACE -Wno-maybe-uninitialized -Wno-restrict)
+  # GCC otherwise collects its own garbage from 128 MB on, which takes a twentieth of its time on a joined folder.
+  target_compile_options(culprit_options INTERFACE --param=ggc-min-heapsize=600000)
 endif()
 
 if(CULPRIT_WERROR)

@@ -1,5 +1,6 @@
-# Compiles the sources of each folder as one file. Most of a small file's time goes into the standard library's headers
-# and templates, which a folder then pays for once. In return, two files of a folder cannot define the same name.
+# Compiles the sources of each folder, with its subfolders, as one file. Most of a small file's time goes into the
+# standard library's headers and templates, which a folder then pays for once. In return, two files of a folder cannot
+# define the same name. No header is precompiled: GCC would then optimise every file as it did that header.
 #
 #   APART  sources that have flags of their own, and so stay alone
 #   WARM   folders in which a run spends little time; a release build optimises them less, and compiles sooner
@@ -20,6 +21,7 @@ function(join_sources_by_folder target)
       continue()
     endif()
     cmake_path(GET name PARENT_PATH folder)
+    string(REGEX REPLACE "/.*" "" folder "${folder}")
     list(APPEND folders ./${folder})
     # A relative path, so that ccache finds the same text in another checkout.
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/joined OUTPUT_VARIABLE path)
@@ -45,15 +47,4 @@ function(join_sources_by_folder target)
   # The linker keeps the first copy of each inline function, so the best optimised come first.
   list(APPEND units ${warm_units} ${cold_units})
   set_target_properties(${target} PROPERTIES SOURCES "${units}")
-endfunction()
-
-# Parses the standard library's headers once, and not for each folder. ccache would refuse such objects, and saves more.
-function(precompile_standard_headers target)
-  if(CULPRIT_UNITY AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    target_precompile_headers(${target} PRIVATE
-      <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <map> <memory> <numeric> <optional>
-      <ostream> <ranges> <set> <span> <sstream> <string> <unordered_map> <variant> <vector>)
-    # GCC raises these falsely inside std::string once its header is precompiled.
-    target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow>")
-  endif()
 endfunction()

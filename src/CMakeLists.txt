@@ -12,7 +12,6 @@ join_sources_by_folder(culprit
   APART dumps/no_python.cpp dumps/python_pickle.cpp input/gzip.cpp
   WARM analysis diagnosis digest hosts jobs pipeline report rules signatures verdict
   COLD action advice explain gate history live)
-precompile_standard_headers(culprit)
 target_compile_features(culprit PUBLIC cxx_std_20)
 target_include_directories(culprit
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -14,7 +14,7 @@
 namespace culprit {
 namespace {
 
-constexpr std::size_t most_items = 8;
+constexpr std::size_t most_listed_items = 8;
 
 /// Chats do not draw Markdown's tables, and all draw a block of code.
 template <typename Writer>
@@ -55,26 +55,27 @@ void write_markdown(std::ostream& out, const Diagnosis& diagnosis) {
     write_block(out, fmt::format("Rank {}", diagnosis.story->rank),
                 [&](Page& page) { write_story(page, diagnosis, *diagnosis.story); });
   }
-  write_block(out, heading_of_leads(diagnosis), [&](Page& page) { write_leads(page, diagnosis, most_items); });
+  write_block(out, heading_of_leads(diagnosis), [&](Page& page) { write_leads(page, diagnosis, most_listed_items); });
   if (diagnosis.failure != Failure::none && !diagnosis.ranks.empty()) {
     write_block(out, "Ranks", [&](Page& page) { page.table(folded_rank_table(diagnosis)); });
   }
   write_block(out, "The calls", [&](Page& page) { page.table(table_of_calls(diagnosis.calls)); });
-  write_block(out, "Chain of waits", [&](Page& page) { page.table(table_of_waits(diagnosis.waits, most_items)); });
-  write_block(out, "Evidence", [&](Page& page) { write_citations(page, diagnosis.evidence, most_items); });
+  write_block(out, "Chain of waits",
+              [&](Page& page) { page.table(table_of_waits(diagnosis.waits, most_listed_items)); });
+  write_block(out, "Evidence", [&](Page& page) { write_citations(page, diagnosis.evidence, most_listed_items); });
   if (const std::optional<LastWords>& words = diagnosis.last_words) {
     write_block(out, fmt::format("Last words of rank {}", words->rank),
-                [&](Page& page) { write_citations(page, words->lines, most_items); });
+                [&](Page& page) { write_citations(page, words->lines, most_listed_items); });
   }
   out << (diagnosis.stragglers.empty() ? "" : "\n**Stragglers**\n\n");
-  for (std::size_t index = 0; index < std::min(most_items, diagnosis.stragglers.size()); ++index) {
+  for (std::size_t index = 0; index < std::min(most_listed_items, diagnosis.stragglers.size()); ++index) {
     out << "- " << escape_markdown(describe_straggler(diagnosis.stragglers[index])) << '\n';
   }
   write_block(out, "Step time, the slowest first",
-              [&](Page& page) { page.table(table_of_step_times(diagnosis, most_items)); });
+              [&](Page& page) { page.table(table_of_step_times(diagnosis, most_listed_items)); });
   write_next(out, diagnosis);
   out << '\n' << escape_markdown(describe_coverage(diagnosis)) << '\n';
-  write_block(out, "Not read", [&](Page& page) { write_skipped(page, diagnosis.skipped, most_items); });
+  write_block(out, "Not read", [&](Page& page) { write_skipped(page, diagnosis.skipped, most_listed_items); });
 }
 
 }  // namespace culprit

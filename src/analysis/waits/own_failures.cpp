@@ -36,9 +36,9 @@ std::optional<Cause> cause_of_notice(const Event& event) {
   return signal == SIGKILL || signal == SIGSEGV || signal == SIGBUS ? std::optional(Cause::killed) : std::nullopt;
 }
 
-class Finder {
+class OwnFailureFinder {
  public:
-  Finder(const Job& job, const Alarms& alarms)
+  OwnFailureFinder(const Job& job, const Alarms& alarms)
       : job_(job), alarms_(alarms), node_waited_(job.nodes.size()), cancelled_(find_cancellation(job) != nullptr) {
     const bool has_timeouts = job.find<Timeout>() != nullptr;
     for (const RankRecord& rank : job.ranks) {
@@ -217,6 +217,8 @@ class Finder {
 
 }  // namespace
 
-std::vector<OwnFailure> find_own_failures(const Job& job, const Alarms& alarms) { return Finder(job, alarms).find(); }
+std::vector<OwnFailure> find_own_failures(const Job& job, const Alarms& alarms) {
+  return OwnFailureFinder(job, alarms).find();
+}
 
 }  // namespace culprit

@@ -5,14 +5,14 @@
 namespace culprit {
 namespace {
 
-using Kind = Participation::Kind;
+using Part = Participation::Kind;
 
 Participation from_record(const Operation& operation, const RankWaits& waits) {
   if (operation.finished()) {
-    return {Kind::finished, &operation};
+    return {Part::finished, &operation};
   }
   const bool is_head = std::ranges::find(waits.operations, &operation) != waits.operations.end();
-  return {is_head || operation.state == OperationState::started ? Kind::joined : Kind::queued, &operation};
+  return {is_head || operation.state == OperationState::started ? Part::joined : Part::queued, &operation};
 }
 
 std::optional<Counters> best_counters(const RankRecord& rank, GroupId group) {
@@ -39,11 +39,11 @@ Participation part_by_position(const RankRecord& member, const RankWaits& waits,
   }
   const std::optional<Counters> counters = best_counters(member, group);
   const bool shown_idle = counters && counters->enqueued == counters->completed && !has_other_work;
-  return {member.has_whole_dump() || shown_idle ? Kind::absent : Kind::unknown};
+  return {member.has_whole_dump() || shown_idle ? Part::absent : Part::unknown};
 }
 
 /// For a collective of which the member has no record, between the records that it has.
-Kind part_by_numbers(const Job& job, const RankRecord& member, GroupId group, std::int64_t seq) {
+Part part_by_numbers(const Job& job, const RankRecord& member, GroupId group, std::int64_t seq) {
   bool issued_later = false;
   bool open_earlier = false;
   bool has_entries = false;
@@ -57,27 +57,27 @@ Kind part_by_numbers(const Job& job, const RankRecord& member, GroupId group, st
   const std::optional<Counters> counters = best_counters(member, group);
   const bool overflowed = member.dump && member.dump->traits.overflowed;
   if (issued_later && overflowed && !open_earlier) {
-    return counters && !job.groups[group].has_p2p && seq <= counters->completed ? Kind::finished : Kind::queued;
+    return counters && !job.groups[group].has_p2p && seq <= counters->completed ? Part::finished : Part::queued;
   }
   if (issued_later) {
-    return open_earlier ? Kind::queued : Kind::finished;
+    return open_earlier ? Part::queued : Part::finished;
   }
   const bool shows_newest = member.has_whole_dump() && !member.dump->traits.filtered;
   if (shows_newest && (has_entries || !member.dump->traits.wrapped)) {
-    return Kind::absent;
+    return Part::absent;
   }
   if (counters && !job.groups[group].has_p2p) {
     if (seq > counters->enqueued) {
-      return Kind::absent;
+      return Part::absent;
     }
     // Counters lag: in a whole dump, an entry that is not among the unfinished has finished.
-    return seq <= counters->completed || (member.has_whole_dump() && !overflowed && !open_earlier) ? Kind::finished
-                                                                                                   : Kind::queued;
+    return seq <= counters->completed || (member.has_whole_dump() && !overflowed && !open_earlier) ? Part::finished
+                                                                                                   : Part::queued;
   }
   if (open_earlier) {
-    return has_entries ? Kind::absent : Kind::queued;
+    return has_entries ? Part::absent : Part::queued;
   }
-  return counters && counters->enqueued == counters->completed ? Kind::absent : Kind::unknown;
+  return counters && counters->enqueued == counters->completed ? Part::absent : Part::unknown;
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ Kind part_by_numbers(const Job& job, const RankRecord& member, GroupId group, st
 Participation part_in_collective(const Job& job, const RankRecord& member, const RankWaits& waits,
                                  const Operation& collective) {
   if (waits.late) {
-    return {Kind::absent};
+    return {Part::absent};
   }
   if (!collective.seq || job.groups[collective.group].numbers_drift) {
     return part_by_position(member, waits, collective.group);
@@ -100,7 +100,7 @@ Participation part_in_collective(const Job& job, const RankRecord& member, const
 
 Participation part_in_transfer(const RankRecord& peer, const RankWaits& waits, Rank rank, const Operation& transfer) {
   if (waits.late) {
-    return {Kind::absent};
+    return {Part::absent};
   }
   if (!peer.has_whole_dump()) {
     return {};
@@ -113,14 +113,14 @@ Participation part_in_transfer(const RankRecord& peer, const RankWaits& waits, R
     // After a wrap the count is lost, and only the unfinished ones can be paired.
     const bool counted = operation.pair_index && transfer.pair_index;
     if (counted && operation.pair_index > transfer.pair_index) {
-      return {Kind::finished};
+      return {Part::finished};
     }
     if (counted ? operation.pair_index == transfer.pair_index : !operation.finished()) {
       return from_record(operation, waits);
     }
   }
   const bool lost_entries = !waits.operations.empty() && !waits.operations.front()->ordered;
-  return {lost_entries ? Kind::unknown : Kind::absent};
+  return {lost_entries ? Part::unknown : Part::absent};
 }
 
 std::optional<std::int64_t> last_finished(const Job& job, const RankRecord& rank, GroupId group) {

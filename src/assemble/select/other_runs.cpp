@@ -135,11 +135,11 @@ class MainLogs {
 
   /// Why a tracker's copy of the output, or the like, cannot be of this run.
   std::optional<std::string> find_contradiction(const AttributedLog& log) const {
-    constexpr Duration another_day = widest_zone + std::chrono::hours(24);
+    constexpr Duration long_before = widest_zone + std::chrono::hours(24);
     const std::optional<LogTime> named = date_in_path(log);
     const std::optional<LogTime> last = last_stamp(log);
     const std::optional<LogTime> time = last || named == named_ ? last : named;
-    if (time && first_ && *first_ - *time > another_day) {
+    if (time && first_ && *first_ - *time > long_before) {
       return fmt::format("is from an earlier run: it is dated {}", time->to_string());
     }
     const std::vector<std::int64_t> own = last_steps_of(log);

@@ -27,7 +27,7 @@ std::string as_file_name(std::string text) {
 }
 
 /// An elastic job gives "MIN:MAX".
-std::int64_t largest_count(std::string_view text) {
+std::int64_t largest_number_in(std::string_view text) {
   return parse_integer(text.substr(text.rfind(':') + 1)).value_or(0);
 }
 
@@ -41,13 +41,13 @@ std::int64_t nodes_in(const std::vector<std::string>& command) {
   const auto flag = std::ranges::find_if(words, [](std::string_view word) {
     return word == "--nnodes" || word == "--num_machines" || word == "--num-machines";
   });
-  return words.end() - flag > 1 ? largest_count(*std::next(flag)) : 0;
+  return words.end() - flag > 1 ? largest_number_in(*std::next(flag)) : 0;
 }
 
 std::size_t count_parts(const Environment& environment, const std::vector<std::string>& command) {
   std::int64_t parts = std::max<std::int64_t>(1, nodes_in(command));
   const auto count = [&](std::initializer_list<std::string_view> names) {
-    parts = std::max(parts, largest_count(first_set(environment, names)));
+    parts = std::max(parts, largest_number_in(first_set(environment, names)));
   };
   // A batch script has Slurm's counts too, and runs only once.
   if (environment.contains("SLURM_STEP_ID")) {
@@ -69,12 +69,12 @@ NodeIdentity identify_node(const Environment& environment, const std::vector<std
                         .job = as_file_name(first_set(environment, {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"})),
                         .parts = count_parts(environment, command)};
   identity.node = as_file_name(unless_empty(value_of(environment, "SLURMD_NODENAME")).value_or(identity.host));
-  const std::int64_t task = largest_count(
+  const std::int64_t task = largest_number_in(
       first_set(environment, {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "LOCAL_RANK", "SLURM_LOCALID"}));
   identity.name = task > 0 ? fmt::format("{}.task{}", identity.node, task) : identity.node;
   if (environment.contains("SLURM_JOB_ID")) {
     identity.launch = fmt::format("job {} restart {} step {}", identity.job,
-                                  largest_count(value_of(environment, "SLURM_RESTART_COUNT")),
+                                  largest_number_in(value_of(environment, "SLURM_RESTART_COUNT")),
                                   as_file_name(unless_empty(value_of(environment, "SLURM_STEP_ID")).value_or("batch")));
   }
   return identity;
