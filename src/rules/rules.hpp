@@ -21,7 +21,7 @@ using CulpritCheck = Outcome<Finding>(const Analysis& analysis);
 using FailureCheck = Outcome<FailureFinding>(const Analysis& analysis, const Finding* culprit);
 
 /// `rank` is the verdict's first culprit.
-using CauseCheck = Outcome<CauseFinding>(const Analysis& analysis, Rank rank);
+using CauseCheck = Outcome<CauseFinding>(const Analysis& analysis, FirstCulprit culprit);
 
 std::span<const Rule<CulpritCheck>> culprit_rules();
 std::span<const Rule<FailureCheck>> failure_rules();

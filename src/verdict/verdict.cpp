@@ -23,14 +23,6 @@ std::string reason_of(const Finding& finding) { return finding.summary; }
 std::string reason_of(const FailureFinding& finding) {
   return fmt::format("{}: {}", to_string(finding.failure), finding.reason);
 }
-/// The cause is that of the first culprit. Where there are several, a note that begins with "It" must say which.
-std::string note_on_first_culprit(const std::string& note, const Finding& finding) {
-  const bool is_possessive = note.starts_with("Its ");
-  if (finding.culprits.size() < 2 || (!is_possessive && !note.starts_with("It "))) {
-    return note;
-  }
-  return fmt::format("Rank {}{}{}", finding.culprits.front(), is_possessive ? "'s" : "", note.substr(note.find(' ')));
-}
 
 std::string reason_of(const CauseFinding& finding) {
   return fmt::format("{}: {}", to_string(finding.cause), finding.note.empty() ? "by how the rank ended" : finding.note);
@@ -116,22 +108,21 @@ std::optional<std::size_t> choose_cause(const Analysis& analysis, Verdict& verdi
     }
     return std::nullopt;
   }
-  const Rank rank = finding.culprits.front();
-  const Report* stack = first_report<Stack>(analysis.job.ranks[rank].reports);
+  const FirstCulprit culprit{finding.culprits.front(), finding.culprits.size() == 1};
+  const Report* stack = first_report<Stack>(analysis.job.ranks[culprit.rank].reports);
   if (stack != nullptr && !stack->as<Stack>().in_collective && !stack->as<Stack>().site.empty()) {
-    finding.notes.push_back(
-        note_on_first_culprit(fmt::format("Its stack shows it at {}.", stack->as<Stack>().site), finding));
+    finding.notes.push_back(fmt::format("{} stack shows it at {}.", culprit.its(), stack->as<Stack>().site));
     finding.evidence.push_back(stack->source);
   }
   for (const auto& [cause, decision] :
-       run<CauseFinding>(cause_rules(), Question::cause, verdict.decisions, analysis, rank)) {
+       run<CauseFinding>(cause_rules(), Question::cause, verdict.decisions, analysis, culprit)) {
     if (cause.refines != finding.cause) {
       continue;
     }
     finding.cause = cause.cause;
     finding.error = cause.error;
     if (!cause.note.empty()) {
-      finding.notes.push_back(note_on_first_culprit(cause.note, finding));
+      finding.notes.push_back(cause.note);
     }
     if (cause.source) {
       finding.evidence.push_back(*cause.source);

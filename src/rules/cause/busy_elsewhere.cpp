@@ -4,8 +4,8 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_busy_elsewhere(const Analysis& analysis, Rank rank) {
-  if (analysis.fates[rank] != Fate::failed) {
+Outcome<CauseFinding> check_busy_elsewhere(const Analysis& analysis, FirstCulprit culprit) {
+  if (analysis.fates[culprit.rank] != Fate::failed) {
     return CauseFinding{Cause::host_stall};
   }
   return Declined{"the rank raised or died"};

@@ -6,8 +6,8 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_caught_error(const Analysis& analysis, Rank rank) {
-  const Report* error = last_own_error(analysis.job.ranks[rank].reports);
+Outcome<CauseFinding> check_caught_error(const Analysis& analysis, FirstCulprit culprit) {
+  const Report* error = last_own_error(analysis.job.ranks[culprit.rank].reports);
   if (error != nullptr) {
     return from_error(*error, "it");
   }

@@ -4,13 +4,14 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_ignored_sigterm(const Analysis& analysis, Rank rank) {
-  if (analysis.fates[rank] != Fate::silent) {
+Outcome<CauseFinding> check_ignored_sigterm(const Analysis& analysis, FirstCulprit culprit) {
+  if (analysis.fates[culprit.rank] != Fate::silent) {
     return Declined{"the rank was not silent"};
   }
-  const std::optional<Exit>& exit = analysis.job.ranks[rank].exit;
+  const std::optional<Exit>& exit = analysis.job.ranks[culprit.rank].exit;
   if (exit && exit->kind == Exit::Kind::forced) {
-    return CauseFinding{Cause::process_stall, "It ignored the launcher's SIGTERM, and had to be killed.", exit->source};
+    return CauseFinding{Cause::process_stall, culprit.it() + " ignored the launcher's SIGTERM, and had to be killed.",
+                        exit->source};
   }
   return Declined{"the launcher did not have to kill the rank"};
 }

@@ -4,8 +4,8 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_left_the_job(const Analysis& analysis, Rank rank) {
-  if (analysis.fates[rank] == Fate::left) {
+Outcome<CauseFinding> check_left_the_job(const Analysis& analysis, FirstCulprit culprit) {
+  if (analysis.fates[culprit.rank] == Fate::left) {
     return CauseFinding{Cause::early_exit};
   }
   return Declined{"the rank did not exit cleanly"};

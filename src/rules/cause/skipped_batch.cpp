@@ -6,12 +6,12 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_skipped_batch(const Analysis& analysis, Rank rank) {
-  const Report* error = last_own_error(analysis.job.ranks[rank].reports);
+Outcome<CauseFinding> check_skipped_batch(const Analysis& analysis, FirstCulprit culprit) {
+  const Report* error = last_own_error(analysis.job.ranks[culprit.rank].reports);
   // The mismatch shows only once the calls differ, which can take a few steps.
   constexpr std::uint32_t most_steps = 3;
   for (const SurvivedError& survived : analysis.job.survived) {
-    if (error == nullptr && survived.report.source.rank == rank && survived.report.as<Raised>().cause &&
+    if (error == nullptr && survived.report.source.rank == culprit.rank && survived.report.as<Raised>().cause &&
         survived.steps_after.value_or(most_steps + 1) <= most_steps) {
       error = &survived.report;
     }

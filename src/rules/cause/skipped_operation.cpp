@@ -4,9 +4,9 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_skipped_operation(const Analysis& analysis, Rank rank) {
-  if (analysis.fates[rank] == Fate::running) {
-    return CauseFinding{Cause::collective_mismatch, "It skipped that operation and went on training."};
+Outcome<CauseFinding> check_skipped_operation(const Analysis& analysis, FirstCulprit culprit) {
+  if (analysis.fates[culprit.rank] == Fate::running) {
+    return CauseFinding{Cause::collective_mismatch, culprit.it() + " skipped that operation and went on training."};
   }
   return Declined{"the rank did not train on"};
 }

@@ -5,9 +5,10 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_stepped_after_signal(const Analysis& analysis, Rank rank) {
-  if (const Report* step = step_after_signal(analysis.job.ranks[rank])) {
-    return CauseFinding{Cause::straggler, "It did arrive, after the timeout had already doomed the job.", step->source};
+Outcome<CauseFinding> check_stepped_after_signal(const Analysis& analysis, FirstCulprit culprit) {
+  if (const Report* step = step_after_signal(analysis.job.ranks[culprit.rank])) {
+    return CauseFinding{Cause::straggler, culprit.it() + " did arrive, after the timeout had already doomed the job.",
+                        step->source};
   }
   return Declined{"the rank made no step after the signal to dump"};
 }

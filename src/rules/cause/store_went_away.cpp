@@ -5,12 +5,12 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_store_went_away(const Analysis& analysis, Rank rank) {
-  if (analysis.fates[rank] != Fate::silent) {
+Outcome<CauseFinding> check_store_went_away(const Analysis& analysis, FirstCulprit culprit) {
+  if (analysis.fates[culprit.rank] != Fate::silent) {
     return Declined{"the rank was not silent"};
   }
   const Report* lost = analysis.job.find<StoreLost>();
-  if (rank == 0 && !analysis.job.ranks[rank].exit && lost != nullptr &&
+  if (culprit.rank == 0 && !analysis.job.ranks[culprit.rank].exit && lost != nullptr &&
       is_dated_before_timeout(analysis.alarms, lost->source)) {
     return CauseFinding{Cause::killed, "The store, which it hosts, went away before the timeout.", lost->source};
   }

@@ -6,10 +6,10 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_unlabelled_error(const Analysis& analysis, Rank rank) {
+Outcome<CauseFinding> check_unlabelled_error(const Analysis& analysis, FirstCulprit culprit) {
   const Job& job = analysis.job;
   const Report* error = last_own_error(job.unattributed);
-  if (error != nullptr && !job.ranks[rank].has_own_log && job.find<Progress>() != nullptr) {
+  if (error != nullptr && !job.ranks[culprit.rank].has_own_log && job.find<Progress>() != nullptr) {
     return from_error(*error, "a process that the log does not name");
   }
   return Declined{"no unlabelled error follows the last step"};

@@ -5,9 +5,9 @@
 
 namespace culprit {
 
-Outcome<CauseFinding> check_work_finished(const Analysis& analysis, Rank rank) {
-  if (const Report* finished = finished_in_time(analysis.job.ranks[rank])) {
-    return CauseFinding{Cause::early_exit, "It had come to the end of its work.", finished->source};
+Outcome<CauseFinding> check_work_finished(const Analysis& analysis, FirstCulprit culprit) {
+  if (const Report* finished = finished_in_time(analysis.job.ranks[culprit.rank])) {
+    return CauseFinding{Cause::early_exit, culprit.it() + " had come to the end of its work.", finished->source};
   }
   return Declined{"the rank did not say that it had finished"};
 }

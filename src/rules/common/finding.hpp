@@ -46,6 +46,16 @@ struct FailureFinding {
   std::string_view reason;
 };
 
+/// The culprit whose cause is wanted, which is the first. Where there are several, a note must say which one it means.
+struct FirstCulprit {
+  Rank rank = 0;
+  bool is_alone = true;
+
+  /// For the start of a sentence.
+  std::string it() const { return is_alone ? "It" : "Rank " + std::to_string(rank); }
+  std::string its() const { return is_alone ? "Its" : it() + "'s"; }
+};
+
 /// Why a culprit was missing.
 struct CauseFinding {
   Cause cause = Cause::unknown;
