@@ -69,7 +69,7 @@ Plan decide(const Situation& situation) {
                          [&](const HostOrder& host) { return listed.insert(host.node).second; });
   };
   if (situation.failure == Failure::none) {
-    plan = {Action::none, Retry::no};
+    plan = {situation.may_hide_failure ? Action::collect_more : Action::none, Retry::no};
   } else if (situation.failure == Failure::cancelled) {
     plan = situation.fault_source == FaultSource::transient ? Plan{Action::restart, Retry::yes}
                                                             : Plan{Action::none, Retry::unknown};

@@ -43,6 +43,7 @@ struct Situation {
   std::size_t host_count = 0;
   bool is_of_network = false;  ///< What failed is a network link, and no part of the GPUs' own fabric.
   bool is_on_one_host = false;
+  bool may_hide_failure = false;  ///< Nothing was found, but a file is damaged.
 };
 
 /// Whether so many hosts are bad that they probably share a faulty switch, power feed or driver: three or more, or two

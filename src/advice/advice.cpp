@@ -31,6 +31,9 @@ std::vector<std::string> advise_on_stragglers(const Diagnosis& diagnosis) {
 std::vector<std::string> advise_in_words(const Analysis& analysis, const Finding& finding,
                                          const std::vector<FoundLead>& leads, const Diagnosis& diagnosis,
                                          const Situation& situation) {
+  if (situation.may_hide_failure) {
+    return {"Fetch a whole copy of that file, and run culprit again: it could hide a failure."};
+  }
   if (diagnosis.failure == Failure::none) {
     return advise_on_stragglers(diagnosis);
   }
@@ -58,12 +61,12 @@ std::vector<std::string> advise_in_words(const Analysis& analysis, const Finding
   if (diagnosis.confidence == Confidence::low || (diagnosis.culprits.empty() && analysis.job.layout_unclear)) {
     append(steps, advise_on_collecting(analysis, diagnosis, !steps.empty()));
   }
-  const bool has_no_recorder =
+  const bool settings_cannot_help =
       std::ranges::any_of(analysis.alarms.timeouts,
                           [](const Alarm& alarm) { return alarm.report->as<Timeout>().unnamed; }) ||
       std::ranges::any_of(analysis.job.ranks,
                           [](const RankRecord& rank) { return rank.dump && rank.dump->traits.gloo; });
-  const bool is_about_waiting = !has_no_recorder && diagnosis.failure != Failure::rank_crash &&
+  const bool is_about_waiting = !settings_cannot_help && diagnosis.failure != Failure::rank_crash &&
                                 diagnosis.failure != Failure::init_timeout && diagnosis.failure != Failure::unknown &&
                                 diagnosis.failure != Failure::comm_error;
   if ((is_about_waiting || (analysis.job.recorder_was_off && analysis.job.ranks.empty())) &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/damage.hpp"
 #include "util/format.hpp"
 #include "util/text.hpp"
 
@@ -72,6 +73,7 @@ HostOrder order_for(const HostSign& sign) {
 Situation describe_situation(const Analysis& analysis, const Finding& finding, const Diagnosis& diagnosis) {
   Situation situation{diagnosis.failure, diagnosis.cause, diagnosis.confidence,
                       find_fault_source(analysis, finding, diagnosis)};
+  situation.may_hide_failure = diagnosis.stragglers.empty() && damage_that_may_hide_failure(diagnosis) != nullptr;
   std::set<std::string_view> machines;
   for (const Host& host : analysis.job.hosts) {
     if (!host.ranks.empty()) {

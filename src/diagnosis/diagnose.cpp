@@ -78,7 +78,7 @@ Coverage find_coverage(const Job& job) {
   return coverage;
 }
 
-void qualify_health(Diagnosis& diagnosis) {
+void mention_damage(Diagnosis& diagnosis) {
   const Skipped* damaged = damage_that_may_hide_failure(diagnosis);
   if (damaged == nullptr) {
     return;
@@ -89,8 +89,6 @@ void qualify_health(Diagnosis& diagnosis) {
   }
   diagnosis.summary =
       fmt::format("No sign of failure in what could be read, but {} {}.", damaged->file, damaged->reason);
-  diagnosis.plan.action = Action::collect_more;
-  diagnosis.next_steps.emplace_back("Fetch a whole copy of that file, and run culprit again: it could hide a failure.");
 }
 
 }  // namespace
@@ -166,8 +164,8 @@ Diagnosis diagnose(const Job& job) {
   for (const FoundLead& lead : leads) {
     diagnosis.leads.push_back({lead.kind, lead.text, lead.ranks, to_evidence(job, lead.evidence)});
   }
+  mention_damage(diagnosis);
   advise(analysis, finding, leads, diagnosis);
-  qualify_health(diagnosis);
   mask_secrets_in(diagnosis);
   return diagnosis;
 }
