@@ -16,7 +16,8 @@ bool decode_native_pickle(std::string_view bytes, DumpStack& stack);
 /// has lengths, memo indexes and nesting that Python can load safely.
 void check_pickle(std::string_view bytes);
 
-/// Reads any pickle of plain data, with embedded Python, which starts on first use. Call check_pickle() first.
+/// Reads any pickle of plain data, with embedded Python, which starts on first use, or in a build without
+/// that, with a Python process. Call check_pickle() first.
 void decode_python_pickle(std::string_view bytes, DumpStack& stack);
 
 /// Such as "3.11"; nothing in a build without Python.

@@ -193,7 +193,8 @@ void check_pipe(Examination& exam) {
     exam.advise("mkdir -p -- " + quote_for_shell(folder.string()));
   } else if (pipe_lacks_size(exam)) {
     exam.say(exam.is_legacy_nccl() ? Level::warning : Level::problem, name,
-             fmt::format("{} the pipe needs {} itself.", exam.is_legacy_nccl() ? "Through PyTorch 2.10" : "Under XCCL",
+             fmt::format("{} the pipe needs {} itself.",
+                         exam.is_legacy_nccl() ? "Through PyTorch 2.10, and perhaps in 2.11," : "Under XCCL",
                          exam.name_for(Purpose::buffer_size)));
     exam.advise(Purpose::buffer_size);
   } else if (!exam.has_monitor() || (exam.is_legacy_nccl() && !exam.holds(Purpose::dump_on_timeout))) {

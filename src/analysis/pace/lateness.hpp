@@ -17,7 +17,7 @@ struct MemberHistory {
 
 struct Lateness {
   Rank rank = 0;
-  bool is_steady = false;  ///< It is late in most of the record, by more than noise. Else only `worst_ms` is set.
+  bool is_steady = false;  ///< It is late in most of the record, by more than noise. Else only `worst_ms` counts.
   double worst_ms = 0;
   double late_ms = 0;  ///< The typical delay.
   double cost = 0;     ///< The share of the time that the others waited for it.
