@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "util/ranges.hpp"
 #include "util/text.hpp"
@@ -10,41 +11,45 @@
 namespace culprit {
 namespace {
 
-constexpr std::size_t word_size = 8;
-constexpr std::size_t stride = 4;
+constexpr std::size_t word_size = 6;
 constexpr unsigned table_bits = 17;
+constexpr unsigned bucket_bits = 11;
 constexpr unsigned short_table_bits = 12;
-static_assert(NeedleSet::fast_length == word_size + stride - 1);
+static_assert(NeedleSet::fast_length == (2 * word_size) - 1);
+static_assert(std::endian::native == std::endian::little);
 
-std::uint64_t load(std::string_view text, std::size_t at) {
+/// Of the word at the front of `size` bytes. Eight load quickest, and the multiplication shifts the last two out.
+std::uint64_t hash_word(const char* bytes, std::size_t size = sizeof(std::uint64_t)) {
   std::uint64_t word = 0;
-  std::memcpy(&word, &text[at], word_size);
-  return word;
+  std::memcpy(&word, bytes, size);
+  return word * (0x9E3779B97F4A7C15ULL << (64 - (8 * word_size)));
 }
 
-std::uint64_t hash(std::uint64_t word) { return word * 0x9E3779B97F4A7C15ULL; }
-std::size_t slot(std::uint64_t word) { return hash(word) >> (64 - table_bits); }
+std::size_t slot(std::uint64_t hash) { return hash >> (64 - table_bits); }
+std::size_t bucket(std::uint64_t hash) { return hash >> (64 - bucket_bits); }
 std::size_t short_slot(std::uint32_t three) { return (three * 0x9E3779B1U) >> (32 - short_table_bits); }
-/// Three more bits of the hash, which spare most chance hits the search.
-unsigned tag(std::uint64_t word) { return 1U << ((hash(word) >> (61 - table_bits)) & 7U); }
 
 }  // namespace
 
 NeedleSet::NeedleSet(std::vector<std::string_view> needles)
-    : needles_(std::move(needles)), table_(std::size_t{1} << table_bits) {
+    : needles_(std::move(needles)),
+      bucket_starts_((std::size_t{1} << bucket_bits) + 1),
+      table_(std::size_t{1} << table_bits) {
   for (std::size_t index = 0; index < needles_.size(); ++index) {
     needles_[index] = needles_[index].substr(0, longest_needle);
     if (needles_[index].size() < fast_length) {
       short_needles_.push_back(index);
       continue;
     }
-    for (std::size_t offset = 0; offset < stride; ++offset) {
-      const std::uint64_t bytes = load(needles_[index], offset);
-      words_.push_back({bytes, index, offset});
-      table_[slot(bytes)] = static_cast<std::uint8_t>(table_[slot(bytes)] | tag(bytes));
+    for (std::size_t offset = 0; offset < word_size; ++offset) {
+      const std::uint64_t hash = hash_word(&needles_[index][offset], word_size);
+      words_.push_back({hash, index, offset});
+      table_[slot(hash)] = 1;
+      ++bucket_starts_[bucket(hash) + 1];
     }
   }
-  std::ranges::sort(words_, {}, &Word::bytes);
+  std::ranges::sort(words_, {}, &Word::hash);
+  std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
   constexpr std::size_t worth_a_table = 6;
   if (short_needles_.size() >= worth_a_table && short_needles_.size() <= 32 &&
       std::ranges::all_of(short_needles_, [&](std::size_t index) { return needles_[index].size() >= 3; })) {
@@ -60,13 +65,13 @@ NeedleSet::NeedleSet(std::vector<std::string_view> needles)
 }
 
 template <typename OnHit>
-bool NeedleSet::confirm(std::string_view text, std::size_t at, OnHit on_hit) const {
-  const std::uint64_t bytes = load(text, at);
-  return (table_[slot(bytes)] & tag(bytes)) != 0 &&
-         std::ranges::any_of(std::ranges::equal_range(words_, bytes, {}, &Word::bytes), [&](const Word& word) {
-           return at >= word.offset && text.substr(at - word.offset).starts_with(needles_[word.needle]) &&
-                  on_hit(word.needle);
-         });
+bool NeedleSet::confirm(std::string_view text, std::size_t at, std::uint64_t hash, OnHit on_hit) const {
+  return table_[slot(hash)] != 0 &&
+         std::any_of(words_.begin() + bucket_starts_[bucket(hash)], words_.begin() + bucket_starts_[bucket(hash) + 1],
+                     [&](const Word& word) {
+                       return word.hash == hash && at >= word.offset &&
+                              text.substr(at - word.offset).starts_with(needles_[word.needle]) && on_hit(word.needle);
+                     });
 }
 
 template <typename OnHit>
@@ -91,17 +96,20 @@ bool NeedleSet::scan_short(std::string_view text, OnHit on_hit) const {
 
 template <typename OnHit>
 bool NeedleSet::scan(std::string_view text, OnHit on_hit) const {
-  constexpr std::size_t step = 4 * stride;
-  const std::uint8_t* const table = table_.data();
+  constexpr std::size_t step = 4 * word_size;
+  const auto may_hit = [table = table_.data(), bytes = text.data()](std::size_t at) {
+    return table[slot(hash_word(bytes + at))];
+  };
   for (std::size_t at = 0; at + word_size <= text.size(); at += step) {
     // Four words for one branch.
-    while (at + step + word_size <= text.size() &&
-           (table[slot(load(text, at))] | table[slot(load(text, at + stride))] |
-            table[slot(load(text, at + (2 * stride)))] | table[slot(load(text, at + (3 * stride)))]) == 0) {
+    while (at + step + sizeof(std::uint64_t) <= text.size() &&
+           (may_hit(at) | may_hit(at + word_size) | may_hit(at + (2 * word_size)) | may_hit(at + (3 * word_size))) ==
+               0) {
       at += step;
     }
-    for (std::size_t word = at; word < at + step && word + word_size <= text.size(); word += stride) {
-      if (confirm(text, word, on_hit)) {
+    for (std::size_t word = at; word < at + step && word + word_size <= text.size(); word += word_size) {
+      const bool is_near_end = word + sizeof(std::uint64_t) > text.size();
+      if (confirm(text, word, is_near_end ? hash_word(&text[word], word_size) : hash_word(&text[word]), on_hit)) {
         return true;
       }
     }

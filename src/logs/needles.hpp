@@ -7,8 +7,8 @@
 
 namespace culprit {
 
-/// Looks for many literals at once. It hashes eight bytes at every fourth position, so most text costs one
-/// multiplication and one table look-up per four bytes.
+/// Looks for many literals at once. It hashes the text six bytes at a time, so most text costs one
+/// multiplication and one table look-up for each six.
 class NeedleSet {
  public:
   /// A literal of this length holds a whole sampled word wherever it lies. Shorter ones cost a pass more.
@@ -27,7 +27,7 @@ class NeedleSet {
 
  private:
   struct Word {
-    std::uint64_t bytes = 0;
+    std::uint64_t hash = 0;
     std::size_t needle = 0;
     std::size_t offset = 0;
   };
@@ -38,12 +38,13 @@ class NeedleSet {
   template <typename OnHit>
   bool scan_short(std::string_view text, OnHit on_hit) const;
   template <typename OnHit>
-  bool confirm(std::string_view text, std::size_t at, OnHit on_hit) const;
+  bool confirm(std::string_view text, std::size_t at, std::uint64_t hash, OnHit on_hit) const;
 
   std::vector<std::string_view> needles_;
   std::vector<std::size_t> short_needles_;
-  std::vector<std::uint32_t> short_ends_;  ///< By a hash of their last three bytes, a bit for each short needle.
-  std::vector<Word> words_;
+  std::vector<std::uint32_t> short_ends_;     ///< By a hash of their last three bytes, a bit for each short needle.
+  std::vector<Word> words_;                   ///< In the order of their hashes.
+  std::vector<std::uint32_t> bucket_starts_;  ///< In `words_`, by the top bits of a hash.
   std::vector<std::uint8_t> table_;
 };
 

@@ -34,9 +34,11 @@ struct Block {
 /// `text` is the block, after the overlap with the one before it.
 Block scan_block(std::string_view text, std::uint64_t index, const Catalog& catalog) {
   static const NeedleSet checkpoints(checkpoint_needles());
+  // The slowest pass goes first, so that its work hides the wait for memory.
+  bool has_any = catalog.scan_needles().any_in(text);
   std::string buffer;
   const std::string_view plain = with_plain_spaces(text, buffer);
-  const bool has_any = catalog.scan_needles().any_in(plain);
+  has_any = plain.size() == text.size() ? has_any : catalog.scan_needles().any_in(plain);
   const bool has_checkpoint = has_any && checkpoints.any_in(plain);
   return {count_line_ends(text.substr(index > 0 ? overlap : 0)),
           has_checkpoint ? catalog.window_needles().any_in(plain) : has_any, has_checkpoint};

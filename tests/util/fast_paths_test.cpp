@@ -33,6 +33,31 @@ TEST(FindText, AgreesWithTheStandardLibrary) {
   }
 }
 
+TEST(Needles, AgreeWithASearchForEach) {
+  std::mt19937 random(11);
+  const auto make_text = [&](std::size_t size) {
+    std::string text(size, 'a');
+    std::ranges::generate(text, [&] { return random() % 4 == 0 ? 'b' : 'a'; });
+    return text;
+  };
+  std::vector<std::string> literals(40);
+  std::ranges::generate(literals, [&] { return make_text(8 + (random() % 12)); });
+  const NeedleSet needles({literals.begin(), literals.end()});
+  std::vector<std::size_t> found;
+  for (int round = 0; round < 5000; ++round) {
+    const std::string text = make_text(random() % 90);
+    std::vector<std::size_t> expected;
+    for (std::size_t index = 0; index < literals.size(); ++index) {
+      if (text.find(literals[index]) != std::string::npos) {
+        expected.push_back(index);
+      }
+    }
+    needles.find_all(text, found);
+    ASSERT_EQ(found, expected) << text;
+    ASSERT_EQ(needles.any_in(text), !expected.empty()) << text;
+  }
+}
+
 TEST(IsPlainAscii, FindsOneOddByteAnywhere) {
   for (std::size_t size = 0; size < 70; ++size) {
     std::string text(size, size % 2 == 0 ? ' ' : '~');

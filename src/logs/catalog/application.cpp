@@ -1,6 +1,7 @@
 // What training scripts commonly print: step lines, and their own rank and world size.
 #include "logs/pattern.hpp"
 #include "signatures/activities.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 namespace {
@@ -62,7 +63,7 @@ std::optional<Event> yield_bar(const Match& match) {
     event->edit<Progress>().is_bar = true;
     const std::string_view before(match.line->body.begin(), match[0].begin());
     const std::string_view description = before.substr(0, before.rfind('%'));
-    event->edit<Progress>().side_work = side_work_of_bar(description);
+    event->edit<Progress>().side_work = once_per_shape<side_work_of_bar>(description);
   }
   return event;
 }
