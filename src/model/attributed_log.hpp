@@ -18,14 +18,15 @@ struct AttributedLine {
   const GroupRef* group = nullptr;
   std::optional<Rank> rank;
   std::optional<LocalRank> local;
-  std::optional<Rank> claim;  ///< What the application calls the rank, where that is credible.
+  std::optional<Rank> claim;  ///< The rank that the application itself printed, if that is credible.
   RankSource rank_source = RankSource::pytorch;
-  bool is_credible = true;  ///< False for a process's word on itself that nothing bears out.
+  bool is_credible = true;  ///< False if a process states its own rank and nothing confirms it.
   Phase phase = Phase::incident;
-  bool ends_the_job = false;  ///< An error that nothing marks as uncaught, and that nothing follows.
-  EventKind observed_kind{};  ///< The observation's.
+  bool ends_the_job = false;  ///< An error not marked as uncaught, but with nothing after it.
+  EventKind observed_kind{};  ///< The kind of `observation->event`.
 
-  /// A line from before or after the failure, or a claim that is not credible, shows only who writes to the file.
+  /// False for a line from before or after the failure, or that is not credible. Such a line only shows who writes to
+  /// the file, and event() returns `Seen` for it.
   bool counts() const { return phase != Phase::survived && phase != Phase::epilogue && is_credible; }
 
   const Event& event() const {
@@ -33,10 +34,10 @@ struct AttributedLine {
     return counts() ? observation->event : seen;
   }
 
-  /// That of event(). Most passes over a large job need no more, and so never touch the observations.
+  /// The kind of event(). Most passes over a large job need only this, and so never touch the observations.
   EventKind kind() const { return counts() ? observed_kind : kind_of<Seen>; }
 
-  /// Takes the rank unless a surer source has given one.
+  /// Sets the rank unless a more reliable source already has.
   void offer_rank(std::optional<Rank> offered, RankSource source) {
     if (!rank && offered) {
       rank = offered;
@@ -80,7 +81,7 @@ struct AttributedLog {
     return std::ranges::any_of(lines, [&](const AttributedLine& line) { return holds(line.event()); });
   }
 
-  /// The same, and quicker, for a predicate that looks only at the kind of event.
+  /// A faster any(), for a predicate that needs only the kind of event.
   bool has_kind(bool (*holds)(EventKind)) const {
     return kinds_in_file.any_of(holds) &&
            std::ranges::any_of(lines, [&](const AttributedLine& line) { return holds(line.kind()); });
@@ -89,7 +90,7 @@ struct AttributedLog {
 
 using AttemptLogs = std::vector<AttributedLog>;
 
-/// Whether a launcher prints this as its workers end.
+/// Whether a launcher prints this kind of event when its workers end.
 constexpr bool is_launcher_ending(EventKind kind) {
   return is_any<WorkerSignalled, WorkerExit, TaskExit, Cancelled, ProcessExit>(kind);
 }
@@ -107,7 +108,7 @@ void for_each_worker_line(AttemptLogs& logs, Visitor visit) {
   }
 }
 
-/// False only if no log has a line of such a kind. It looks at no line.
+/// A quick check that reads no lines. If it is false, no log has a matching kind of event.
 inline bool may_have_kind(const AttemptLogs& logs, bool (*holds)(EventKind)) {
   return std::ranges::any_of(logs, [&](const AttributedLog& log) { return log.kinds_in_file.any_of(holds); });
 }

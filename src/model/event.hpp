@@ -94,7 +94,7 @@ class Event {
     return fields<Kind>();
   }
 
-  /// The same, to be changed. Copies of the event stay as they were.
+  /// Like as(), but for writing. Copies of the event are not affected.
   template <typename Kind>
   Kind& edit() {
     if (const Kind& shared = as<Kind>(); node_->owners > 1) {
@@ -178,7 +178,7 @@ inline bool is_training_step(const Event& event) {
   return progress != nullptr && progress->side_work == SideWork::none;
 }
 
-/// Whether a process says that it has done its work.
+/// Whether a process says that it finished its work.
 inline bool shows_success(const Event& event) {
   const auto* finished = event.get<Finished>();
   return finished != nullptr && !finished->only_exited;

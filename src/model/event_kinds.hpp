@@ -1,5 +1,5 @@
-// The kinds of event that a log line can report. Each holds what was printed, and resolves nothing.
-// A kind that many ranks print alike has operator==, which lets equal events share their memory.
+// The kinds of event that a log line can report. Each holds what was printed, without interpreting it.
+// A kind that many ranks print identically has operator==, which lets equal events share their memory.
 #pragma once
 
 #include <cstdint>
@@ -24,17 +24,17 @@ struct Work {
   std::optional<std::int64_t> seq;
   std::optional<std::int64_t> input_elements;
   OperationKind kind = OperationKind::collective;
-  std::optional<int> group_size;  ///< By the ratio of a gather's or a scatter's output to its input.
+  std::optional<int> group_size;  ///< Inferred from the output and input sizes of a gather or scatter.
 };
 
 /// An operation ran past its timeout.
 struct Timeout {
   Work work;
   std::optional<Duration> ran_for;
-  bool repeated = false;             ///< One of the copies that an exception prints of the first message.
+  bool repeated = false;             ///< A copy of the first message, printed again by an exception.
   bool unnamed = false;              ///< It names no operation, as with Gloo or an unknown backend.
   bool before_recorder = false;      ///< In the wording of PyTorch 2.1 and older.
-  bool guessed = false;              ///< An unknown error merely spoke of a timeout.
+  bool guessed = false;              ///< An unrecognised error that only mentions a timeout.
   std::vector<GroupRank> absentees;  ///< As monitored_barrier lists them.
   bool may_recover = false;          ///< The process lives on, and may form a new communicator.
   SharedText library;                ///< "HCCL" or "XCCL", whose settings have other names than NCCL's.
@@ -54,9 +54,9 @@ struct FailedWork {
   bool operator==(const FailedWork&) const = default;
 };
 
-/// The rank was told to dump. The counters are its first group's, whichever group failed.
+/// The rank was told to dump its flight recorder. The counters are those of its first group, whichever group failed.
 struct DumpSignal {
-  /// Where a back end has a line for each, a process prints only one of them.
+  /// Why the rank dumps. A backend that has a message for each trigger prints only one per process.
   enum class Trigger : std::uint8_t { unstated, own_failure, peer };
 
   std::optional<Counters> counters;
@@ -94,7 +94,7 @@ struct CommError {
 struct CallMismatch {
   std::string own_call;  ///< Empty where it only received more data than it expected.
   std::optional<GroupRank> self;
-  std::optional<GroupRank> other;  ///< The first member that differs from the printer.
+  std::optional<GroupRank> other;  ///< The first member whose call differs from this rank's.
 };
 
 /// The main thread's stack, from py-spy, faulthandler or PyTorch's debug server.
@@ -109,7 +109,7 @@ struct Stack {
   std::optional<Pid> pid;              ///< As py-spy gives it.
 };
 
-/// A line of a saved NCCL RAS report: one outlier, or how far the rest have come.
+/// A line of a saved NCCL RAS report: one outlier, or the progress of the other ranks.
 struct RasLine {
   std::optional<GroupRank> rank;
   std::optional<Pid> pid;
@@ -131,7 +131,7 @@ struct PortDown {};
 /// The rank gave up waiting for the job, or a communicator, to form.
 struct SetupTimeout {
   std::optional<int> world_size;
-  std::optional<Rank> awaited;  ///< Whose key Gloo's default group waited for.
+  std::optional<Rank> awaited;  ///< The rank whose store key Gloo's default group waited for.
   std::string unreachable;      ///< The address that a peer gave, and that could not be reached.
 };
 
@@ -140,7 +140,7 @@ struct StoreLost {
   std::string host;
 };
 
-/// What an error says of the process that printed it. Only its own convicts a rank.
+/// What an error says about the process that printed it. Only an `own` error can make a rank the culprit.
 enum class Role : std::uint8_t {
   own,
   wait,          ///< It gave up waiting for another.
@@ -148,7 +148,7 @@ enum class Role : std::uint8_t {
   harmless,
 };
 
-/// How an error's role is known, the surest first.
+/// How an error's role was determined, the most reliable first.
 enum class RoleBasis : std::uint8_t { signature, place, words, none };
 
 /// Whether the same job, unchanged, is likely to get further.
@@ -159,12 +159,12 @@ struct ErrorKind {
   Role role = Role::own;
   RoleBasis basis = RoleBasis::none;
   Outlook retry = Outlook::unknown;
-  std::optional<Failure> shows;  ///< That a timer fired, that the transport failed, or that the job was cancelled.
+  std::optional<Failure> shows;  ///< The failure it implies: a timeout, a transport error or a cancellation.
   std::optional<Circumstance> fits;
   SharedText fix;
-  bool of_whole_job = false;  ///< It says nothing against the rank that happened to print it.
+  bool of_whole_job = false;  ///< It concerns the whole job, not the rank that happened to print it.
   bool may_be_trap = false;   ///< A kernel that gives up waiting for a peer ends in this error too.
-  SharedText signature;       ///< The name of the row that knows it.
+  SharedText signature;       ///< The name of the matching row in the signature table.
 };
 
 /// An exception, or an error that ends the process as one would.
@@ -174,7 +174,7 @@ struct Raised {
 
   SharedText text;  ///< "ValueError: ...".
   SharedText site;
-  SharedText pattern;  ///< The site's own pattern that found it.
+  SharedText pattern;  ///< The user-supplied pattern that matched it.
   ErrorKind kind;
   std::optional<Cause> cause;  ///< Only for the process's own error.
   bool fatal = false;          ///< Nothing caught it.
@@ -185,12 +185,12 @@ struct Raised {
   SharedText own_site;  ///< The innermost frame outside any installed package, where `site` is inside one.
 };
 
-/// The error of a process that watches over the ranks and is none of them: a launcher, a driver, a server's front end.
+/// An error from a process that supervises the ranks and is not one: a launcher, a driver or a server's front end.
 struct LauncherError {
   Raised error;
 };
 
-/// A line that no pattern knows, and that sounds like trouble. It convicts nobody, and keeps others from convicting.
+/// A line that matches no pattern but looks like trouble. It blames no rank, and weakens other evidence against one.
 struct UnknownAlarm {
   enum class Kind : std::uint8_t {
     library_error,  ///< A C++ library's error that speaks of a timeout, a peer or an abort.
@@ -206,28 +206,28 @@ struct Finished {
   bool only_exited = false;  ///< Python shut down, as it does after an uncaught error too.
 };
 
-/// Work other than training, which often keeps one rank from its peers. It is only ever a hint.
+/// Work other than training, which often keeps one rank from joining its peers. It is only used as a hint.
 enum class SideWork : std::uint8_t { none, saving, evaluating, preparing, loading, compiling, other };
 
 /// A stretch of step lines from one origin. The source is the last of them.
 struct Progress {
   std::int64_t step = 0;
   std::int64_t first_step = 0;
-  std::optional<Duration> interval;     ///< Between the last two.
-  std::optional<Duration> span;         ///< From the first that is dated to the last.
+  std::optional<Duration> interval;     ///< Between the last two step lines.
+  std::optional<Duration> span;         ///< From the first step line with a timestamp to the last.
   bool is_bar = false;                  ///< A progress bar, which may count any other work than training.
-  SideWork side_work = SideWork::none;  ///< By the bar's description. Such a bar shows life, and counts no steps.
+  SideWork side_work = SideWork::none;  ///< From the bar's description. Such a bar shows activity, not steps.
   std::optional<Duration> stated_time;  ///< The sum of the step times that the lines state.
   std::int64_t stated_count = 0;
 };
 
-/// Whether this long between two step lines is more than a job with this pace takes, and enough to start it again.
+/// Whether a gap between two step lines is too long for a job of this pace, and long enough for a restart.
 inline bool is_pause(Duration elapsed, std::optional<Duration> pace) {
   constexpr Duration quickest_restart = std::chrono::seconds(30);
   return elapsed > quickest_restart + (2 * pace.value_or(Duration::zero()));
 }
 
-/// A process says who it is.
+/// A process states its own rank, host or pid.
 struct Identity {
   std::optional<Rank> rank;
   std::optional<int> world_size;
@@ -236,7 +236,7 @@ struct Identity {
   bool in_prose = false;  ///< No known program printed it, so the numbers may be about something else.
 };
 
-/// The size of the group in the line's prefix, and the printer's global rank.
+/// A process group was created. Holds the size of the group named in the line's prefix, and the writer's global rank.
 struct GroupCreated {
   int size = 0;
   std::optional<Rank> rank;
@@ -247,16 +247,16 @@ struct Communicator {
   GroupRank rank{};
   int size = 0;
   std::optional<BusId> gpu;
-  std::optional<int> gpu_index;  ///< As nvidia-smi counts, which CUDA need not.
+  std::optional<int> gpu_index;  ///< nvidia-smi's index, which may differ from CUDA's.
 };
 
-/// The last of NCCL's lines for each collective.
+/// The last of the lines that NCCL logs as it launches each collective.
 struct Launched {
   SharedText name;
   std::int64_t count = 0;  ///< Within its communicator.
 };
 
-/// The network address of the printer's host.
+/// The network address of the host that wrote the line.
 struct HostAddress {
   std::string address;
 };
@@ -276,7 +276,7 @@ struct WorkerSignalled {
 /// The launcher found a worker in uninterruptible sleep.
 struct WorkerStuck {
   Pid pid = 0;
-  bool after_sigkill = false;  ///< It showed only as the job was torn down; else it is why the launcher gave up.
+  bool after_sigkill = false;  ///< Noticed only during teardown; if false, it is why the launcher gave up.
 };
 
 /// The launcher saw a worker end.
@@ -306,13 +306,13 @@ struct TaskExit {
   std::string host;
 };
 
-/// Somebody saw a process end, and knows at most its pid or its rank.
+/// A process was reported to have ended, identified at most by its pid or its rank.
 struct ProcessExit {
   std::optional<Pid> pid;
   std::optional<int> code;
   bool out_of_memory = false;
   std::optional<Rank> rank;
-  std::string host;  ///< Where the pid holds.
+  std::string host;  ///< The host that the pid belongs to.
 };
 
 /// The scheduler or mpirun lost a node.
@@ -336,7 +336,7 @@ struct TestMark {
 
 /// The launcher began, or said something else that shows that this file is its output.
 struct LauncherPresent {
-  // From its command, where a script echoes that.
+  // From the launcher's command line, if a script echoes it.
   std::optional<Rank> first_rank;
   bool hides_workers = false;
   std::optional<int> node_count;
@@ -353,7 +353,7 @@ struct Cancelled {
   bool by_launcher = false;  ///< A node's launcher got the signal, and says so.
   std::optional<int> signal;
 
-  /// Slurm ends a step in which a task has failed in the words that it has for any cancellation.
+  /// Slurm also reports a cancellation when it ends a job step because one of its tasks failed.
   bool is_for_failed_task() const { return reason == "task failure"; }
 };
 

@@ -37,7 +37,7 @@ bool tells_of_a_job(const FileFacts& facts) {
   return facts.dump || (facts.log && std::ranges::any_of(facts.log->observations, is_of_a_job));
 }
 
-// By the words, since digests hold a problem as its text alone.
+// Matches on the text, because that is all that a digest stores of a problem.
 bool is_damage(const FileFacts& facts, std::string_view problem) {
   if (contains_any(problem, {"is a checkpoint", "is a pipe", "is not a regular file"})) {
     return false;

@@ -19,7 +19,7 @@ namespace culprit {
 struct Origin {
   std::optional<Rank> rank;     ///< PyTorch's "[rank3]:".
   std::optional<Rank> claimed;  ///< The application's own "[rank 3]", which may be a local number.
-  bool claim_in_prose = false;  ///< It is a "rank=3" or the like, which may as well be a matrix's rank.
+  bool claim_in_prose = false;  ///< The claim is a "rank=3" or similar, which could be a matrix's rank.
   std::optional<LocalRank> local;
   bool local_spelt_rank = false;  ///< The launcher's role is "rank", so a lone "[rank0]:" in this file is local.
   std::optional<int> task;        ///< A scheduler's label: a rank, or a node.
@@ -64,13 +64,13 @@ struct LastLine {
 /// A line with its numbers and paths taken out, as a hash. Ranks that run the same code print the same templates.
 using TemplateId = std::uint32_t;
 
-/// The last line of one template that nothing knows, from the end of the training.
+/// The last unrecognised line of one template, from near the end of training.
 struct PlainLine {
   std::uint64_t line = 0;
   LineText text;
   std::optional<LogTime> time;
-  std::vector<std::uint32_t> origins;  ///< All that printed the template, this line's last. Empty if they are many.
-  bool is_new = false;                 ///< The training did not go on after the first of them.
+  std::vector<std::uint32_t> origins;  ///< All origins of the template, this line's last. Empty if there are many.
+  bool is_new = false;                 ///< Training did not continue after the template first appeared.
   bool follows_last_step = false;
 };
 
@@ -89,7 +89,7 @@ struct Log {
   bool in_container = false;
   std::vector<LastLine> last_lines;
   std::vector<PlainLine> plain_lines;
-  std::vector<TemplateId> usual_templates;  ///< The newest of those that are not new in `plain_lines`.
+  std::vector<TemplateId> usual_templates;  ///< The latest templates that are not marked `is_new` in `plain_lines`.
   std::vector<std::string> frameworks;      ///< As signatures/frameworks.cpp names them.
   std::vector<CheckpointLine> checkpoints;  ///< The last few.
 };
@@ -113,8 +113,8 @@ struct DumpTraits {
   bool cut = false;               ///< The file ends early, so only its counters are current.
   bool gloo = false;              ///< An entry does not say whether it finished, and sends and receives name no peer.
   bool hides_transfers = false;   ///< Gloo's counters show that there were sends or receives.
-  bool hooked = false;            ///< The back end records through a hook: no GPU events, and batches never read open.
-  bool retires_at_issue = false;  ///< Read as Gloo's are, though a retired entry need not even have started.
+  bool hooked = false;            ///< The backend records through a hook: no GPU events, and batches look finished.
+  bool retires_at_issue = false;  ///< Treated like a Gloo dump, but a retired entry may not even have started.
   bool timing = false;            ///< The recorder tells `started` from `scheduled`.
   bool mid_step = false;          ///< An operation finished moments before the dump.
   std::size_t entry_count = 0;
@@ -125,7 +125,7 @@ struct DumpTraits {
   bool operator==(const DumpTraits&) const = default;
 };
 
-/// Nothing in a dump says whose it is: only the file's name does.
+/// One flight-recorder dump. Nothing in it says which rank wrote it; only the file's name does.
 struct Dump {
   std::vector<DumpGroup> groups;
   std::vector<Call> calls;
@@ -133,7 +133,7 @@ struct Dump {
   DumpTraits traits;
   int least_world_size = 0;  ///< Gloo lists no members, but does give the size of one group.
 
-  /// What a recorder that is off writes.
+  /// True for the empty dump that PyTorch writes when the flight recorder is off.
   bool is_blank() const { return groups.empty() && least_world_size == 0; }
 };
 
@@ -149,15 +149,15 @@ struct FileFacts {
   std::optional<Log> log;
   std::optional<Dump> dump;
   std::vector<std::string> problems;
-  std::string host;    ///< Where the user says that the file comes from.
+  std::string host;    ///< The host that the user says the file comes from.
   std::string digest;  ///< The digest that it was read from, if any.
   std::vector<HostFacts> hosts;
   std::vector<Placement> placements;
   std::vector<NumberedLine> context;  ///< The lines around those that may be cited, in order.
 };
 
-/// Keeps the log's observations whose index passes. A log that loses all of them is no log in which a rank was silent,
-/// and goes too.
+/// Keeps the log's observations whose index passes `keep`. A log that loses all of them is dropped, so that it is not
+/// mistaken for the log of a silent rank.
 void keep_observations(FileFacts& facts, const std::function<bool(std::size_t)>& keep);
 
 /// The scheduler's id for the job, if the event states one.
@@ -166,7 +166,7 @@ const std::string* job_id_in(const Event& event);
 /// A timestamp or a label alone does not make a file part of a job.
 bool tells_of_a_job(const FileFacts& facts);
 
-/// Whether one of the file's problems cost the job evidence, and is not that of a checkpoint or the like.
+/// Whether this problem cost the job evidence, as opposed to concerning an unrelated file such as a checkpoint.
 bool is_damage(const FileFacts& facts, std::string_view problem);
 
 }  // namespace culprit

@@ -11,7 +11,7 @@ namespace culprit {
 std::optional<BusId> parse_bus_id(std::string_view text) {
   constexpr BusId past_last = BusId{1} << 40U;
   std::string digits(text);
-  // The function comes last, and is left out by the kernel. A GPU's is 0.
+  // The PCI function comes last, and the kernel omits it. A GPU's is 0.
   if (digits.find(':') != std::string::npos) {
     digits = digits.substr(0, digits.find('.')) + "0";
     std::erase(digits, ':');

@@ -29,14 +29,14 @@ constexpr int xid_fell_off_the_bus = 79;
 /// What NVIDIA's driver says that a GPU needs before it can work again.
 enum class RecoveryAction : std::uint8_t { none, reset, reboot };
 
-/// From its name in an Xid 154 or in nvidia-smi. "Drain P2P" passes by itself, and is `none`. Nothing for "N/A".
+/// Parses the action in an Xid 154 or in nvidia-smi. "Drain P2P" clears by itself, so it is `none`. Nothing for "N/A".
 std::optional<RecoveryAction> parse_recovery_action(std::string_view name);
 
 struct KernelEvent {
   enum class Kind : std::uint8_t {
     boot,
     xid,
-    switch_error,  ///< An NVSwitch's, and only a fatal one.
+    switch_error,  ///< A fatal NVSwitch error.
     oom_kill,
     link_down,
     link_up,
@@ -52,16 +52,16 @@ struct KernelEvent {
   std::optional<Pid> pid;
   std::string device;  ///< A network interface or adapter.
   std::optional<LogTime> time;
-  std::optional<Duration> zone;    ///< How far `time` is ahead of UTC, where the stamp says.
+  std::optional<Duration> zone;    ///< The UTC offset of `time`, if the timestamp states one.
   std::optional<Duration> uptime;  ///< Plain dmesg gives nothing else.
   std::uint64_t line = 0;
   SharedText text;
 
-  // What sort of link went down. Digests hold that only in the text.
+  // What sort of link went down. These read the text, because digests have no field for it.
   bool tells_of_cable() const { return contains(text, "Cable"); }
   bool is_of_plain_ethernet() const { return contains(text, "NIC Link"); }
 
-  /// The action that an Xid 154 changes to. It too is held only in the text.
+  /// The new recovery action in an Xid 154. It is also read from the text.
   std::optional<RecoveryAction> recovery() const;
 };
 
@@ -80,7 +80,7 @@ struct Reading {
     // Of a GPU.
     lost,
     needs_reset,    ///< 0 or 1, with an `Alert` as its counter.
-    slowed,         ///< By heat or the hardware's brake, while it had work. A power cap is normal, and is not this.
+    slowed,         ///< Throttled by heat or hardware slowdown while busy. A power cap is normal, and excluded.
     clock,          ///< In MHz, while it had work.
     thermal_time,   ///< In nanoseconds.
     memory_errors,  ///< Uncorrectable, since the driver was loaded.
@@ -95,11 +95,11 @@ struct Reading {
     pressure,
   };
 
-  /// The states that ask for a reset or more. Digests hold their numbers.
+  /// The GPU states that need a reset or more. Digests store their numeric values.
   enum class Alert : std::uint8_t { reset_required, reset_action, reboot_action, failed_remap };
 
   Metric metric = Metric::lost;
-  bool date_is_ambiguous = false;  ///< A spreadsheet's 01/05, taken with the month first until the timeline settles it.
+  bool date_is_ambiguous = false;  ///< A spreadsheet's 01/05, read month first until timeline/ decides.
   std::uint32_t device = 0;        ///< Indexes `gpus` for a GPU's metric, and else `devices`.
   int counter = 0;                 ///< Tells apart the counters of one metric; only the same one may be compared.
   std::int64_t value = 0;
@@ -126,7 +126,7 @@ struct HostFacts {
 struct Placement {
   std::string host;
   std::string node;
-  bool by_kubernetes = false;  ///< Else the user says so.
+  bool by_kubernetes = false;  ///< If false, it comes from the user's host map.
   std::uint64_t line = 0;      ///< In the user's map.
 };
 

@@ -18,20 +18,20 @@ using FileId = std::uint32_t;
 using NodeId = std::uint32_t;
 using HostId = std::uint32_t;
 
-/// Where a line stands in the story of its job. Only timeline/ decides that.
+/// Where a line falls relative to the job's failure. Only timeline/ decides that.
 enum class Phase : std::uint8_t {
-  survived,  ///< The job demonstrably went on afterwards. It never convicts.
+  survived,  ///< The job demonstrably went on afterwards, so the line never blames a rank.
   incident,  ///< From the last sign that all was well to the first alarm, and the alarms that belong with it.
   teardown,  ///< It follows a timeout or a cancellation in its file.
-  epilogue,  ///< The batch script wrote it after the launcher's last word.
+  epilogue,  ///< The batch script wrote it after the launcher's last line.
 };
 
-/// Who says that a line is a rank's, the surest first.
+/// How a line's rank was determined, the most reliable first.
 enum class RankSource : std::uint8_t {
-  pytorch,      ///< Its own label, or a process that it or NCCL names.
+  pytorch,      ///< PyTorch's own label, or a process that PyTorch or NCCL names.
   launcher,     ///< A local rank on a node whose place is known, or a task that is shown to be a rank.
   file,         ///< The file has one writer.
-  application,  ///< Its own label or banner.
+  application,  ///< The application's own label or start-up message.
   assumption,   ///< A local, task or group number that nothing contradicts.
 };
 
@@ -44,10 +44,10 @@ struct Source {
   std::optional<LogTime> time;
   LineText text;
   std::optional<Rank> rank;
-  SharedText pattern;            ///< The site's own pattern that matched the line.
+  SharedText pattern;            ///< The user-supplied pattern that matched the line.
   std::optional<GroupId> group;  ///< Of a dump's entry.
 
-  /// False also where the two lie in different files, whose order nobody knows.
+  /// Also false if the two are in different files, whose order is unknown.
   bool precedes(const Source& other) const { return file == other.file && line < other.line; }
 };
 
@@ -75,7 +75,7 @@ struct Group {
   std::optional<std::string> name;
   std::string description;
   std::vector<Rank> members;  ///< Those known, ascending.
-  int size = 0;               ///< At least.
+  int size = 0;               ///< A lower bound.
   bool complete = false;      ///< No other known rank can be a member.
   bool is_default = false;
   bool has_collectives = false;
@@ -114,7 +114,7 @@ struct DumpRecord {
   DumpTraits traits;
 };
 
-/// There may be 100,000, so the large members that many ranks lack are behind pointers.
+/// One rank. There may be 100,000, so the large members that many ranks lack are behind pointers.
 struct RankRecord {
   std::string host;
   std::optional<HostId> host_id;
@@ -131,7 +131,7 @@ struct RankRecord {
   std::optional<Exit> exit;
   std::vector<Operation> operations;  ///< Those of unknown order first, then the dump's, oldest first.
   std::vector<Membership> groups;
-  std::vector<std::pair<GroupId, GroupRank>> positions;  ///< In the described subgroups, where a line states it.
+  std::vector<std::pair<GroupId, GroupRank>> positions;  ///< Its rank in each described subgroup, if logged.
   std::vector<Report> reports;
   std::optional<std::uint32_t> late_report;  ///< A timeout in an operation that it issued after its peers had given up.
 
@@ -150,10 +150,10 @@ struct Node {
 
 struct HostFile {
   FileId file = 0;
-  std::shared_ptr<const HostFacts> facts;  ///< Every attempt has them, and every pod of a node.
+  std::shared_ptr<const HostFacts> facts;  ///< Shared by all attempts, and by all pods of a node.
 };
 
-/// A host as the logs name it, with its own files. Files that fit no such host have one without ranks.
+/// A host as the logs name it, with its own files. Files that match no such host get a Host without ranks.
 struct Host {
   std::string name;
   std::string node;  ///< The machine that can be drained; empty for a pod or container that nothing maps.
@@ -170,17 +170,17 @@ struct Host {
 /// An error that the job outlived.
 struct SurvivedError {
   Report report;
-  std::optional<std::uint32_t> steps_after;  ///< Step lines, where its own file has them.
+  std::optional<std::uint32_t> steps_after;  ///< The number of step lines after it, if its file has them.
 };
 
-/// A line of the application's or a library's that nothing knows, from the end of the training.
+/// An unrecognised line from the application or a library, from near the end of training.
 struct Remark {
   Source source;
   TemplateId id = 0;
   std::vector<Rank> ranks;  ///< Those that printed it or, if it has no label, that write to its file.
   std::string host;         ///< Where they share one.
   bool is_labelled = false;
-  bool is_odd = false;  ///< It is new, and no other rank, or no other host, printed its like.
+  bool is_odd = false;  ///< It is new, and no other rank, or no other host, printed a similar line.
   bool follows_last_step = false;
 };
 
@@ -188,7 +188,7 @@ struct Remark {
 struct RunSpan {
   std::optional<LogTime> first_stamp;
   std::optional<LogTime> last_stamp;
-  std::optional<LogTime> written_at;  ///< When its files were last written, which gives stamps their year.
+  std::optional<LogTime> written_at;  ///< When its files were last written; supplies the timestamps' year.
   std::vector<std::pair<FileId, CheckpointLine>> checkpoints;
 };
 
@@ -220,10 +220,10 @@ struct Job {
   bool recorder_was_off = false;      ///< Dumps were written, with nothing in them.
   std::optional<std::string> job_id;  ///< The scheduler's.
   RunSpan span;
-  std::optional<EventKinds> kinds_reported;  ///< Set once the reports are final, so that a search can end at once.
+  std::optional<EventKinds> kinds_reported;  ///< Set once the reports are final, so searches can skip absent kinds.
 
   int size() const { return static_cast<int>(ranks.size()); }
-  /// Whether a pid from a file of no known host may name a rank. In a large job some rank has any pid.
+  /// Whether a pid from an unknown host can identify a rank. In a large job, almost any pid matches some rank.
   bool pids_tell_ranks_apart() const { return size() <= 1024; }
   const Call& call_of(const Operation& operation) const { return calls[operation.call]; }
 

@@ -7,7 +7,7 @@
 namespace culprit {
 namespace {
 
-// What lies further on is lost where a line is kept.
+// Stored lines are clipped, so text beyond this length is not available.
 constexpr std::size_t longest_template = 200;
 
 /// Calls `visit(word, is_fixed)`. A word that the limit cuts is left out.

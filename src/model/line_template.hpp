@@ -8,7 +8,7 @@
 
 namespace culprit {
 
-/// Nothing for a line with no such word. Digests hold these, so the hash never changes.
+/// Nothing if no word remains. Digests store these ids, so the hash must never change.
 std::optional<TemplateId> template_of(std::string_view text);
 
 /// The longest stretch of the text that every line of its template holds.

@@ -37,7 +37,7 @@ bool looks_like_container(std::string_view name) {
       !consists_of(suffix, "0123456789")) {
     return true;
   }
-  // A replica's number has no leading zero. Machines are often numbered alike, and then named for what they are.
+  // A replica's number has no leading zero. Machines are often numbered the same way, but named for their hardware.
   const bool has_ordinal = consists_of(suffix, "0123456789") && (suffix.size() == 1 || suffix.front() != '0');
   const bool has_role = contains_any(host, {"worker", "master", "launcher", "train", "job", "pod", "replica", "chief"});
   const bool names_machine =

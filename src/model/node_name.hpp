@@ -1,4 +1,4 @@
-// A host's name is only as good as the machine behind it: a pod's or a container's cannot be drained.
+// Tells the names of real machines from those of pods and containers, which cannot be drained.
 #pragma once
 
 #include <string_view>

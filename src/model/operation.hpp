@@ -64,7 +64,7 @@ struct Operation {
   std::optional<EpochTime> completed;  ///< When the CPU noticed.
   std::optional<GpuTime> duration;     ///< With the recorder's timing on. Most of it can be the wait for the others.
   std::optional<Rank> peer;
-  std::optional<std::uint32_t> pair_index;  ///< The k-th send meets the k-th receive; lost when the ring wraps.
+  std::optional<std::uint32_t> pair_index;  ///< The k-th send pairs with the k-th receive; unknown once the ring wraps.
   std::optional<std::uint32_t> report;      ///< The rank's report that tells of its timeout or error.
   OperationKind kind = OperationKind::collective;
   OperationState state = OperationState::scheduled;
@@ -88,10 +88,10 @@ struct Counters {
 /// Nothing where either number is garbage, as PyTorch 2.3 prints before the first operation finishes.
 std::optional<Counters> make_counters(std::optional<std::int64_t> enqueued, std::optional<std::int64_t> completed);
 
-/// No job reaches this sequence number, and no timeout this many milliseconds.
+/// An upper bound on any real sequence number, and on any timeout in milliseconds.
 constexpr std::int64_t largest_count = std::int64_t{1} << 40U;
 
-/// In one dump, and so in what a digest holds of one.
+/// The limit on entries in one dump, and so in a digest's copy of one.
 constexpr std::size_t most_entries = 500'000;
 
 inline std::optional<std::int64_t> as_sequence_number(std::optional<std::int64_t> number) {

@@ -16,7 +16,7 @@ struct PathHints {
   std::optional<LocalRank> local;
 
   std::optional<Rank> rank;  ///< "rank_3.log", "rank.03/stderr", submitit's "4711_3_log.err".
-  std::string kind;          ///< Equal for the files that play the same part for different ranks or nodes.
+  std::string kind;          ///< Equal for the corresponding files of different ranks or nodes.
 };
 
 PathHints read_path_hints(std::string_view name);

@@ -1,4 +1,4 @@
-// Logs call three different numbers "rank". They are three types here, because mixing them blames an innocent.
+// Logs call three different numbers "rank". Each has its own type, because mixing them up blames the wrong rank.
 #pragma once
 
 #include <compare>
@@ -17,7 +17,7 @@ enum class GroupRank : int {};
 /// A worker's number under one node's launcher.
 enum class LocalRank : int {};
 
-/// Ranks from here up are taken for damage, however far the limit on the world size is raised.
+/// Ranks from here up are treated as corrupt input, however far the limit on the world size is raised.
 constexpr int max_world_size = 1 << 24;
 
 constexpr int index_of(GroupRank rank) { return static_cast<int>(rank); }
@@ -32,7 +32,7 @@ std::optional<Kind> as_rank(std::optional<std::int64_t> number) {
   return static_cast<Kind>(*number);
 }
 
-/// A printed number as a group's id or a GPU's index, of which no job has more than it has ranks.
+/// A printed number as a group's id or a GPU's index. No job has more of either than it has ranks.
 inline std::optional<int> as_index(std::optional<std::int64_t> number) { return as_rank<int>(number); }
 
 /// A group's members in their own order, held as strided runs: every dump repeats the whole world's list.

@@ -79,7 +79,7 @@ LogTime LogTime::in_year_before(LogTime written) const {
 }
 
 chrono::seconds LogTime::since_in_nearest_year(LogTime earlier) const {
-  // With no year at all, February had a 29th day only if a stamp says so.
+  // If neither time has a year, assume a leap year only if one of them is on February 29.
   const LogTime dated = has_year() ? *this : earlier;
   const LogTime anchor =
       dated.has_year() ? dated : in_year(is_leap_day(*this) || is_leap_day(earlier) ? leap_year : common_year);

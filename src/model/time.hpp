@@ -16,11 +16,11 @@ using GpuTime = std::chrono::duration<std::int32_t, std::micro>;
 /// A time in a dump: since 1970, by the clock of the host that wrote it.
 using EpochTime = std::chrono::sys_time<std::chrono::nanoseconds>;
 
-/// The year 2100. Anything later is damage.
+/// The year 2100. Any later time is corrupt.
 constexpr EpochTime latest_time{std::chrono::seconds(4'102'444'800)};
 
 /// A time in a log: local to its host, and in whole seconds. It may lack a year, since PyTorch prints none.
-/// The fraction of a C++ stamp is dropped: it comes from another clock than its seconds.
+/// Fractions of a second in C++ log lines are dropped, because they come from a different clock than the seconds.
 class LogTime {
  public:
   /// Nothing if there is no such day. A year outside this century counts as unknown.
@@ -34,16 +34,16 @@ class LogTime {
   bool has_year() const { return seconds_ >= longest_year.count(); }
   std::int32_t seconds_into_year() const;
 
-  /// With no year of its own, in the year that puts it nearest to `other`.
+  /// If the time has no year, gives it the year that puts it nearest to `other`.
   LogTime in_year_near(LogTime other) const;
 
-  /// With no year of its own, in the last year in which it could have been logged to a file written at `written`.
+  /// If the time has no year, gives it the last year in which it could have been logged to a file written at `written`.
   LogTime in_year_before(LogTime written) const;
 
   /// The digits of the stamp, as if they were UTC. Only for a time with a year.
   std::chrono::sys_seconds as_utc() const;
 
-  /// Where a year is missing, the shorter way round, so that a job may run over New Year.
+  /// If a year is missing, takes the shorter way round the calendar, so that a job may run over New Year.
   Duration operator-(LogTime earlier) const {
     const std::chrono::seconds plain(std::int64_t{seconds_} - earlier.seconds_);
     const bool needs_no_calendar =
