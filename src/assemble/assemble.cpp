@@ -61,7 +61,7 @@ AttemptLogs list_logs(const std::vector<FileFacts>& files, unsigned threads) {
   return logs;
 }
 
-/// A restart overwrites a rank's dump, so it is of the last attempt in which that rank was told to write one.
+/// A restart overwrites a rank's dump, so a dump belongs to the last attempt in which its rank was told to write one.
 std::vector<std::vector<DumpFile>> share_out(const std::vector<DumpFile>& dumps,
                                              const std::vector<AttemptLogs>& attempts) {
   std::map<Rank, std::size_t> last_alarm;

@@ -8,7 +8,7 @@
 namespace culprit {
 namespace {
 
-/// A file's own order holds within a second; between files only the stamps can tell, and they may be in other zones.
+/// Within one second, the order in a file decides. Between files only timestamps can, and their time zones may differ.
 void sort_by_time(std::vector<Alarm>& alarms) {
   std::ranges::stable_sort(
       alarms, {}, [](const Alarm& alarm) { return std::pair(alarm.report->source.file, alarm.report->source.line); });
@@ -74,7 +74,7 @@ bool precedes_cancellation(const Job& job, const Alarm& alarm, const Report& can
   return comes_before(alarm.report->source, cancelled.source) || (exit && exit->kind == Exit::Kind::by_itself);
 }
 
-/// Gloo's rank closes its connections as it times out, and its peers can print that before it has printed its own.
+/// A Gloo rank closes its connections as it times out, and its peers can log that before it logs its own timeout.
 bool comm_error_came_first(const Alarms& alarms) {
   if (alarms.comm_errors.empty() || alarms.timeouts.empty()) {
     return !alarms.comm_errors.empty();
@@ -118,7 +118,7 @@ std::optional<Duration> find_timeout(const Job& job, const Alarms& alarms) {
   return std::nullopt;
 }
 
-/// On each node, the reports must have dried up well before the launcher began to stop its workers.
+/// True if, on each node, the timeout reports had stopped well before the launcher began to stop its workers.
 bool reporting_settled(const Job& job) {
   constexpr Duration least_margin = std::chrono::seconds(5);
   bool measured = false;
@@ -144,7 +144,7 @@ bool reporting_settled(const Job& job) {
   return measured;
 }
 
-/// A hooked back end dumps at any failure, and tells the other ranks to.
+/// A backend that records through a hook dumps on any failure, and tells the other ranks to dump too.
 bool dumped_for_own_error(const Job& job) {
   return std::ranges::any_of(job.ranks, [](const RankRecord& rank) {
     const Report* dump = first_report<DumpSignal>(rank.reports);

@@ -7,7 +7,7 @@
 
 namespace culprit {
 
-/// PyTorch's, for NCCL.
+/// PyTorch's default timeout for NCCL.
 constexpr Duration default_timeout = std::chrono::minutes(10);
 
 struct Alarm {
@@ -23,10 +23,10 @@ struct Alarms {
   std::vector<Alarm> stuck_watchdogs;  ///< Without those that follow the rank's own timeout or dump signal.
   std::vector<Alarm> fatal_errors;
 
-  bool timer_fired = false;  ///< Something waited for as long as it was allowed to.
+  bool timer_fired = false;  ///< Some timeout expired.
   bool watchdog_stuck_first = false;
   bool comm_error_first = false;
-  bool settled = false;  ///< Every rank that was waiting had the time to say so before the job was ended.
+  bool settled = false;  ///< Every waiting rank had time to report its timeout before the job was ended.
   std::optional<Duration> timeout;
 };
 

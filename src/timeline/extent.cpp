@@ -5,7 +5,7 @@
 namespace culprit {
 namespace {
 
-/// A step line with no stamp takes that of whatever collected it, which may have read an old file.
+/// Step lines do not count: their timestamps may come from a log collector, which may have read an old file.
 bool has_own_clock(const AttributedLog& log) {
   return std::ranges::any_of(
       log.lines, [](const AttributedLine& line) { return line.observation->time && !is_any<Progress>(line.kind()); });

@@ -11,14 +11,14 @@ namespace culprit {
 /// When a stretch of steps began; for any other line, its own time.
 std::optional<LogTime> start_of(const Observation& observation);
 
-/// Nothing if the job stamped no line of the log itself.
+/// Nothing if the job itself wrote no timestamp in the log.
 std::optional<LogTime> first_stamp(const AttributedLog& log);
 std::optional<LogTime> last_stamp(const AttributedLog& log);
 
 /// The stamps and checkpoints of one attempt's logs.
 RunSpan find_span(const AttemptLogs& logs, std::optional<std::chrono::sys_seconds> written_at);
 
-/// When the collective of a timeout's own line was issued. Nothing for any other line.
+/// For the original line of a timeout, when its collective was issued. Nothing for any other line.
 std::optional<LogTime> issued_at(const Observation& observation);
 
 /// The longest that anything in these logs waited before it timed out.

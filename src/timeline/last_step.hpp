@@ -4,8 +4,8 @@
 
 namespace culprit {
 
-/// A log with no steps of its own cannot show which of its remarks came after the job's last step. Their dates decide;
-/// one with no date may be odd, but is not taken for what a rank did last.
+/// Decides by time whether a remark follows the job's last step, if its own log has no steps. A remark with no time may
+/// still be odd, but is not taken for what a rank did last.
 void place_remarks(Job& job);
 
 }  // namespace culprit

@@ -1,6 +1,6 @@
 #pragma once
 
-// What came before what. A rule asks here, and compares no times or line numbers itself.
+// The order of events. Rules call these functions, and never compare times or line numbers themselves.
 
 #include "model/job.hpp"
 #include "timeline/alarms.hpp"
@@ -16,7 +16,7 @@ bool spoke_after_timeouts(const Alarms& alarms, const RankRecord& rank);
 /// Whether the line is dated before the first timeout.
 bool is_dated_before_timeout(const Alarms& alarms, const Source& source);
 
-/// The rank's first word that it had finished, if that came before it heard of any timeout.
+/// The rank's first report that it had finished, if that came before it learned of any timeout.
 const Report* finished_in_time(const RankRecord& rank);
 
 /// A step that the rank made after it was told to dump.

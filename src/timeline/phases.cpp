@@ -24,9 +24,9 @@ bool begins_teardown(const Event& event) {
 
 void mark_teardown(AttributedLog& log) {
   std::optional<std::uint64_t> first;
-  // Slurm cancels a job because it lost a node, and says so in either order.
+  // Slurm cancels a job that lost a node, and logs the two in either order, so the node failure is not teardown.
   bool has_waited = false;
-  // The same goes for a task that failed, whose own last lines may come later still.
+  // It also cancels a job whose task failed, and that task's last lines may come later still.
   const bool task_failed = log.has_kind(is_any<Cancelled>) && log.any([](const Event& event) {
     const auto* cancelled = event.get<Cancelled>();
     return cancelled != nullptr && cancelled->is_for_failed_task();
@@ -43,8 +43,8 @@ void mark_teardown(AttributedLog& log) {
   }
 }
 
-/// torchrun's summary comes after its workers have ended, so what follows the last one without a label is the script's.
-/// Somebody may also have pasted a worker's log there, so it stays where nothing else explains the exit.
+/// torchrun's summary comes after its workers have ended, so unlabelled lines after the last one are the batch
+/// script's. But a worker's log may have been pasted there, so an error stays if nothing else explains the exit.
 void mark_epilogue(AttributedLog& log, bool has_other_errors) {
   const auto is_exit = [](const AttributedLine& line) { return is_any<WorkerExit>(line.kind()); };
   const auto reversed = std::views::reverse(log.lines);
@@ -64,7 +64,7 @@ void mark_epilogue(AttributedLog& log, bool has_other_errors) {
   }
 }
 
-/// A bar shows where training stood only if no step line does, or if it is dated later.
+/// Marks progress bars as survived if there are step lines, unless the bar is dated after the last of those.
 void leave_bars_behind(AttemptLogs& logs) {
   bool has_steps = false;
   std::optional<LogTime> last_step;
@@ -81,10 +81,10 @@ void leave_bars_behind(AttemptLogs& logs) {
   });
 }
 
-/// Hydra and others print an uncaught error themselves. Where nothing else tells how the job ended, and the log that
-/// shows its progress stops at a traceback, that is how it ended.
+/// Hydra and others print an uncaught error themselves. If nothing else shows how the job ended, and the log with its
+/// progress stops at a traceback, that error ended the job.
 void mark_last_errors(AttemptLogs& logs) {
-  // A tracker's summary may follow the traceback.
+  // An experiment tracker's summary may follow the traceback.
   constexpr std::uint64_t longest_footer = 200;
   if (any_line(logs, [](const Event& event) { return is_worker_error(event) || is_launcher_ending(event); })) {
     return;

@@ -12,10 +12,10 @@ namespace culprit {
 
 struct Stamp {
   LogTime time;
-  std::optional<Duration> zone;  ///< How far it is ahead of UTC, where the stamp says.
+  std::optional<Duration> zone;  ///< The UTC offset, if the timestamp states one.
 };
 
-// Each takes a stamp off the cursor. One that fails may have moved it.
+// Each function reads a timestamp at the cursor. On failure, the cursor may have moved.
 
 /// "2026-01-05 10:00:00,123", with a "T" and a zone or not.
 std::optional<Stamp> read_iso_stamp(Cursor& at);

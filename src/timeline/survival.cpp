@@ -17,12 +17,12 @@ namespace chrono = std::chrono;
 
 // The step in which a rank dies can still be printed, so it takes two to show that the job went on.
 constexpr std::uint32_t steps_that_prove = 2;
-// More than a job's last buffered lines are likely to hold, of a logger that dates them.
+// More timestamped step lines than a dying job is likely to flush from its buffer.
 constexpr std::uint32_t dated_steps_beyond_a_flush = 10;
 constexpr Duration stamp_resolution = chrono::seconds(2);
 constexpr Duration clock_skew = chrono::minutes(1);
 
-/// The training that follows a line in its file, up to the next alarm or the launcher's next word on an ending.
+/// The training that follows a line in its file, up to the next alarm or the next ending that a launcher reports.
 struct Training {
   std::uint32_t steps_by_end = 0;
   std::optional<LogTime> until;
@@ -65,7 +65,7 @@ class Endings {
     return rank ? has_unplaced_exit_ || exited_.contains(rank) : has_unexplained_exit_;
   }
 
-  /// Whether another rank came to the end of its work, with no alarm and no word from a launcher.
+  /// Whether another rank finished its work, with no alarm and no ending reported by a launcher.
   bool ended_well_without(std::optional<Rank> rank) const {
     return rank && !has_trouble_ && finished_.size() > finished_.count(rank);
   }
@@ -148,16 +148,16 @@ class SurvivalFinder {
     AttributedLine* line = nullptr;
     Training training;
     std::optional<LogTime> latest;     ///< Its own time, or that of the next line that has one.
-    bool writer_raised_again = false;  ///< After more training.
+    bool writer_raised_again = false;  ///< It raised another error after more training.
     bool writer_waited_later = false;
   };
 
   struct LaterLines {
-    std::optional<std::uint32_t> own_error;  ///< The steps before the writer's last one.
+    std::optional<std::uint32_t> own_error;  ///< The step count at the writer's last own error.
     bool timeout = false;
   };
 
-  /// Goes from the end of the file, where the failure is, towards its history.
+  /// Scans backwards from the end of the file, where the failure is.
   std::vector<Candidate> find_candidates(AttributedLog& log, std::optional<LogTime> start) {
     std::vector<Candidate> candidates;
     std::map<std::optional<Rank>, LaterLines> later;
@@ -194,7 +194,7 @@ class SurvivalFinder {
 
   void note_steps(AttributedLine& line, const Progress& progress, std::optional<LogTime> start, Training& training) {
     const std::optional<LogTime> time = line.observation->time;
-    // A sentence that mentions a step, or a bar of other work, is left behind by the real ones.
+    // A sentence that mentions a step, or a progress bar of other work, is superseded by later real steps.
     if ((!line.rank || progress.is_bar) && training.steps_after(line) >= steps_that_prove) {
       line.phase = Phase::survived;
     }
@@ -208,7 +208,7 @@ class SurvivalFinder {
     }
   }
 
-  /// A collective that timed out was issued by a job that was still at work.
+  /// The job was still running when it issued the collective that timed out.
   void note_alarm(const AttributedLine& line, std::optional<LogTime> start) {
     const std::optional<LogTime> issued = issued_at(*line.observation);
     if (issued && (!stuck_since_ || is_later(stuck_since_->time, issued))) {
@@ -216,7 +216,7 @@ class SurvivalFinder {
     }
   }
 
-  /// Two logs may differ in zone. Their first stamps then differ as much, and the later start is held against the job.
+  /// Two logs may differ in time zone. Their first timestamps then differ as much, so that lead is discounted.
   static bool was_at_work_after(const std::optional<SignOfLife>& sign, LogTime time, std::optional<LogTime> start,
                                 bool is_fatal) {
     if (!sign) {
@@ -234,7 +234,7 @@ class SurvivalFinder {
     const bool is_fatal = is_fatal_error(line.event()) || is_any<Finished, Stack>(line.kind());
     const std::uint32_t steps = training.steps_after(line);
     const bool has_steps = steps >= (is_fatal ? steps_that_prove : 1) && !is_later(time, training.until);
-    // PyTorch's hook ran, so the process was exiting, unless that was a child of the rank's.
+    // PyTorch's exception hook ran, so the process was exiting, unless it was a child process of the rank.
     if (raised != nullptr && raised->fatal && !raised->presumed && (raised->has_traceback || !has_steps)) {
       return has_steps && candidate.writer_waited_later;
     }
@@ -294,13 +294,13 @@ class SurvivalFinder {
   bool may_recover_;
   std::optional<SignOfLife> last_step_;
   std::optional<SignOfLife> stuck_since_;
-  std::optional<LogTime> steps_began_;  ///< Of the stretch that was seen last.
+  std::optional<LogTime> steps_began_;  ///< When the stretch of steps that was seen last began.
 };
 
 }  // namespace
 
 void mark_survived(AttemptLogs& logs, Job& job) {
-  // Only these lines can be outlived, and an alarm only by steps.
+  // Only lines that can recur can be survived, and alarms only if there are step lines.
   if (may_have_kind(logs, can_recur) || may_have_kind(logs, is_any<Progress>)) {
     SurvivalFinder(logs, job).find();
   }

@@ -6,7 +6,7 @@
 namespace culprit {
 namespace {
 
-/// A log may quote any date, such as a checkpoint's. Only one of about the same days shows the year.
+/// A log may quote any date, such as a checkpoint's, so the year is taken only from a date that is close.
 void take_year(LogTime& time, std::optional<LogTime> near) {
   constexpr Duration same_days = std::chrono::days(14);
   if (near && !time.has_year() && std::chrono::abs(time - *near) < same_days) {

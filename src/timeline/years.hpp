@@ -6,7 +6,7 @@
 
 namespace culprit {
 
-/// Gives the stamps that have no year the one that the stamps around them, or the job's other files, show.
+/// Gives each timestamp without a year the year of the timestamps around it, or of the job's other files.
 void settle_years(std::vector<FileFacts>& files);
 
 }  // namespace culprit

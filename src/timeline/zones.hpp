@@ -1,6 +1,6 @@
 #pragma once
 
-// Logs are in local time and do not say which, so two clocks may differ by any time zone.
+// Logs use local time and do not state the zone, so two clocks may differ by any time zone.
 
 #include <chrono>
 
@@ -16,10 +16,10 @@ inline Duration zone_in(Duration difference) {
   return std::chrono::round<std::chrono::duration<std::int64_t, std::ratio<900>>>(difference);
 }
 
-/// What is left of it: within 7.5 minutes of zero.
+/// The difference without that part: within 7.5 minutes of zero.
 inline Duration without_zone(Duration difference) { return difference - zone_in(difference); }
 
-/// The same, but a difference of up to `least_zone` stands as it is.
+/// Like without_zone(), but a difference of up to `least_zone` is left as it is.
 inline Duration without_zone_beyond(Duration difference, Duration least_zone) {
   return std::chrono::abs(difference) > least_zone ? without_zone(difference) : difference;
 }

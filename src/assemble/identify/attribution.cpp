@@ -96,7 +96,7 @@ std::map<NodeOutput, NodeEvidence> gather_node_evidence(const AttemptLogs& logs)
   return nodes;
 }
 
-/// Folders and console files can show the same nodes, so each sort is settled apart.
+/// --log-dir folders and console files can show the same nodes, so the two are handled separately.
 void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool folders, Attribution& attribution) {
   std::map<NodeOutput, Rank>& first_ranks = attribution.first_ranks;
   std::map<Rank, int> uses;
@@ -128,7 +128,7 @@ void find_first_ranks(const std::map<NodeOutput, NodeEvidence>& nodes, bool fold
       unplaced.push_back(output);
     }
   }
-  // One node that never says who it is takes the first place that is free, unless the job had more nodes than these.
+  // A single unidentified node takes the first free position, unless the job had more nodes than these.
   if (unplaced.size() == 1) {
     std::set<Rank> taken;
     for (const auto& [output, first] : first_ranks) {
@@ -170,7 +170,7 @@ void place_by_number(const AttemptLogs& logs, int ranks_per_node, std::map<NodeO
         unlabelled.push_back(&log);
       }
     }
-    // A node whose launcher never spoke still has its place in the order.
+    // A node whose launcher logged nothing still has its place in the order.
     for (const AttributedLog* log : unlabelled) {
       if (kinds.contains(log->hints.kind)) {
         add(node_output_of(*log, nullptr));
@@ -241,7 +241,7 @@ bool apply_task_labels(AttemptLogs& logs, int least_ranks) {
     return false;
   }
   for (AttributedLog& log : logs) {
-    // An application may number its own lines "12: ", so the label must stand before something of a rank's.
+    // An application may number its own lines "12: ", so the label must appear on a line that is clearly a rank's.
     const bool is_confirmed = std::ranges::any_of(log.lines, [](const AttributedLine& line) {
       return line.origin->task && (line.rank || is_worker_error(line.event()) || line.origin->pid ||
                                    is_any<Stack>(line.kind()) || line.claim == line.origin->task);
@@ -267,7 +267,7 @@ Unanimous<Rank> speakers_of(const AttributedLog& log) {
   return speakers;
 }
 
-/// Whether the application introduces itself as this rank, and as no other. In a shared file that would be rank 0.
+/// Whether the application announces this rank and no other. Rank 0 does not count: it may do so in a shared file.
 bool introduces_only(const AttributedLog& log, std::optional<Rank> rank) {
   Unanimous<Rank> introduced;
   for (const Observation& observation : log.content->observations) {
@@ -280,8 +280,8 @@ bool introduces_only(const AttributedLog& log, std::optional<Rank> rank) {
          std::ranges::all_of(log.lines, [&](const AttributedLine& line) { return !line.claim || line.claim == rank; });
 }
 
-/// Files of one kind are a rank's each if none of them has two writers. Their names give the ranks if no file belies
-/// its name and no two share one.
+/// Files of one kind are per-rank files if none of them has two writers. Their names give the ranks if no file's
+/// content contradicts its name and no two names give the same rank.
 void find_owners(AttemptLogs& logs) {
   struct Kind {
     bool shared = false;
@@ -316,7 +316,7 @@ void find_owners(AttemptLogs& logs) {
       logs, [](const AttributedLog& log, AttributedLine& line) { line.offer_rank(log.owner, RankSource::file); });
 }
 
-/// An application's "[rank 3]" is believed unless some file shows that it counts within a node.
+/// An application's "[rank 3]" is taken for a global rank, unless some file shows that it is a local one.
 void apply_claims(AttemptLogs& logs) {
   std::map<std::pair<std::string_view, Rank>, FileId> homes;
   bool claims_hold = true;
@@ -383,7 +383,7 @@ bool assume_group_ranks(AttemptLogs& logs) {
       unique = unique && (is_new || (file != log.file && text == line.observation->text));
     }
   });
-  // The unlabelled copy that ends every version's timeout matters only where it is all that there is.
+  // Every PyTorch version ends a timeout with an unlabelled copy, which matters only if no original has a rank.
   needed = needed || (any_unplaced && !any_placed);
   if (!unique || !needed) {
     return false;

@@ -27,11 +27,10 @@ struct Attribution {
   bool tasks_are_ranks = false;       ///< Of srun or mpirun.
   std::optional<int> ranks_per_node;  ///< As the user gave it.
   LeastSize least_size;
-  std::optional<NodeOutput> assumed_node;  ///< Placed only because no other place was free.
+  std::optional<NodeOutput> assumed_node;  ///< The node whose position is only a guess: the first one free.
 };
 
-/// Fills in each line's rank and each log's owner, from the surest label to the weakest. What stays ambiguous
-/// gets no rank.
+/// Fills in each line's rank and each log's owner, using the most reliable labels first. Ambiguous lines get no rank.
 Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node);
 
 }  // namespace culprit

@@ -9,7 +9,7 @@
 namespace culprit {
 namespace {
 
-/// The numbers that lie in a run as a job's ranks do, from 0, or as a later node's do, such as 8 to 15.
+/// Keeps the numbers that form a consecutive run like a job's ranks: from 0, or a later node's, such as 8 to 15.
 std::set<Rank> in_runs(const std::set<Rank>& numbers) {
   std::set<Rank> credible;
   for (auto start = numbers.begin(); start != numbers.end();) {
@@ -26,13 +26,13 @@ std::set<Rank> in_runs(const std::set<Rank>& numbers) {
   return credible;
 }
 
-/// "rank 2 of 4" is a process's word on itself if the rest of the line, or its file's name, is that of a rank.
+/// Whether "rank 2 of 4" is confirmed as the process's own rank by the rest of the line or by the file's name.
 bool is_borne_out(const Identity& banner, const AttributedLog& log, const AttributedLine& line) {
   return banner.pid || std::ranges::any_of(banner.host, is_digit) || banner.rank == line.origin->rank ||
          banner.rank == line.origin->task || banner.rank == log.hints.rank || banner.rank == line.claim;
 }
 
-/// The numbers in the application's prose that are ranks by their company.
+/// The numbers in the application's free text that form runs, and so are likely to be ranks.
 struct CredibleNumbers {
   std::set<Rank> assigned;                               ///< Such as "rank=3".
   std::map<std::optional<int>, std::set<Rank>> banners;  ///< By the world size that they state.
@@ -60,7 +60,7 @@ CredibleNumbers find_credible_numbers(AttemptLogs& logs) {
 }  // namespace
 
 void weigh_claims(AttemptLogs& logs) {
-  // Most jobs never need them. They are found before any line has lost its credit, which would hide its banner.
+  // Computed lazily, as most jobs never need them, but before any line loses `is_credible`, which hides its banner.
   std::optional<CredibleNumbers> found;
   const auto credible = [&]() -> CredibleNumbers& {
     return found ? *found : found.emplace(find_credible_numbers(logs));

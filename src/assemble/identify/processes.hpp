@@ -7,11 +7,11 @@
 
 namespace culprit {
 
-/// NCCL's lines name a host and pid. The ranks of its largest communicator are global if that has room for every rank
-/// that we know of, and gives no two processes the same number. Its size is then returned.
+/// NCCL's lines name a host and pid. The ranks of its largest communicator are global if it is large enough for every
+/// known rank, and gives no two processes the same rank. In that case, returns its size.
 std::optional<int> apply_processes(AttemptLogs& logs);
 
-/// py-spy and Ray give a pid and no host. It names a rank if no other rank had it.
+/// py-spy and Ray give a pid but no host. The pid identifies a rank if no other rank had it.
 void apply_pids(AttemptLogs& logs);
 
 /// Gives each rank its pid and its GPU, where its lines agree on them.

@@ -69,7 +69,7 @@ struct Statements {
       }
     } else if (const auto* setup = line.get<SetupTimeout>()) {
       see(setup->awaited);
-      // Without a rank it may be the launcher's, whose store counts nodes.
+      // A line without a rank may be the launcher's, whose rendezvous store counts nodes.
       if (setup->world_size && line.rank) {
         vote(by_application, *setup->world_size);
       }
@@ -137,7 +137,7 @@ World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const At
   for (const auto& [setting, count] : statements.by_settings) {
     world.settings.insert(setting);
   }
-  // A bare setting confirms the ranks that were seen, with room for a few last ones that are silent.
+  // Trust a bare setting only if it is close to the ranks that were seen, allowing for a few silent ones at the end.
   std::erase_if(statements.by_settings, [&](const auto& vote) {
     return 2 * vote.first > 3 * (statements.highest + 1) || vote.first > statements.limit;
   });

@@ -13,11 +13,11 @@ namespace culprit {
 struct World {
   int size = 0;
   std::vector<FileId> past_limit;  ///< Files that name ranks beyond the limit.
-  std::set<int> settings;          ///< Sizes that bare settings give, which count once a launcher shows as many ranks.
+  std::set<int> settings;          ///< Sizes from bare settings, trusted once a launcher shows as many ranks.
   bool stated = false;             ///< Else `size` is only one more than the highest rank seen.
 };
 
-/// Ranks that lie outside a stated world, or past the limit, are taken off their lines.
+/// Finds the world size. Lines whose rank lies outside a stated world size, or past the limit, lose that rank.
 World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const Attribution& attribution,
                  const Options& options);
 

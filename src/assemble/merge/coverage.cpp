@@ -8,7 +8,7 @@
 namespace culprit {
 namespace {
 
-/// Which files hold the workers' standard error, judged by where the errors that we have turned up.
+/// Which files hold the workers' standard error, judged by where the known errors appeared.
 class ErrorFiles {
  public:
   explicit ErrorFiles(const AttemptLogs& logs) {
@@ -31,7 +31,7 @@ class ErrorFiles {
     if (!kinds_.empty()) {
       return consoles_ && log.has_kind(is_from_launcher);
     }
-    // Nobody printed an error. A launcher writes to standard error, so workers that write beside it do too.
+    // No worker printed an error. A launcher writes to standard error, so workers that share its file do too.
     const auto is_workers = [](const Event& event) { return !is_from_launcher(event) && !is_any<Seen>(event); };
     const bool workers_speak = log.any(is_workers) || std::ranges::any_of(log.lines, [](const AttributedLine& line) {
                                  return line.rank.has_value();
@@ -88,7 +88,7 @@ void mark_shared_file(const AttributedLog& log, const std::vector<NodeId>& nodes
     }
     return;
   }
-  // No launcher says whose file it is. It covers the ranks between those that speak, and a lone one at either end.
+  // No launcher says which ranks use this file. Assume those between the ranks seen, plus a lone one at either end.
   if (speakers.size() >= 2) {
     const Rank first = speakers.front() == 1 ? 0 : speakers.front();
     const Rank last = speakers.back() == job.size() - 2 ? job.size() - 1 : speakers.back();

@@ -4,7 +4,7 @@
 
 namespace culprit {
 
-/// Marks the ranks whose errors would be in the files that are here. No rule derives this again.
+/// Sets `has_error_log` on the ranks whose errors would appear in the available files. All rules rely on this flag.
 void mark_error_logs(const AttemptLogs& logs, const NodesInLogs& nodes_in_logs, Job& job);
 
 }  // namespace culprit

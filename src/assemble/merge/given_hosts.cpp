@@ -8,7 +8,7 @@
 namespace culprit {
 namespace {
 
-/// A merged log lies on one node, and holds the lines of all.
+/// False for a merged log, which is stored on one node but holds the lines of all.
 bool is_of_one_host(const AttributedLog& log, const Job& job) {
   Unanimous<NodeId> node;
   for (const AttributedLine& line : log.lines) {

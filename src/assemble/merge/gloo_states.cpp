@@ -6,7 +6,7 @@
 namespace culprit {
 namespace {
 
-// In timeouts. A pause includes the wait in the operation before it, so the punctual have some too.
+// In multiples of the timeout. A pause includes the wait in the previous operation, so ranks on time have pauses too.
 constexpr double late = 0.9;
 constexpr double later_than_peers = 0.75;
 
@@ -41,7 +41,7 @@ struct GroupHistory {
 
 bool is_gloo(const RankRecord& rank) { return rank.has_whole_dump() && rank.dump->traits.gloo; }
 
-/// How long the rank did nothing before this operation, in timeouts.
+/// How long the rank did nothing before this operation, in multiples of the timeout.
 std::optional<double> pause_before(const RankRecord& rank, std::size_t index) {
   const std::optional<Duration> timeout = rank.dump->traits.timeout;
   if (index == 0 || !timeout || !rank.operations[index].created || !rank.operations[index - 1].created) {
@@ -98,7 +98,7 @@ void settle_gloo_states(Job& job) {
     for (std::size_t index = 0; is_gloo(rank) && index < rank.operations.size(); ++index) {
       Operation& operation = rank.operations[index];
       const bool retired = operation.finished();
-      // With logs and no error in them, what was retired did finish: the dumps were merely taken at different times.
+      // If there are logs and they show no error, retired entries did finish: the dumps were taken at different times.
       const bool cannot_have_finished =
           operation.seq > finished[operation.group] && (logs_show_errors || job.log_count == 0 || !retired);
       arrived_late = arrived_late || (cannot_have_finished && pause_before(rank, index) >= late);

@@ -61,7 +61,7 @@ GroupId GroupRegistry::add_reference(Rank rank, const GroupRef& reference) {
     } else if (local_id == 0) {
       id = default_group();
     } else {
-      // Where group ranks equal global ones, the same local id is most likely one copy of the world.
+      // Where group ranks equal global ranks, the same local id is most likely the same group over all ranks.
       const auto copy = world_copies_.find(local_id);
       id = copy != world_copies_.end() ? copy->second : world_copies_[local_id] = add({});
       add_member(id, rank);
@@ -72,7 +72,7 @@ GroupId GroupRegistry::add_reference(Rank rank, const GroupRef& reference) {
   take_description(group, reference.description);
   if (!group.complete) {
     group.size = std::max(group.size, position + 1);
-    // Two ranks in one place are siblings that share a name. Their numbers cannot be compared.
+    // Two ranks with one group rank are in sibling groups that share a name, so sequence numbers are not comparable.
     group.numbers_drift =
         group.numbers_drift || positions_.try_emplace({id, reference.rank}, rank).first->second != rank;
   }

@@ -49,7 +49,7 @@ void note_stamps(const AttemptLogs& logs, Job& job) {
   }
 }
 
-/// Often one rank alone prints the steps, and the other hosts' stamps end with the start-up.
+/// Extends the time span of quiet hosts. Often only one rank logs steps, so other hosts' timestamps end at start-up.
 void even_out_stamps(Job& job) {
   Duration longest{};
   for (const Host& host : job.hosts) {
@@ -81,7 +81,7 @@ std::vector<std::string_view> names_in(std::string_view path) {
   return names;
 }
 
-/// The name nearest the file itself, and the longest there: an outer folder may be named for the host that was blamed.
+/// Prefers the host name nearest the file, then the longest: an outer folder may be named for the host that was blamed.
 std::string_view find_in_path(std::string_view path, const HostIndex& index, const std::set<std::string>& shapes) {
   std::string_view found;
   for (const std::string_view name : names_in(path)) {
@@ -132,14 +132,14 @@ class FilePlacer {
   }
 
  private:
-  /// A pod's folder may hold its node's journal, so a label that is no host of the job gives way, if it is the only
-  /// one.
+  /// The host that a file is about. A pod's folder may hold its node's journal, so if the only host named in the file
+  /// is not one of the job's, the name comes from elsewhere.
   std::string_view name_of(const LooseHostFile& file) const {
     const std::string_view label = without_domain(file.content.facts->name);
     if (index_.contains(label) || !file.is_whole_file || shapes_.contains(without_numbers(label))) {
       return label;
     }
-    // A job's log is named as its author pleased.
+    // A job's log can have any name, so go by the ranks that write to it.
     if (const auto writer = writers_.find(file.content.file); writer != writers_.end()) {
       const std::optional<HostId> id = writer->second.value().value_or(std::nullopt);
       return id ? without_domain(job_.hosts[*id].name) : label;

@@ -16,20 +16,20 @@ bool died_of_sigkill(const RankRecord& rank) {
   return rank.exit && rank.exit->kind == Exit::Kind::by_itself && signal_of(rank.exit->code) == SIGKILL;
 }
 
-/// Pids come round again, though not within the hours by which zones differ.
+/// Pids are reused, but not within the few hours by which time zones differ.
 bool is_same_day(const KernelEvent& kill, const RankRecord& rank) {
   const std::optional<LogTime> time = rank.exit ? rank.exit->source.time : std::nullopt;
   return time && kill.time ? std::chrono::abs(*time - *kill.time) < std::chrono::hours(15) : is_python(kill);
 }
 
-/// A container has pids of its own, and then only the moment ties the two. The launcher sees a death seconds late.
+/// A container has its own pids, so only the time links the kill to the rank. The launcher sees a death seconds late.
 bool is_same_moment(const KernelEvent& kill, const RankRecord& rank) {
   const std::optional<LogTime> time = rank.exit ? rank.exit->source.time : std::nullopt;
   return time && kill.time && *time - *kill.time >= std::chrono::seconds(-2) &&
          *time - *kill.time <= std::chrono::seconds(35) && is_python(kill);
 }
 
-/// With no launcher's word, the job must have failed that day without a sound from the rank.
+/// If no launcher reports the exit, the job must have failed that day, with no error or normal exit from this rank.
 bool fell_silent_at(const KernelEvent& kill, const RankRecord& rank, const Job& job) {
   const Report* alarm = job.find<Timeout>();
   alarm = alarm != nullptr ? alarm : job.find<CommError>();

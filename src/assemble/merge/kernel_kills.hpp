@@ -4,8 +4,8 @@
 
 namespace culprit {
 
-/// Marks the ranks that the kernel's OOM killer took. A kernel log tells of every process since boot, so it counts only
-/// where the job itself lost one to SIGKILL, on that host and at that time.
+/// Marks the ranks that the kernel's OOM killer killed. A kernel log covers every process since boot, so a kill counts
+/// only if the job itself lost a process to SIGKILL, on that host and at that time.
 void record_kernel_kills(Job& job);
 
 }  // namespace culprit

@@ -21,7 +21,7 @@ struct Output {
   std::map<Rank, std::vector<LauncherLine>> summaries;  ///< By the node's first rank.
   std::optional<Rank> lowest_speaker;
   std::optional<Rank> highest_speaker;
-  std::set<Rank> announced;  ///< The ranks that said who they are as they started.
+  std::set<Rank> announced;  ///< The ranks that printed their own identity at start-up.
 };
 
 std::map<NodeOutput, Output> sort_lines(const AttributedLog& log) {
@@ -112,7 +112,7 @@ std::vector<Launcher> join_summaries(Output& output, const AttributedLog& log) {
   return launchers;
 }
 
-/// An aligned block of ranks that announce themselves, without rank 0, is a later node.
+/// If the ranks that announce themselves form an aligned block without rank 0, that block is the launcher's node.
 void place_by_announcements(Launcher& launcher, const Output& output) {
   const auto count = static_cast<int>(output.announced.size());
   const Rank first = count > 1 ? *output.announced.begin() : 0;
@@ -123,7 +123,7 @@ void place_by_announcements(Launcher& launcher, const Output& output) {
   }
 }
 
-/// A launcher that has its output to itself runs the ranks that speak there.
+/// If a launcher is the only one in its output, it runs the ranks that write there.
 void place_by_speakers(Launcher& launcher, const Output& output) {
   if (!output.lowest_speaker || !output.highest_speaker) {
     return;
@@ -139,7 +139,7 @@ void place_by_speakers(Launcher& launcher, const Output& output) {
     const Rank first = *output.lowest_speaker / launcher.workers * launcher.workers;
     launcher.first_rank = *output.highest_speaker < first + launcher.workers ? std::optional(first) : std::nullopt;
   }
-  // Twice as many would be another node's, writing to the same file.
+  // Twice as many ranks as workers would mean that another node writes to the same file.
   if (launcher.first_rank && *output.highest_speaker + 1 < *launcher.first_rank + (2 * launcher.workers) &&
       *output.lowest_speaker >= *launcher.first_rank) {
     launcher.workers = std::max(launcher.workers, *output.highest_speaker + 1 - *launcher.first_rank);
@@ -161,8 +161,8 @@ bool was_alive_at_the_end(const RankRecord& rank) {
   return std::ranges::any_of(rank.reports, [](const Report& report) { return is_worker_error(report.event); });
 }
 
-/// Before 2.10 the summary leaves out the workers that the launcher stopped, and it always leaves out those that
-/// exited with 0. Signals go out in the order of the local ranks, so the unlisted can be counted off against them.
+/// Before PyTorch 2.10 the summary omits the workers that the launcher stopped, and it always omits those that exited
+/// with 0. Signals are sent in local-rank order, so the unlisted workers can be matched to them in order.
 void place_unlisted(const Launcher& launcher, const Node& node, Job& job, std::map<Pid, Rank>& ranks) {
   std::vector<Pid> pids;
   for (const LauncherLine& line : launcher.signals) {

@@ -21,7 +21,7 @@ struct LauncherLine {
 struct Launcher {
   const AttributedLog* log = nullptr;
   std::optional<Rank> first_rank;
-  int workers = 0;  ///< At least.
+  int workers = 0;  ///< A lower bound.
   std::vector<LauncherLine> signals;
   std::vector<LauncherLine> failures;  ///< More than one means that two launchers' lines cannot be told apart.
   std::vector<LauncherLine> summary;

@@ -86,7 +86,7 @@ class RankLogReader {
   std::vector<LoggedWork> found_;
 };
 
-/// The first alarm by each clock. One file, or one host, is taken to have one clock.
+/// The time of the first alarm on each clock. One file, or one host, is assumed to have one clock.
 class FirstAlarms {
  public:
   explicit FirstAlarms(const Job& job) {
@@ -106,7 +106,7 @@ class FirstAlarms {
     if (first == first_.end() || !work.issued || !report.source.time) {
       return false;
     }
-    // Stamps have whole seconds, and a timeout in a test can be as short.
+    // Timestamps are in whole seconds, and a timeout in a test can be that short.
     constexpr Duration resolution = std::chrono::seconds(2);
     return *work.issued - first->second >= -resolution && *report.source.time - first->second > 2 * resolution;
   }

@@ -20,7 +20,7 @@ bool is_slurms(const AttributedLog& log) {
          });
 }
 
-/// Names that a scheduler uses are those of machines.
+/// The names known to be real machines, because a scheduler or a host map uses them for nodes.
 std::set<std::string_view> find_machines(const HostInput& input, const AttemptLogs& logs) {
   std::set<std::string_view> machines;
   for (const Placement& placement : input.placements) {
@@ -34,7 +34,7 @@ std::set<std::string_view> find_machines(const HostInput& input, const AttemptLo
   return machines;
 }
 
-/// Read the wrong way round, a map would make each pod a machine, and have it drained.
+/// A host map with swapped columns would make each pod a machine, and advise draining it.
 void refuse_swapped_columns(const HostInput& input, const Job& job) {
   std::set<std::string_view> hosts;
   for (const Host& host : job.hosts) {
@@ -48,7 +48,7 @@ void refuse_swapped_columns(const HostInput& input, const Job& job) {
     if (hosts.contains(without_domain(placement.host))) {
       return;
     }
-    // A site's map of all its pods also names the machines that run jobs without any.
+    // A cluster-wide map of pods also names machines that run jobs directly, so the node must look like a pod.
     if (swapped == nullptr && hosts.contains(without_domain(placement.node)) && looks_like_container(placement.node)) {
       swapped = &placement;
     }
@@ -73,7 +73,7 @@ void map_nodes(const HostInput& input, const AttemptLogs& logs, Job& job) {
   } else if (std::ranges::any_of(logs, is_slurms)) {
     job.scheduler = Scheduler::slurm;
   }
-  // A pod that was made again has its old name on another node, and nothing says which of the two the job ran on.
+  // A recreated pod keeps its name on another node, and nothing says which of the two the job ran on.
   std::map<std::string_view, Unanimous<std::string_view>> listed;
   std::map<std::string_view, Unanimous<std::string_view>> given;
   for (const Placement& placement : input.placements) {

@@ -11,7 +11,7 @@
 namespace culprit {
 namespace {
 
-// So that no damaged line can size the job.
+// Keeps a corrupt line from inflating the size of the job.
 constexpr int largest_node = 1024;
 
 class NodeBuilder {
@@ -77,7 +77,7 @@ class NodeBuilder {
     usual_size_ = given_size_.value_or(usual_size_);
   }
 
-  /// Whether the rank has spoken, but not of the failure. One that only its peers mention ran on another node.
+  /// Whether the rank logged something, but no alarm. A rank that only its peers mention ran on another node.
   bool is_quiet_worker(Rank rank) const {
     const bool was_heard_from = std::ranges::any_of(logs_, [&](const AttributedLog& log) {
       return log.owner == rank ||
@@ -130,13 +130,13 @@ class NodeBuilder {
     if (!launcher.summary.empty()) {
       node.host = launcher.summary.front().exit().host;
     }
-    // A log that is present twice.
+    // Record the exits only once, even if the log is present twice.
     if (!std::exchange(node.launcher_ended, true)) {
       record_exits(launcher, node, job_);
     }
   }
 
-  /// The node of a rank that spoke, made if no launcher showed it.
+  /// The node of a rank that logged something. It is created if no launcher showed it.
   std::optional<NodeId> node_around(Rank rank) {
     const std::optional<NodeId> known = node_at(rank);
     return known || !are_alike_ ? known : add_node(rank / usual_size_ * usual_size_, usual_size_);
@@ -168,7 +168,7 @@ class NodeBuilder {
     place_nameless(nameless);
   }
 
-  /// Logs in which no rank speaks are the nodes without an ending, if there are just as many of those.
+  /// Matches the logs that name no rank to the nodes whose launcher logged no ending, if there are equally many.
   void place_nameless(const std::vector<std::size_t>& nameless) {
     if (nameless.empty() || !are_alike_) {
       return;
@@ -204,7 +204,7 @@ class NodeBuilder {
       shapes.insert(without_numbers(node.host));
     }
     for (Node& node : job_.nodes) {
-      // A log that is named as the other nodes' hosts are gives the name of its own.
+      // If the log's name has the same pattern as the other nodes' host names, it is this node's host name.
       if (node.host.empty() && node.log_stops_at) {
         const std::string_view name = base_name(job_.files[node.log_stops_at->file]);
         const std::string_view stem = name.substr(0, name.rfind('.'));

@@ -20,7 +20,7 @@ Operation* find_operation(RankRecord& rank, const Work& work, std::optional<Grou
     if (!operation.ordered || operation.group != group.value_or(operation.group)) {
       return false;
     }
-    // A batch of collectives is logged as a batch of sends is.
+    // A batch of collectives is logged the same way as a batch of sends.
     if (work.kind == OperationKind::batch && operation.is_collective()) {
       return !operation.finished() && operation.seq == work.seq && job.call_of(operation).name == work.name.view();
     }
@@ -112,7 +112,7 @@ void merge(const LoggedWork& work, RankRecord& rank, CallTable& calls, Job& job)
   operation->timed_out = operation->timed_out || work.timed_out;
 }
 
-/// The counters that may tell of more than the rank's list of operations does.
+/// The counters that may reveal operations missing from the rank's list.
 std::optional<Counters> counters_beyond_operations(const RankRecord& rank, const Membership& membership) {
   if (!rank.dump) {
     return membership.at_signal;

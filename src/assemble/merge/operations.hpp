@@ -23,11 +23,11 @@ class CallTable {
 /// Moves a dump's operations and counters to its rank.
 void add_dump(const DumpFile& file, GroupRegistry& groups, CallTable& calls, Job& job);
 
-/// Gives each logged work its group, drops the dumps that the logs show to be of another time, and marks or adds the
+/// Gives each logged operation its group, drops the dumps that the logs show to be stale, and marks or adds the
 /// operations that failed.
 void add_logged_work(std::vector<std::vector<LoggedWork>> logged, GroupRegistry& groups, CallTable& calls, Job& job);
 
-/// Adds the unfinished operations that only counters tell of: overwritten in a ring, or on a rank with no dump.
+/// Adds the unfinished operations known only from counters: overwritten in the ring buffer, or on a rank with no dump.
 void add_implied_operations(CallTable& calls, Job& job);
 
 }  // namespace culprit

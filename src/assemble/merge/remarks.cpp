@@ -58,7 +58,7 @@ Remark make_remark(const AttributedLog& log, LogWriters& writers, const PlainLin
   return remark;
 }
 
-/// A line is odd only beside logs that could have held it too.
+/// A line counts as odd only if there are other logs that could have held it too.
 void settle_oddness(Job& job, const std::unordered_set<TemplateId>& usual) {
   struct Printers {
     Unanimous<std::optional<Rank>> rank;

@@ -48,7 +48,7 @@ void keep_one_file(std::vector<Placed>& lines) {
     }
   }
   std::erase_if(lines, [&](const Placed& line) {
-    // Each file of stacks is another moment.
+    // Each file of stacks is a snapshot of a different moment, so all are kept.
     return best[family_of(line.line->kind())].second != line.log && !is_any<Stack>(line.line->kind());
   });
 }

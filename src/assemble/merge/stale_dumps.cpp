@@ -9,7 +9,7 @@ namespace {
 
 enum class Agreement : std::uint8_t { untested, agrees, differs };
 
-// A wrapper stamps a line when it reads it.
+// A wrapper adds the timestamp when it reads the line, which may be late.
 constexpr Duration stamp_allowance = std::chrono::seconds(45);
 // More than any time zone, a long timeout and a slow exit together.
 constexpr Duration another_day = std::chrono::hours(36);
@@ -62,7 +62,7 @@ Agreement compare(const RankRecord& rank, const std::vector<LoggedWork>& logged,
   return agreement;
 }
 
-/// A watchdog that marks an entry as timed out also logs it, so the dump cannot be of a run that ended without a word.
+/// A watchdog that marks an entry as timed out also logs it, so such a dump is not from a run that logged no timeout.
 bool shows_unlogged_timeout(const RankRecord& rank) {
   return rank.dump && !rank.dump->traits.gloo && rank.has_error_log &&
          std::ranges::any_of(rank.operations, &Operation::timed_out) &&

@@ -6,7 +6,7 @@
 
 namespace culprit {
 
-/// Takes off their ranks, and lists as skipped, the dumps that do not show the failure that the rank's own log does.
+/// Drops, and lists as skipped, each dump that does not show the same failure as its rank's log.
 void drop_dumps_that_logs_contradict(const std::vector<std::vector<LoggedWork>>& logged, Job& job);
 
 }  // namespace culprit

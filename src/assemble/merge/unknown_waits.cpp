@@ -5,7 +5,7 @@
 namespace culprit {
 namespace {
 
-/// A signature knows that its message ends the wait. An exception that was caught may have been followed by a retry.
+/// An error that matches a signature is known to end the wait. Any other must be fatal, as a caught one may be retried.
 bool is_wait(const Report& report) {
   const auto* raised = report.event.get<Raised>();
   return raised != nullptr && raised->kind.role == Role::wait &&
@@ -25,7 +25,7 @@ bool has_alarm(const std::vector<Report>& reports) {
       reports, [](const Report& report) { return is_alarm(report.event) && !is_any<DumpSignal>(report.event); });
 }
 
-/// One rank's words of a timeout were about something else if every other rank then waited out a whole collective.
+/// An error that mentions a timeout was about something else if every other rank then timed out in a collective.
 bool was_waited_for(const Job& job, const RankRecord& rank, const Report& error) {
   return error.as<Raised>().kind.basis == RoleBasis::words && error.source.phase == Phase::incident && job.size() > 2 &&
          std::ranges::all_of(job.ranks, [&](const RankRecord& other) {
@@ -54,7 +54,7 @@ void settle_unknown_waits(Job& job) {
   for (const auto& [rank, wait] : waits) {
     rank->reports.push_back(as_alarm(*wait));
   }
-  // Beside ranks that are known to have waited, an unlabelled error is most likely a copy of theirs.
+  // If some ranks are known to have waited, an unlabelled error is most likely a copy of theirs.
   for (std::size_t index = 0, count = job.unattributed.size(); waits.empty() && !is_explained && index < count;
        ++index) {
     if (is_wait(job.unattributed[index])) {

@@ -4,8 +4,8 @@
 
 namespace culprit {
 
-/// Gives a rank whose error is a wait, in words that the catalog lacks, the timeout or the transport error that a known
-/// backend would have logged. Where the error's company shows that it was no wait, it becomes the rank's own.
+/// If a rank's error means that it gave up waiting, but is not in the catalog, adds the timeout or transport error that
+/// a known backend would have logged. If the other ranks show that it was no wait, it becomes the rank's own error.
 void settle_unknown_waits(Job& job);
 
 }  // namespace culprit

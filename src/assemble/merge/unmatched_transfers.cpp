@@ -8,7 +8,7 @@ namespace {
 
 using Channel = std::tuple<GroupId, OperationKind, Rank>;
 
-/// How many the rank has issued to or from each peer, as far as the entries that were kept show.
+/// How many sends and receives the rank has issued with each peer, as far as the kept entries show.
 std::map<Channel, std::uint32_t> count_transfers(const RankRecord& rank) {
   std::map<Channel, std::uint32_t> counts;
   for (const Operation& operation : rank.operations) {

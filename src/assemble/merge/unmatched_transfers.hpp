@@ -4,8 +4,8 @@
 
 namespace culprit {
 
-/// In a hooked back end the sends and receives of a batch read as finished at once, even while the batch hangs. This
-/// opens again each one whose other half the peer's dump shows was never issued.
+/// In a backend that records through a hook, the sends and receives of a batch look finished at once, even while it
+/// hangs. This marks each as unfinished if the peer's dump shows that the matching half was never issued.
 void reopen_unmatched_transfers(Job& job);
 
 }  // namespace culprit

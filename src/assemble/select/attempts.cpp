@@ -11,7 +11,7 @@
 namespace culprit {
 namespace {
 
-/// For a file with no restart of its own to show. A line without a time stays with the line before it.
+/// Splits by time a file that does not show the restarts itself. A line without a time stays with the line before it.
 std::vector<std::size_t> attempts_by_time(const AttributedLog& log, const std::vector<Cut>& cuts, std::size_t last) {
   std::vector<std::size_t> attempts;
   const auto attempt_at = [&](LogTime time) {

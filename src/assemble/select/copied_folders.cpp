@@ -65,7 +65,7 @@ std::string_view folder_above(std::string_view path) {
   return path.substr(0, path.size() > 1 ? path.rfind('/', path.size() - 2) + 1 : 0);
 }
 
-/// What is left of two paths without the end that they share.
+/// The two paths without their common trailing components.
 Pair differing_folders(Pair paths) {
   const auto last_part = [](std::string_view path) { return path.substr(folder_above(path).size()); };
   while (!paths.copy.empty() && last_part(paths.original) == last_part(paths.copy)) {
@@ -108,14 +108,14 @@ class CopyFinder {
         alike[hashes_.at(facts.name)].push_back(&facts);
       }
     }
-    // Nodes may log alike, to the second and the pid. But if all is there twice, none is lost that differs.
+    // Two nodes may write identical logs, down to time and pid. But if every file is there twice, they are copies.
     const bool is_all_twice = std::ranges::all_of(alike, [](const auto& item) { return item.second.size() > 1; });
     std::set<Pair> pairs;
     for (const auto& [hash, copies] : alike) {
       const FileFacts& first = **std::ranges::min_element(copies, {}, [](const auto* one) { return one->name.size(); });
       for (const FileFacts* other : copies) {
         const Pair pair = differing_folders({first.name, other->name});
-        // A worker that fails alike in each attempt writes the same file again.
+        // A worker that fails the same way in each attempt writes an identical file each time.
         if (pair.original == pair.copy || contains(pair.copy, "attempt_")) {
           continue;
         }

@@ -6,7 +6,7 @@
 
 namespace culprit {
 
-/// Whether a line of the log says which rank it is of, so that no other rank or node writes the same.
+/// Whether some line of the log names its rank, so that no other rank or node could have written the same log.
 bool names_a_rank(const Log& log);
 
 /// Empties the files of a folder that only repeats another, such as `run2/` beside `run1/`. `files` is sorted by name.

@@ -42,7 +42,7 @@ void drop_second_half(FileFacts& facts) {
   keep_observations(facts, [&](std::size_t index) { return log.observations[index].line <= end; });
 }
 
-/// Two ranks or nodes may write logs that are alike, so one that names no rank is a copy only under the same name.
+/// Two ranks or nodes may write identical logs, so a log that names no rank is a copy only if its file name matches.
 std::size_t hash_of(const FileFacts& facts) {
   const Log& log = *facts.log;
   std::size_t hash = 0;
@@ -51,7 +51,7 @@ std::size_t hash_of(const FileFacts& facts) {
       const Origin& origin = log.origins[observation.origin];
       const auto* exit = observation.event.get<WorkerExit>();
       const std::size_t rank = origin.rank.value_or(exit != nullptr ? exit->rank.value_or(-1) : -1);
-      // The snapshots of a job that stands differ only in their names.
+      // The stack snapshots of a hung job differ only in their file names, which give the time.
       const auto* stack = observation.event.get<Stack>();
       hash ^= stack != nullptr && stack->periodic_at ? stack->periodic_at->to_stored() : 0;
       hash = (hash * 1'000'003) ^ observation.text.hash() ^ (rank * 0x9E3779B97F4A7C15ULL) ^
@@ -75,7 +75,7 @@ std::size_t hash_of(const FileFacts& facts) {
 
 void drop_copies(std::vector<FileFacts>& files, unsigned threads) {
   drop_copied_folders(files);
-  // Of two copies, the one that was not renamed has the shorter name, and the hints in its path.
+  // Of two copies, keep the original: it has the shorter name, and the hints in its path.
   std::vector<FileFacts*> logs;
   for (FileFacts& facts : files) {
     if (facts.log) {
@@ -92,7 +92,7 @@ void drop_copies(std::vector<FileFacts>& files, unsigned threads) {
   });
   std::set<std::size_t> seen;
   for (std::size_t index = 0; index < logs.size(); ++index) {
-    // A worker that fails alike in each attempt writes the same file again, under another attempt's folder.
+    // A worker that fails the same way in each attempt writes an identical file in each attempt's folder.
     if (!seen.insert(hashes[index]).second && !contains(logs[index]->name, "attempt_")) {
       logs[index]->log.reset();
     }

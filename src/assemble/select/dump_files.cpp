@@ -26,7 +26,8 @@ std::optional<Rank> rank_in_name(const FileFacts& facts, std::size_t skip) {
   return is_member ? rank : std::nullopt;
 }
 
-/// PyTorch puts nothing between the prefix and the rank, so a prefix that ends in a job's number runs into it.
+/// How many digits in the dumps' names belong to the prefix. PyTorch appends the rank with no separator, so a prefix
+/// that ends in a job id runs into it.
 std::size_t digits_of_prefix(const std::vector<FileFacts>& files, int limit) {
   std::optional<std::string_view> common;
   for (const FileFacts& facts : files) {
@@ -66,7 +67,7 @@ void drop_second_copies(std::vector<DumpFile>& dumps, std::vector<Skipped>& skip
   std::optional<DumpFile> best;
   drop_where(dumps, skipped, [&](const DumpFile& file) -> std::optional<std::string> {
     if (best && best->rank == file.rank) {
-      // The same dump twice is no damage.
+      // An identical copy is dropped without a message.
       if (file.dump->traits == best->dump->traits) {
         return "";
       }
@@ -88,7 +89,7 @@ class RecentHistory {
     }
   }
 
-  /// A rank that has merely been idle for long issued its last collectives when its peers did.
+  /// An old dump is still of this run if its rank was merely idle: it issued its last collectives when its peers did.
   bool is_shared_by(const Dump& dump) const {
     return std::ranges::any_of(dump.operations, [&](const Operation& operation) {
       const auto found = operation.seq && operation.created ? created_.find(key_of(dump, operation)) : created_.end();
@@ -159,7 +160,7 @@ void drop_dumps_of_other_times(std::vector<DumpFile>& dumps, const std::vector<A
                      : logged.ended && time - *logged.last > widest_zone + reach) {
       return "is from a later run than the logs";
     }
-    // A job that hangs with no timeout can stand for a day before anything is logged.
+    // A job that hangs with no timeout can be stuck for a day before anything is logged.
     if (!newest_shown && *logged.first - time > widest_zone + reach + std::chrono::hours(24)) {
       return "is from an earlier run than the logs";
     }
@@ -195,8 +196,8 @@ void drop_old_dumps(std::vector<DumpFile>& dumps, std::vector<Skipped>& skipped)
   });
 }
 
-/// A dump that begins with an unfinished entry was filtered, or its ring was too small. A ring that overflowed is as
-/// long as any other rank's.
+/// A dump that begins with an unfinished entry was filtered, or its ring buffer overflowed. After an overflow, it has
+/// as many entries as any other rank's dump.
 void tell_overflow_from_filter(const std::vector<DumpFile>& dumps) {
   std::size_t longest = 0;
   bool any_filtered = false;

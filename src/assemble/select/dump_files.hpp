@@ -1,4 +1,4 @@
-// Decides whose each dump is, and which dumps belong to this run at all.
+// Decides which rank wrote each dump, and which dumps belong to this run at all.
 #pragma once
 
 #include <optional>
@@ -26,8 +26,8 @@ Rank highest_rank_in(const DumpFile& file);
 int world_size_limit(const Options& options);
 std::string past_world_limit(int limit);
 
-/// At most one dump for each rank, by rank. Those with an impossible rank, second copies, and those far older than
-/// the rest go to `skipped`: a rank that fails to dump leaves the last run's file in place.
+/// Returns at most one dump per rank, sorted by rank. Dumps with an impossible rank, second copies, and dumps far older
+/// than the rest go to `skipped`: a rank that fails to dump leaves the previous run's file in place.
 std::vector<DumpFile> select_dumps(std::vector<FileFacts>& files, const std::vector<AttemptLogs>& attempts,
                                    const Options& options, std::vector<Skipped>& skipped);
 

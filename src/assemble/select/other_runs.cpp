@@ -48,7 +48,7 @@ std::map<std::string_view, Run> describe_runs(const AttemptLogs& logs) {
   return runs;
 }
 
-/// Usually none does, and then no rank needs a look. The folders of one launcher's attempts need no gap between them.
+/// A quick test that usually spares the check of each rank. torchrun's attempt folders need no gap between them.
 bool any_begins_after_another(const std::map<std::string_view, Run>& runs, Duration gap) {
   std::optional<LogTime> last_start;
   for (const auto& [key, run] : runs) {
@@ -112,7 +112,7 @@ std::optional<LogTime> date_in_path(const AttributedLog& log) {
   return stamp ? std::optional(stamp->time) : std::nullopt;
 }
 
-/// What the launchers' logs, or failing those the logs with alarms, show of the run.
+/// What the launchers' logs show of the run or, if there are none, what the logs with alarms show.
 class MainLogs {
  public:
   explicit MainLogs(const AttemptLogs& logs) {
@@ -133,7 +133,7 @@ class MainLogs {
 
   bool includes_kind_of(const AttributedLog& log) const { return kinds_.empty() || kinds_.contains(log.hints.kind); }
 
-  /// Why a tracker's copy of the output, or the like, cannot be of this run.
+  /// Why this log, such as an experiment tracker's copy of the output, cannot be from this run.
   std::optional<std::string> find_contradiction(const AttributedLog& log) const {
     constexpr Duration long_before = widest_zone + std::chrono::hours(24);
     const std::optional<LogTime> named = date_in_path(log);
@@ -185,7 +185,7 @@ class MainLogs {
         errors_.insert(line.observation->text);
       }
     }
-    // A console holds the errors of the silent ranks among and beside those that speak.
+    // A launcher's console would also hold any errors of the ranks next to those that logged there.
     for (const Rank rank : log.has_kind(is_launcher_ending) ? speakers : std::set<Rank>()) {
       covered_.insert({rank - 1, rank, rank + 1});
     }

@@ -30,7 +30,7 @@ class CutFinder {
 
  private:
   using Agent = Origin;
-  /// A writer's labels without its pid, which another run does not keep.
+  /// A writer's labels without its pid, which changes from run to run.
   using Writer = std::tuple<std::optional<Rank>, std::optional<Rank>, std::optional<LocalRank>, std::optional<int>,
                             std::string_view>;
 
@@ -39,7 +39,7 @@ class CutFinder {
     std::size_t attempt = 0;
   };
 
-  /// How far the last failure shows that its run was over.
+  /// How firmly the last failure shows that its run was over.
   enum class Finality : std::uint8_t {
     restarting,  ///< The launcher has not given up, so it will start its workers again.
     final,
@@ -86,7 +86,7 @@ class CutFinder {
     }
   }
 
-  /// A collective that was issued well after the failure is a late rank's, unless a rank times out for the second time.
+  /// A collective issued long after the failure may be a late rank's. It is a restart only if a rank times out twice.
   void visit_timeout(const AttributedLine& line, LogTime issued) {
     if (!before_pause_ && last_alarm_ && last_alarm_->time && is_pause(issued - *last_alarm_->time, {})) {
       before_pause_ = pending_ && pending_->index > last_alarm_->index ? pending_ : last_alarm_;
@@ -100,7 +100,7 @@ class CutFinder {
     }
   }
 
-  /// A node's launcher sums up once, so a second summary for the same ranks is another run's.
+  /// A node's launcher prints one summary, so a second summary for the same ranks is from another run.
   void visit_summary(const WorkerExit& exit, std::size_t index) {
     if (!pending_) {
       return;
@@ -165,7 +165,7 @@ class CutFinder {
     const bool runs = progress.step > progress.first_step;
     const std::optional<LogTime> began = start_of(steps);
     const std::optional<LogTime> ended = later_of(pending_->time, before != nullptr ? before->time : std::nullopt);
-    // Until a launcher has summed up, the workers may still be making their next step.
+    // Until a launcher has printed its summary, the workers may still be running their next step.
     const bool paused =
         began && ended && is_pause(*began - *ended, summaries_.empty() ? progress.interval : std::nullopt);
     switch (finality_) {
@@ -176,7 +176,7 @@ class CutFinder {
       case Finality::final:
         break;
     }
-    // A writer that had no steps while others did is another node, whose log follows with a clock of its own.
+    // A writer with no earlier steps, when others had some, is another node whose log follows, with its own clock.
     const bool resumed = paused && (before != nullptr || last_steps_.empty());
     return runs && (resumed || (went_back && (is_later(steps.time, pending_->time) || !has_launcher_)));
   }

@@ -13,7 +13,7 @@ struct Cut {
   std::optional<LogTime> time;
 };
 
-/// The restarts in one file. A failure alone is none, since other nodes write on after it: something must begin again.
+/// The restarts in one file. A failure alone is not one, since other nodes keep writing: something must start again.
 std::vector<Cut> find_restarts(const AttributedLog& log);
 
 }  // namespace culprit

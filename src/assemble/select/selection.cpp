@@ -30,8 +30,8 @@ std::string id_in_name(std::string_view name) {
 /// "slurm-4711_2" for both of that task's files.
 std::string_view stem_of(std::string_view name) { return name.substr(0, name.rfind('.')); }
 
-/// The job of each line; empty where the file does not say. An id at a job's start holds for what follows, any other
-/// for what came before.
+/// The job id of each line; empty where the file does not say. An id printed at a job's start applies to the lines
+/// after it, and any other id to the lines before it.
 std::vector<std::string> ids_by_line(const FileFacts& facts, const std::string& otherwise) {
   const std::vector<Observation>& observations = facts.log->observations;
   std::vector<std::string> ids(observations.size());
@@ -55,8 +55,8 @@ std::vector<std::string> ids_by_line(const FileFacts& facts, const std::string& 
   return ids;
 }
 
-/// An array task's files are named after another id than their lines state, so a name counts only where neither of its
-/// files states one.
+/// A Slurm array task's file names hold a different id than its lines do, so the name is used only if neither of its
+/// files states an id.
 std::map<std::string_view, std::string> ids_by_stem(const std::vector<FileFacts>& files) {
   std::map<std::string_view, std::string> ids;
   for (const FileFacts& facts : files) {

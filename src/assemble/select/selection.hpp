@@ -11,7 +11,7 @@
 
 namespace culprit {
 
-/// The InputError of a job of which no line is left.
+/// The message of the InputError for a period that leaves no line of the job.
 constexpr std::string_view nothing_in_period =
     "nothing in these files lies between --since and --until; if the logs are in another zone, give --tz";
 

@@ -46,7 +46,7 @@ class TestSplitter {
     if (passed || !has_error || name.empty()) {
       return;
     }
-    // A failed test's output can stand under its name, and again in the section that tells of its failure.
+    // A failed test's output can appear under its name, and again in pytest's failures section.
     if (const auto same = std::ranges::find_if(runs_, [&](const TestRun& run) { return is_same_test(run.name, name); });
         same == runs_.end()) {
       runs_.push_back({std::move(name), std::move(part)});
