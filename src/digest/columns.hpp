@@ -1,4 +1,4 @@
-// A dump's operations, which are most of a digest, as one string of differences for each field.
+// A dump's operations are most of a digest, so they are stored by column: one delta-encoded string per field.
 #pragma once
 
 #include <map>

@@ -12,7 +12,7 @@
 
 namespace culprit::stored {
 
-/// What a number may be. Later stages index and subtract without checking again.
+/// The valid range of a stored number. Later stages index and subtract without checking again.
 struct Bounds {
   std::int64_t least = 0;
   std::int64_t most = largest_count;

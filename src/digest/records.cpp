@@ -54,7 +54,7 @@ void for_each_field(Visitor visit) {
   std::apply([&](const auto&... field) { (visit_stored(field), ...); }, stored::fields<T>);
 }
 
-/// JSON holds only UTF-8, and a log holds anything.
+/// JSON holds only UTF-8, but a log can hold any bytes, so unprintable text is stored as a list of bytes.
 Json encode_text(std::string_view plain) {
   const std::string text = mask_secrets(plain);
   return printable(text) == text ? Json(text)
@@ -238,7 +238,7 @@ FileFacts decode_file(const Json& json) {
   return facts;
 }
 
-/// The first release stored an error's text and cause, and not its kind.
+/// Digests from the first release store an error's text and cause, but not its kind.
 void add_missing_kind(Raised& raised) {
   raised.kind = make_raised(raised.text, built_in_signatures()).kind;
   if (raised.kind.basis != RoleBasis::signature || (raised.kind.role == Role::own) != raised.cause.has_value()) {
@@ -247,7 +247,7 @@ void add_missing_kind(Raised& raised) {
   raised.has_traceback = raised.presumed || !raised.site.empty();
 }
 
-/// The first release did not count the steps before each line, and told a launcher's signal by its words.
+/// Digests from the first release lack the step count of each line, and show a launcher's signal only in the text.
 void add_missing_steps(Observation& observation, const Log& log) {
   observation.steps_so_far = log.observations.empty() ? 0 : log.observations.back().steps_so_far;
   if (const auto* progress = observation.event.get<Progress>()) {

@@ -19,7 +19,7 @@ class RecordError : public std::runtime_error {
 /// A line for the file, and one for each observation of a log.
 std::string encode_records(const FileFacts& facts);
 
-/// Adds one line's record to `files`. What it adds can be trusted as much as what a reader made. Throws RecordError.
+/// Validates one line's record, so that later stages can trust it, and adds it to `files`. Throws RecordError.
 void decode_record(std::string_view line, std::vector<FileFacts>& files);
 
 }  // namespace culprit

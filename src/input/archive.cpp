@@ -167,7 +167,7 @@ void for_each_member(Stream& archive, ExpansionGuard& guard, const std::function
     const Member member{
         member_name(archive_entry_pathname_utf8(entry), archive_entry_pathname(entry)).value_or("(unnamed)"),
         member_name(archive_entry_hardlink_utf8(entry), archive_entry_hardlink(entry))};
-    // macOS adds a twin with its own attributes to each file.
+    // macOS adds a "._" file of attributes beside each file.
     if ((member.link_target || archive_entry_filetype(entry) == AE_IFREG) &&
         !base_name(member.name).starts_with("._")) {
       Stream bytes([&](std::span<char> buffer) { return reader->read(buffer); });

@@ -17,7 +17,7 @@ bool is_compressed(std::string_view head);
 /// Whether they begin a tar or zip archive.
 bool is_archive(std::string_view head);
 
-/// Stops what expands far more than any log does. One guard covers a file and all that is nested in it.
+/// Stops data that expands far more than any log does. One guard covers a file and all that is nested in it.
 class ExpansionGuard {
  public:
   explicit ExpansionGuard(std::uint64_t ratio) : ratio_(ratio) {}
@@ -37,10 +37,10 @@ class ExpansionGuard {
 
 struct Decompressed {
   Stream stream;
-  std::uint64_t layers = 0;  ///< libarchive takes like layers off at once. 0 if not even the header was sound.
+  std::uint64_t layers = 0;  ///< libarchive removes layers of one format together. 0 if the header was invalid.
 };
 
-/// More layers of one compression than libarchive takes off.
+/// Thrown when there are more layers of one compression format than libarchive removes.
 class TooManyLayers : public ReadError {
  public:
   static constexpr std::uint64_t most = 24;

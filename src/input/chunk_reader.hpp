@@ -29,8 +29,8 @@ class ChunkReader {
   ChunkReader& operator=(const ChunkReader&) = delete;
   ~ChunkReader();
 
-  /// Only the last chunk is short, and after it they are empty. Throws the stream's error in place of the first empty
-  /// one.
+  /// Only the last chunk is short, and after it the chunks are empty. If the stream failed, throws its error instead of
+  /// returning an empty chunk.
   std::string_view next();
 
  private:
@@ -47,7 +47,7 @@ class ChunkReader {
   std::vector<Chunk> ring_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::size_t filled_ = 0;  ///< Chunks, in all.
+  std::size_t filled_ = 0;  ///< The number of chunks filled so far.
   std::size_t lent_ = 0;
   bool has_ended_ = false;
   bool is_abandoned_ = false;

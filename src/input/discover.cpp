@@ -24,7 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What FUSE lists where the file system has no numbers.
+// The inode number that FUSE lists if the file system has none.
 constexpr ino_t unknown_inode = 0xFFFFFFFF;
 
 /// A pattern may match the whole name, the end of it from any folder on, or a folder above it.
@@ -53,10 +53,10 @@ void look_up(Entry& entry) {
   }
 }
 
-/// The listing itself says which entries are regular files, so those cost no request of their own.
+/// The listing already says which entries are regular files, so those need no stat() call.
 std::vector<Entry> list(Entry& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.file.path.c_str()), ::closedir);
-  // Links go last, so that a file is known by its own name; the order is fixed, so that the output is.
+  // Links go last, so that a file is known by its own name. Sorting also makes the output deterministic.
   std::vector<std::tuple<bool, std::string, unsigned char, ino_t>> found;
   while (listing) {
     errno = 0;
@@ -82,7 +82,7 @@ std::vector<Entry> list(Entry& folder) {
                         .identity = {folder.identity.first, inode},
                         .may_be_link = is_link || type == DT_UNKNOWN});
   }
-  // Some network and FUSE file systems list every file under one made-up number.
+  // Some network and FUSE file systems list every file under one made-up inode number.
   std::map<ino_t, int> uses;
   for (const Entry& child : children) {
     ++uses[child.identity.second];
@@ -121,7 +121,7 @@ std::vector<Entry> list_dumps_at(const fs::path& prefix) {
   return dumps;
 }
 
-/// Goes down a level at a time, with that level's requests in flight together.
+/// Walks the folders one level at a time, issuing each level's requests in parallel.
 class Walk {
  public:
   Discovery run(std::vector<Entry> level) && {
@@ -152,7 +152,7 @@ class Walk {
   }
 
  private:
-  /// The folder above a job's holds other jobs.
+  /// A link to a folder above is not followed, because that folder holds other jobs.
   bool leads_up(const Entry& entry) const {
     const fs::path link(entry.file.path);
     const auto is_below = [&](const fs::path& folder) { return lies_above(link, folder); };

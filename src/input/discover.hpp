@@ -18,15 +18,15 @@ struct Discovery {
   std::vector<Skipped> skipped;
 };
 
-/// By --exclude alone, which is all that applies to an archive as a whole.
+/// Applies only --exclude, since --include does not apply to an archive as a whole.
 bool is_excluded(const std::string& name, const Options& options);
 
 /// By --include and --exclude.
 bool is_selected(const std::string& name, const Options& options);
 
-/// Lists the files under the paths, following links but those to a folder above. Opens none of them: a
-/// recorder's pipe would block. A path that does not exist may be a prefix of dumps, as torchfrtrace takes it. Throws
-/// InputError if it is not.
+/// Lists the files under the paths, following links except those to a folder above. Opens no file: a flight recorder's
+/// pipe would block. A path that does not exist may be a prefix of dump names, as for torchfrtrace. Throws InputError
+/// if it is not.
 Discovery discover(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace culprit

@@ -14,12 +14,12 @@ namespace {
 constexpr char16_t byte_order_mark = 0xFEFF;
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 
-/// Which byte of each UTF-16 unit is the low one. Without a mark, logs show it by being nearly all ASCII.
+/// Which byte of each UTF-16 unit is the low one. Without a byte-order mark, this relies on logs being mostly ASCII.
 std::optional<std::size_t> low_byte_of_utf16(std::string_view head) {
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     return head.front() == '\xFF' ? 0 : 1;
   }
-  // Nine units in ten have a zero byte.
+  // A quick rejection: in UTF-16 ASCII, nine units in ten have a zero byte.
   if (std::size_t{3} * count_byte(head, '\0') < head.size()) {
     return std::nullopt;
   }
@@ -67,7 +67,7 @@ class Utf16Reader {
     const char16_t* const end = next + units_.size();
     char8_t* written = text.data();
     std::mbstate_t state{};
-    // Half of a surrogate pair is left out; at the end it waits for the other.
+    // A lone surrogate is dropped, but one at the end of the buffer is kept until its other half arrives.
     while (converter.out(state, next, end, next, written, text.data() + text.size(), written) ==
            std::codecvt_base::error) {
       ++next;

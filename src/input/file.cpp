@@ -80,7 +80,7 @@ std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) {
 }
 
 void File::check_end(std::uint64_t position) const {
-  // Files in /sys end before the size that they state, which does not change.
+  // Files in /sys are shorter than their stated size, so only a change of size shows truncation.
   if (struct stat status{};
       position < size_ && ::fstat(descriptor_, &status) == 0 && static_cast<std::uint64_t>(status.st_size) != size_) {
     throw ReadError(std::string(shrank_while_read));

@@ -21,9 +21,9 @@ struct ReadMeter {
   static constexpr std::uint64_t whole_file = std::uint64_t{1} << 20U;
 
   std::atomic<std::uint64_t> files = 0;
-  std::atomic<std::uint64_t> parts_read = 0;  ///< In units of which `whole_file` make one file.
+  std::atomic<std::uint64_t> parts_read = 0;  ///< Progress, where `whole_file` units make one file.
   std::atomic<std::uint64_t> bytes_read = 0;
-  std::atomic<std::uint64_t> jobs = 0;         ///< Where several are read, they count in place of the files.
+  std::atomic<std::uint64_t> jobs = 0;         ///< With several jobs, progress counts jobs instead of files.
   std::atomic<std::int64_t> last_written = 0;  ///< The newest file's time, in seconds since 1970.
 };
 

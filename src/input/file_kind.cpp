@@ -48,7 +48,7 @@ bool is_json_report(std::string_view head) {
           (contains(head, R"("culprits":)") && contains(head, R"("cause":)") && contains(head, R"("confidence":)")));
 }
 
-/// The table follows the first paragraph. Further down, it is a report that was printed into a log.
+/// A report's table follows its first paragraph. A table further down is from a report that was printed into a log.
 bool is_text_report(std::string_view head) {
   constexpr std::ptrdiff_t longest_verdict = 12;
   const std::string_view verdict = head.substr(0, head.find("\n\n"));
@@ -63,8 +63,8 @@ bool is_text_report(std::string_view head) {
           (verdict.starts_with("Rank ") && contains(verdict, "\nThe job: ")) || timeline.find(rest));
 }
 
-/// By the mark that any report may have in its first line; or as the page, the entries, a history, the Markdown, and
-/// the gate's JUnit file and baseline begin.
+/// Recognises our own output by the mark that any report may have in its first line, or by the start of the HTML page,
+/// the entries listing, a history, the Markdown report, or the gate's JUnit file or baseline.
 bool is_marked_as_ours(std::string_view head) {
   return contains(head.substr(0, head.find('\n')), "written by culprit") ||
          (head.starts_with("<") &&
@@ -80,7 +80,7 @@ bool is_marked_as_ours(std::string_view head) {
 bool is_binary(std::string_view head) {
   // A log may hold a run of NULs where a node died mid-write, so those do not count against it.
   const std::size_t zeros = count_byte(head, '\0');
-  // Without a branch, and in a narrow sum, so that the compiler uses vectors.
+  // No branches and a narrow sum, so that the compiler vectorises the loop.
   static_assert(head_size <= UINT16_MAX);
   std::uint16_t odd = 0;
   for (const char c : head.substr(0, head_size)) {

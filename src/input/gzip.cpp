@@ -62,7 +62,7 @@ class Inflater {
   ExpansionGuard& guard_;
   inflate_state state_{};
   std::array<char, std::size_t{256} << 10U> input_{};
-  bool is_damaged_ = false;  ///< It is told only after the bytes before the damage.
+  bool is_damaged_ = false;  ///< Reported only after the bytes before the damage were returned.
 };
 
 }  // namespace

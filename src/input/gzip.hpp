@@ -6,8 +6,8 @@
 
 namespace culprit {
 
-/// Takes one layer of gzip off with ISA-L, which is three times as fast as zlib. `packed` must outlive the result.
-/// Nothing in the static binary, since Debian has no static ISA-L; libarchive then does the work. Throws ReadError.
+/// Removes one layer of gzip with ISA-L, which is three times as fast as zlib. `packed` must outlive the result.
+/// Returns nothing in the static binary, as Debian has no static ISA-L; libarchive is used then. Throws ReadError.
 std::optional<Stream> inflate_gzip(Stream& packed, ExpansionGuard& guard);
 
 }  // namespace culprit

@@ -31,13 +31,12 @@ std::optional<Piece> as_piece(std::string_view name) {
     return std::nullopt;
   }
   const std::string_view stem = name.substr(0, end + 1);
-  // "train.log.0" is rank 0's file, never a rotation, and then "train.log.1" is rank 1's.
   const bool is_log =
       stem.ends_with(".log") || stem.ends_with(".out") || stem.ends_with(".err") || stem.ends_with(".txt");
   return is_log ? std::optional(Piece{stem, name.substr(end + 2)}) : std::nullopt;
 }
 
-/// Counters grow with age, and dates with youth.
+/// Sorts the oldest first: a higher counter is older, and a later date is newer.
 auto age_order(std::string_view suffix) {
   constexpr std::size_t longest_counter = 4;
   const std::int64_t counter = suffix.size() <= longest_counter ? parse_integer(suffix).value_or(0) : 0;
@@ -57,6 +56,7 @@ std::vector<FilePieces> join_rotated(std::vector<InputFile> files) {
   std::vector<bool> is_older(files.size());
   for (std::size_t index = 0; index < files.size(); ++index) {
     const auto found = older.find(without_compression(files[index].name));
+    // "train.log.0" is rank 0's file, never a rotation, and then "train.log.1" is rank 1's.
     if (found != older.end() &&
         std::ranges::none_of(found->second, [](const auto& piece) { return piece.first == "0"; })) {
       std::ranges::sort(found->second, {}, [](const auto& piece) { return age_order(piece.first); });

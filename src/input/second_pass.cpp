@@ -30,7 +30,8 @@ class MemberFetcher {
   }
 
  private:
-  /// A node's ranks may all have rotated their logs, and the archive mixes the pieces.
+  /// The memory budget, in multiples of the dump size limit. All ranks of a node may have rotated their logs, and the
+  /// archive interleaves the pieces.
   static constexpr std::uint64_t dumps_held = 8;
 
   // NOLINTNEXTLINE(misc-no-recursion): bounded by the limit on nesting.
@@ -86,7 +87,7 @@ class MemberFetcher {
   const Read& read_;
   ExpansionGuard guard_;
   std::uint64_t room_;
-  std::map<std::string, std::vector<const FilePieces*>> readers_;  ///< Those that still wait for each member.
+  std::map<std::string, std::vector<const FilePieces*>> readers_;  ///< For each member, the files still waiting for it.
   std::map<std::string, std::string> held_;
 };
 

@@ -14,9 +14,9 @@ namespace culprit {
 /// Gives a piece's bytes. The stream is valid until the next call.
 using PieceOpener = std::function<Stream(const InputFile&)>;
 
-/// Calls `read` with each of `wanted` once all its pieces have been met in `archive`, whose name is `name`. A piece's
-/// `path` is the name of the member that has its bytes. One for which there is no room in memory, or that lies behind
-/// damage, is left out.
+/// Calls `read` with each of `wanted` once all its pieces have been found in `archive`, whose name is `name`. A piece's
+/// `path` is the name of the member that has its bytes. A file that does not fit in memory, or that comes after damage
+/// in the archive, is left out.
 void fetch_members(File& archive, const std::string& name, const std::vector<FilePieces>& wanted, const Limits& limits,
                    const std::function<void(const FilePieces&, const PieceOpener&)>& read);
 

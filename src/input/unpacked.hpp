@@ -12,7 +12,7 @@ namespace culprit {
 /// A stream with its compression and text encoding taken off.
 class Unpacked {
  public:
-  /// `depth` layers lie around `source` already. Throws ReadError.
+  /// `depth` is the number of layers already around `source`. Throws ReadError.
   Unpacked(Stream& source, ExpansionGuard& guard, std::uint64_t depth, const Limits& limits);
   Unpacked(const Unpacked&) = delete;
   Unpacked& operator=(const Unpacked&) = delete;

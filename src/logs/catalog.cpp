@@ -33,7 +33,7 @@ std::vector<Pattern> all_patterns() {
   return patterns;
 }
 
-/// The longest part with no digit in it, which all lines of one shape hold if any does.
+/// The needle's longest part without digits. If one line holds it, so does every line that differs only in digits.
 std::string_view without_digits(std::string_view needle) {
   const std::vector<std::string_view> parts = split(needle, "0123456789");
   return std::ranges::max(parts, {}, &std::string_view::size);
@@ -49,7 +49,7 @@ const std::vector<std::size_t>& candidates_for(std::string_view text, const Need
   return shapes.find(text, [&](std::string_view shape, auto& found) { needles.find_all(shape, found); }).result;
 }
 
-/// Of the rows that any line may match.
+/// The literals of the signatures that any line may match, not only an exception.
 std::vector<std::string_view> literals_of(const std::vector<Signature>& rows) {
   std::vector<std::string_view> literals;
   for (const Signature& row : rows) {
@@ -141,7 +141,7 @@ std::optional<Message> Catalog::match(const Line& line) const {
 }
 
 std::optional<SignatureMatch> Catalog::find_known_error(std::string_view text) const {
-  // One scan clears most lines, where the table would take one for each literal.
+  // One scan rules out most lines, whereas the table would need a scan for each literal.
   return once_per_shape<may_hold_known_error>(text) ? find_signature(known_errors_, text, false) : std::nullopt;
 }
 

@@ -10,7 +10,7 @@
 
 namespace culprit {
 
-/// Ray prints one of many like lines, and ends it so.
+/// Ray prints only one of many similar lines, and ends it with this mark.
 constexpr std::string_view folded_lines_mark = "x across cluster]";
 
 struct Message {
@@ -22,8 +22,8 @@ struct Message {
 /// Every known message. Safe to share between threads.
 class Catalog {
  public:
-  /// `left_out` names a program whose patterns and signatures are taken for unknown, as next year's will be.
-  /// The likes of the `watched` lines are found wherever they stand, and a log's templates are then only theirs.
+  /// `left_out` names a program whose patterns and signatures are treated as unknown, as a future version's would be.
+  /// Lines like the `watched` ones are found anywhere in a log, and only their templates are recorded.
   explicit Catalog(std::vector<Signature> site = {}, std::string_view left_out = "",
                    std::vector<std::string> watched = {});
   Catalog(const Catalog&) = delete;

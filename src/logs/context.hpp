@@ -9,7 +9,7 @@
 
 namespace culprit {
 
-/// Keeps the two lines to either side of those that may be cited: nothing is read twice.
+/// Keeps the two lines on each side of every line that may be cited, so that no file is read twice.
 class ContextKeeper {
  public:
   /// Call for each line, once it is known whether it may be cited.

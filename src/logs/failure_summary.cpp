@@ -7,7 +7,7 @@
 namespace culprit {
 namespace {
 
-/// The value of "  name   : value", wherever an unknown prefix has pushed it.
+/// The value in "  name   : value", even behind an unknown prefix.
 std::optional<Cursor> field(std::string_view body, std::string_view padded_name) {
   const std::size_t start = find_text(body, padded_name);
   if (start == std::string_view::npos) {
@@ -42,7 +42,7 @@ std::optional<Event> FailureSummaryReader::read(std::string_view body) {
     if (code && *code < 1000) {
       block_.code = sign * static_cast<int>(*code);
       block_.pid = exit->skip(" (pid: ") ? exit->number() : std::nullopt;
-      // Half of a pid would count as one more worker.
+      // A truncated pid would count as one more worker.
       block_.pid = exit->skip(")") ? block_.pid : std::nullopt;
       quoted_rank_ = block_.rank;
       quoted_lines_ = 0;

@@ -10,8 +10,8 @@
 
 namespace culprit {
 
-/// Passes over the frames of a stack that can add nothing: those of a C++ stack after the first, and those of a
-/// collective's Python stack after the user's innermost. They are three quarters of the lines of a large failure.
+/// Skips the frames of a stack that add nothing: those of a C++ stack after the first, and those of a collective's
+/// Python stack after the user's innermost. They are three quarters of the lines of a large failure.
 class FrameSkipper {
  public:
   /// A line that holds one of the `needles` is never passed over, since another message may be glued to it.

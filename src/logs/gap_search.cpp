@@ -10,9 +10,9 @@
 namespace culprit {
 namespace {
 
-// Two steps of each of two nodes' ranks that share a file: enough for each one's last step and pace.
+// Two steps for each rank of two nodes that share a file: enough for each rank's last step and pace.
 constexpr std::size_t steps_wanted = 32;
-// Of bars, collectives and dated lines only the last matters: two for each rank of a node.
+// Of progress bars, collectives and timestamped lines only the last matter: two for each rank of a node.
 constexpr std::size_t others_wanted = 16;
 // A log in which no step is ever recognised would otherwise be parsed whole.
 constexpr std::size_t most_start_bytes = std::size_t{8} << 20U;
@@ -52,7 +52,7 @@ std::string_view last_lines_of(std::string_view lines, std::uint64_t count) {
   return lines.substr(start);
 }
 
-/// Puts the last lines that pass in front of those in `found`, which are older. `lines` end just before line `end`.
+/// Puts the last lines that pass in front of those in `found`, which are older. `lines` ends just before line `end`.
 template <typename Predicate>
 void find_last(std::string_view lines, std::uint64_t end, Predicate passes, std::size_t lines_wanted,
                std::vector<NumberedLine>& found) {
@@ -133,7 +133,7 @@ void GapSearch::search() {
     }
   };
   find_messages(Frequency::step, steps_wanted, steps_);
-  // Where steps are passed over, so is all that came before the first one that is kept.
+  // If earlier steps are skipped, so is everything before the first step that is kept.
   if (steps_.size() == steps_wanted) {
     lines = last_lines_of(lines, number_ - steps_.back().line);
   }

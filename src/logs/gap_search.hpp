@@ -22,8 +22,8 @@ struct LineSink {
   std::function<void(const CheckpointLine&)> checkpoint;  ///< If set, gets each one, in gaps too.
 };
 
-/// Searches the text between two windows for what a verdict needs of it: how the job introduced itself before its first
-/// step, its last steps, and the last lines that are dated.
+/// Searches the text between two windows for what a verdict needs: the job's start-up lines before its first step, its
+/// last steps, and its last lines with a timestamp.
 class GapSearch {
  public:
   GapSearch(const Catalog& catalog, const LineSink& sink) : catalog_(&catalog), sink_(&sink) {}
@@ -32,7 +32,7 @@ class GapSearch {
   void begin(std::string partial, std::uint64_t number);
   void feed(std::string_view text);
 
-  /// While this holds, the text must be fed in order. After it only the gap's end matters.
+  /// While this is true, all the text must be fed in order. Afterwards only the end of the gap matters.
   bool reads_start() const { return reads_start_; }
 
   /// Forgets what was found since the start, and goes on in the middle of line `number`.

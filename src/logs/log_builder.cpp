@@ -21,7 +21,7 @@ bool is_quoted_as_evidence(const Event& event) {
   return !is_any<Seen, Identity, GroupCreated, Communicator, HostAddress, FailedCallSite, WorkerStarted, JobId>(event);
 }
 
-/// Such a line is kept whole, since its last words may be the ones that matter. Every rank prints the other kinds.
+/// Such a line is kept whole, since its end may be what matters. The other kinds are printed by every rank.
 bool may_be_decisive(const Event& event) {
   const auto* raised = event.get<Raised>();
   const auto* timeout = event.get<Timeout>();
@@ -44,7 +44,7 @@ std::uint32_t intern_in(Ids& ids, std::vector<Key>& values, const Key& key) {
   return place->second;
 }
 
-/// The labels that every line of a worker's has, its errors too.
+/// The labels that appear on every line of a worker, including its errors.
 std::pair<std::optional<Rank>, std::optional<LocalRank>> writer_of(const Origin& origin) {
   return origin.local ? std::pair(std::optional<Rank>(), origin.local)
                       : std::pair(origin.rank ? origin.rank : origin.claimed, origin.local);
@@ -141,7 +141,7 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
   }
 }
 
-/// The application's own lines. Once a file has an error, those without a label are stacks and the launcher's.
+/// Keeps the application's own lines. After an error, unlabelled lines are stacks or the launcher's, and are skipped.
 void LogBuilder::keep_last_words(const Line& line, std::uint64_t number) {
   const bool is_labelled = line.origin.rank || line.origin.claimed || line.origin.local;
   if (line.frame != Frame::none || (has_errors_ && !is_labelled) ||
@@ -159,8 +159,8 @@ void LogBuilder::keep_plain_line(const Line& line, std::uint64_t number) {
     look_for_frameworks(line.body);
     return;
   }
-  // Stacks and tables are indented, a launcher's lines have no rank, and NCCL's reports differ by their nature. Only
-  // a rank that was still alive speaks of SIGTERM, in whichever file.
+  // Skip stacks and tables (indented), a launcher's lines (no rank) and NCCL's reports (which always differ). Skip
+  // SIGTERM lines too: any rank that was still alive prints one, in whichever file.
   if (last_known_line_ == number || line.body.starts_with("  ") ||
       (line.frame == Frame::torch_python && !line.origin.rank) ||
       (line.frame == Frame::nccl && !contains(line.body, "NCCL WARN")) || line.body.starts_with("frame #") ||
@@ -198,7 +198,7 @@ void LogBuilder::note_program(std::string_view program) {
 }
 
 void LogBuilder::add_last_words() {
-  // A rank that timed out had come and waited, and most of a large job's logs are of such ranks.
+  // Skip the ranks that timed out: they had arrived and waited, and most of a large job's logs are theirs.
   std::vector<Rank> waited;
   std::vector<Rank> speakers;
   for (const Observation& observation : log_.observations) {
@@ -329,7 +329,7 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
 
 void LogBuilder::add_progress(Observation observation) {
   const auto* progress = observation.event.get<Progress>();
-  // A writer's bars are stretches apart from its step lines, one for each sort of work.
+  // A writer's progress bars form stretches separate from its step lines, one for each kind of work.
   const std::size_t kind = progress != nullptr && progress->is_bar
                                ? event_kind_count + static_cast<std::size_t>(progress->side_work)
                                : static_cast<std::size_t>(observation.event.kind());
@@ -401,8 +401,8 @@ void LogBuilder::compare_clocks(const Line& line) {
   }
 }
 
-/// A wrapper keeps its own zone, which the lines that carry both stamps give away, if they agree on it. A lead
-/// that no zone explains means that it read an old file.
+/// A wrapper has its own time zone. Lines with both timestamps reveal the offset, if they agree on it. An offset that
+/// no zone explains means that the wrapper read an old file.
 void LogBuilder::convert_wrapper_times() {
   constexpr Duration allowance = std::chrono::seconds(5);
   const bool is_steady = !least_wrapper_lead_ || (last_wrapper_lead_ - *least_wrapper_lead_ < allowance &&

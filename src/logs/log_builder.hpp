@@ -19,15 +19,15 @@
 
 namespace culprit {
 
-/// Collects a log's observations so that their number follows the ranks and not the bytes.
+/// Collects a log's observations. Their number grows with the number of ranks, not with the size of the log.
 class LogBuilder {
  public:
   explicit LogBuilder(std::span<const TemplateId> watched = {});
 
-  /// A line of this program's was read.
+  /// Records that a message of this program was read.
   void note_program(std::string_view program);
 
-  /// The line is part of a record, such as a table, and so no plain line.
+  /// Marks the line as part of a known record, such as a table, so that it is not kept as a plain line.
   void note_known(std::uint64_t number) { last_known_line_ = number; }
 
   /// Records who wrote a line, the first time that they write.
@@ -35,10 +35,10 @@ class LogBuilder {
 
   void add(Event event, const Line& line, std::uint64_t number, Frequency frequency = Frequency::rare);
 
-  /// Takes back the writer's last error, which the next one tells better.
+  /// Removes the writer's last error, because the next one describes it better.
   void withdraw_last_error(const Origin& origin);
 
-  /// Takes back the library's error on this line, and the exception that carried it, for the same reason.
+  /// Removes the library's error on this line, and the exception that carried it, for the same reason.
   void withdraw_library_error(std::uint64_t number);
 
   /// Step lines were passed over here, so the time to the next one is neither a step nor a pause.
@@ -49,7 +49,7 @@ class LogBuilder {
   /// The lines that are kept and may be cited.
   std::vector<std::uint64_t> quoted_lines();
 
-  /// How many lines so far may be cited, steps aside.
+  /// How many lines so far may be cited, not counting steps.
   std::size_t quoted_count() const { return quoted_count_; }
 
   void note_gap() { log_.has_gaps = true; }
@@ -119,10 +119,10 @@ class LogBuilder {
   std::uint64_t last_added_line_ = 0;
   StepCounter steps_;
   std::uint64_t last_fatal_line_ = 0;
-  std::optional<std::uint32_t> steps_at_trouble_;  ///< While only errors, and no alarm, have come.
+  std::optional<std::uint32_t> steps_at_trouble_;  ///< The step count at the last error, if no alarm has come yet.
   std::optional<Duration> least_wrapper_lead_;
   Duration last_wrapper_lead_{};
-  std::set<std::uint64_t> by_wrappers_clock_;  ///< Line numbers.
+  std::set<std::uint64_t> by_wrappers_clock_;  ///< The lines whose time came from the wrapper.
   std::unordered_map<Origin, std::uint32_t, HashOrigin> origin_ids_;
   std::uint32_t last_origin_ = 0;
   std::map<GroupRef, std::uint32_t> group_ids_;

@@ -57,7 +57,7 @@ MessageReader::Records& MessageReader::records_of(const Line& line) {
 void MessageReader::read_attributed(const Line& line, std::optional<Message> message, std::uint64_t number) {
   const bool is_known = message.has_value();
   bool has_error = message && is_any<Raised, LauncherError>(message->event);
-  // What stands before another message is its prefix, or a progress bar, and no part of a record.
+  // Text in front of another message is its prefix, or a progress bar, and not part of a record.
   const bool may_be_of_record = line.frame == Frame::torch_python ||
                                 (line.frame == Frame::none && (line.rest.empty() || contains(line.body, "Error")));
   Records* const records = may_be_of_record ? &records_of(line) : nullptr;
@@ -112,8 +112,8 @@ void MessageReader::add_message(Message message, const Line& line, std::uint64_t
   builder_.add(std::move(message.event), quoted ? *quoted : line, number, pattern.frequency);
 }
 
-/// The library's error says only that a call failed, as a victim's does. Where the line behind it is known to be a
-/// process's own error, it takes that one's place.
+/// The library's error says only that a call failed, as a victim's does. If the line after it is a known error of the
+/// process itself, that line replaces it.
 bool MessageReader::read_true_error(const Line& line, std::uint64_t number) {
   // The lines of other ranks come between.
   constexpr std::uint64_t furthest = 60;
@@ -209,7 +209,7 @@ void MessageReader::read_signatures(const Line& line, std::uint64_t number, bool
 }
 
 void MessageReader::read_words(const Line& line, std::uint64_t number) {
-  // What follows a known alarm is that library's further words on it.
+  // Lines soon after a known alarm are the same library's further details on it.
   constexpr std::uint64_t aftermath = 2000;
   const Origin& origin = line.origin;
   const bool is_unlabelled =

@@ -13,8 +13,8 @@
 
 namespace culprit {
 
-/// Turns the messages of one file into events: by the catalog, by the records that span lines, by the signatures, and
-/// last by their words.
+/// Turns the messages of one file into events. It tries the catalog, the multi-line records and the signatures, and
+/// finally guesses from the wording.
 class MessageReader {
  public:
   /// `periodic_at` is for a file that is one of a series of snapshots.
@@ -23,7 +23,7 @@ class MessageReader {
 
   void read(const Line& line, std::uint64_t number);
 
-  /// What a line that gave no event shows only by being the file's last.
+  /// Reads the file's last line again, if it gave no event: it may be a cut-off traceback or a bare exception.
   void read_as_last(const Line& line, std::uint64_t number);
 
  private:

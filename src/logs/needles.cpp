@@ -18,7 +18,7 @@ constexpr unsigned short_table_bits = 12;
 static_assert(NeedleSet::fast_length == (2 * word_size) - 1);
 static_assert(std::endian::native == std::endian::little);
 
-/// Of the word at the front of `size` bytes. Eight load quickest, and the multiplication shifts the last two out.
+/// Hashes the first six bytes. Loading eight is fastest, and the multiplication shifts the last two out.
 std::uint64_t hash_word(const char* bytes, std::size_t size = sizeof(std::uint64_t)) {
   std::uint64_t word = 0;
   std::memcpy(&word, bytes, size);

@@ -11,10 +11,10 @@ namespace culprit {
 /// multiplication and one table look-up for each six.
 class NeedleSet {
  public:
-  /// A literal of this length holds a whole sampled word wherever it lies. Shorter ones cost a pass more.
+  /// A literal of this length covers a whole sampled word at any offset. Shorter ones cost an extra pass.
   static constexpr std::size_t fast_length = 11;
 
-  /// Whoever scans in pieces overlaps them by this much. A longer literal is looked for by its start alone.
+  /// A caller that scans in pieces must overlap them by this much. Only this much of a longer literal is searched for.
   static constexpr std::size_t longest_needle = 128;
 
   /// The literals must outlive the set.

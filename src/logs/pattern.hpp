@@ -32,18 +32,18 @@ struct Match {
 
 enum class Frequency : std::uint8_t {
   rare,      ///< Every occurrence is found and kept.
-  repeated,  ///< Every occurrence is found; a repeat from the same origin is dropped.
+  repeated,  ///< Every occurrence is found; only the first few from each origin are kept.
   routine,   ///< Healthy jobs print it all the time, so it is read only before the first step and near rare lines.
-  step,      ///< As routine, and the last ones before each rare line and the file's end are searched for.
-  progress,  ///< The same, for a sign of progress that is no step of training.
+  step,      ///< Like routine, but the last ones before each rare line and the end of the file are also searched for.
+  progress,  ///< Like step, for a sign of progress that is not a training step.
 };
 
 /// What a line says of those that come after it.
 enum class Heralds : std::uint8_t {
   nothing,
-  fatal_error,  ///< The writer's next traceback is that of an error which ends it.
+  fatal_error,  ///< The writer's next traceback is of an error that ends the process.
   true_error,   ///< The next line is the library's own account of the error just raised.
-  quoted_rank,  ///< Lines without a label are those of the rank in the first group; with none there, no longer.
+  quoted_rank,  ///< Later unlabelled lines belong to the rank in the first capture; an empty capture ends that.
 };
 
 /// One message that an emitter prints. docs/contributing.md says how to add one.
@@ -87,7 +87,7 @@ inline std::optional<Event> yield_unnamed_timeout(const Match& match) {
 /// For a pattern whose first group is a node that the scheduler lost.
 inline std::optional<Event> yield_lost_node(const Match& match) { return NodeFailure{clip(match[1], 100)}; }
 
-/// A launcher other than torchrun names the worker whose end made it give up.
+/// For a launcher other than torchrun, which names the worker whose exit made it give up.
 inline std::optional<Event> first_worker_exit(std::optional<std::int64_t> local, int code,
                                               std::optional<Pid> pid = std::nullopt) {
   return WorkerExit{.notice = WorkerExit::Notice::first_on_node,

@@ -52,8 +52,8 @@ std::vector<std::pair<TemplateId, PlainLineKeeper::Occurrences*>> PlainLineKeepe
 }
 
 void PlainLineKeeper::finish(Log& log) && {
-  // A job may have 100,000 logs. More are remembered than quoted, so that no line seems odd only because the other
-  // logs have forgotten it.
+  // The limits are small because a job may have 100,000 logs. More templates are remembered than quoted, so that no
+  // line seems odd only because the other logs have forgotten it.
   constexpr std::size_t most_quoted = 12;
   constexpr std::size_t most_remembered = 192;
   for (const auto& [id, seen] : newest_first()) {

@@ -11,13 +11,13 @@
 
 namespace culprit {
 
-/// Reduces the lines that nothing knows to templates, and keeps the text of the few from the end of the training.
+/// Reduces unrecognised lines to templates, and keeps the text of the few from near the end of training.
 class PlainLineKeeper {
  public:
   /// If any template is `watched`, it notes only those.
   explicit PlainLineKeeper(std::span<const TemplateId> watched) : watched_(watched) {}
 
-  /// Whether the template is a new one. `in_teardown`, it only follows work that was already going on.
+  /// Returns whether the template is new. `in_teardown`, it updates only the templates seen since the last step.
   bool read(const Line& line, std::uint64_t number, std::uint32_t origin, bool in_teardown);
 
   void note_step() { ++steps_; }

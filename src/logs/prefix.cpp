@@ -17,7 +17,7 @@ constexpr std::size_t longest_unknown_prefix = 96;
 
 bool is_not_space(char c) { return c != ' '; }
 
-/// The innermost stamp is the nearest to the event.
+/// The innermost timestamp wins, since it is the nearest to the event.
 void note_time(Line& line, std::optional<LogTime> time) { line.time = time ? time : line.time; }
 
 // Each reader below takes one prefix off the cursor. One that fails leaves the line as it was.
@@ -158,7 +158,7 @@ bool begins_with(PrefixReader reader, std::string_view text) {
   return reader(at, scratch);
 }
 
-/// Where a message begins that has a bracket here.
+/// Where a message begins, if the bracket at `at` is part of its prefix.
 std::optional<std::size_t> find_message_at_bracket(std::string_view body, std::size_t at) {
   const std::string_view rest = body.substr(at);
   const bool is_label = rest.starts_with("[rank") || rest.starts_with("[default");
@@ -196,7 +196,7 @@ std::size_t find_next_message(std::string_view body) {
   return body.size();
 }
 
-/// Where a line's own stamp stands behind a few words that we do not know.
+/// Finds a line's own timestamp behind a short unknown prefix.
 std::size_t find_timestamp_behind_prefix(std::string_view body) {
   const std::string_view head = body.substr(0, longest_unknown_prefix);
   for (std::size_t year = head.find("20", 2); year != std::string_view::npos; year = head.find("20", year + 1)) {
@@ -210,7 +210,7 @@ std::size_t find_timestamp_behind_prefix(std::string_view body) {
   return body.size();
 }
 
-/// Where a label that gives the writer's pid stands behind a few words that we do not know.
+/// Finds a label with the writer's pid behind a short unknown prefix.
 std::size_t find_process_label_behind_prefix(std::string_view body) {
   const std::string_view head = body.substr(0, longest_unknown_prefix);
   if (!contains_any(body.substr(0, 2 * longest_unknown_prefix), {" pid=", "(PID:", "] torch."})) {

@@ -13,8 +13,8 @@
 namespace culprit {
 namespace {
 
-/// Whether a last line with no line end stops inside a message of PyTorch's, or inside its prefix. The file was then
-/// cut while the ranks were reporting, and a rank that is silent in it may only have been next.
+/// Whether a last line with no line end stops inside a PyTorch message or its prefix. The file was then cut while the
+/// ranks were reporting, so a rank that is silent in it may just have been about to report.
 bool is_cut_alarm(const Line& line, std::string_view text) {
   if (line.frame == Frame::torch_cpp) {
     return !text.ends_with('.') && !text.ends_with('!');
@@ -91,7 +91,7 @@ class LogParser {
     return false;
   }
 
-  /// A progress bar's returns cut a line into pieces, and only the first has the wrapper's label.
+  /// A progress bar's carriage returns cut a line into pieces, and only the first has the wrapper's label.
   void inherit_wrapper(Origin& origin, std::uint64_t number) {
     if (std::exchange(wrapped_line_, number) != number) {
       wrapper_ = origin.stream;
@@ -106,7 +106,7 @@ class LogParser {
     context_.keep_around(std::move(cited));
   }
 
-  /// What the last line shows only by being the last.
+  /// Handles what the last line shows by being the last: a log that was cut, or that ends in an error.
   void read_end() {
     const Line line = peel(last_text_);
     if (last_number_ == 0) {

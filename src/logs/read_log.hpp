@@ -7,7 +7,7 @@
 
 namespace culprit {
 
-/// Fills `facts.log`. If the stream fails part way, what came before is kept and the failure is a problem.
+/// Fills `facts.log`. If the stream fails part way, what was read is kept and the error goes in `facts.problems`.
 void read_log(Stream& stream, const Catalog& catalog, FileFacts& facts, const LogAccess& access = {},
               bool keep_context = false);
 

@@ -9,13 +9,13 @@
 namespace culprit {
 
 /// One writer's lines of one kind that a job can outlive, such as caught errors. A flood of them is counted and not
-/// stored, and the newest are always kept, so that history never pushes out the incident.
+/// stored. The newest are always kept, so that old errors never push out the failure.
 class RecurringLines {
  public:
-  /// At most `most_in_burst` are kept of those that come with no training between them: the first half and the last.
+  /// Of the lines with no training step between them, keeps at most `most_in_burst`: the first few and the last few.
   void add(Observation observation, std::size_t most_in_burst);
 
-  /// Only if it stands on this line or a later one.
+  /// Removes the last observation, if it is on line `since` or later.
   void withdraw_last(std::uint64_t since = 0);
 
   template <typename Visitor>

@@ -5,7 +5,7 @@
 namespace culprit {
 
 void StepCounter::add(const Progress& progress, std::uint32_t writer) {
-  // A sentence that mentions a step is not followed by the next one, and must not raise the bar for real steps.
+  // A sentence that mentions a step must not hide lower real steps, so only a number that keeps rising sets `highest_`.
   constexpr int rises_of_training = 2;
   if (progress.is_bar && has_step_lines_) {
     return;

@@ -28,8 +28,8 @@ bool is_exception_line(std::string_view text, bool after_frame) {
   return after_frame && is_class_name && !name.ends_with("Warning");
 }
 
-/// Takes off a prefix that we do not know, given that of another line. Its numbers and names may differ, so it ends at
-/// the same count of its last separator.
+/// Strips an unknown prefix, given `model`, the prefix of another line. Numbers and names may differ between the two,
+/// so the prefix ends after as many occurrences of the model's last separator.
 std::string_view strip_like(std::string_view body, std::string_view model, std::size_t padding) {
   if (model.empty()) {
     return body;
@@ -58,7 +58,7 @@ std::optional<Rank> rank_with_nan(std::string_view text) {
 
 std::string_view type_of(std::string_view exception) { return exception.substr(0, exception.find(':')); }
 
-/// Whether a launcher only passes on a worker's end or a signal, which other lines tell of.
+/// Whether a launcher only passes on a worker's exit or a signal, which other lines report.
 bool is_passed_on(std::string_view text) {
   return contains_any(type_of(text),
                       {"ChildFailedError", "SignalException", "ProcessExitedException", "ProcessRaisedException"}) ||
@@ -143,7 +143,7 @@ std::optional<TracebackReader::Result> TracebackReader::cut_short() const {
                    .kind = {.role = Role::after_effect, .signature = std::string("log-cut-short")}});
 }
 
-/// Only a line that reports an error introduces a traceback; any other is just the one before it.
+/// Only a line that reports an error introduces a traceback; any other line merely happens to precede it.
 void TracebackReader::note_introduction(const Line& line) {
   const bool introduces = (line.origin.claimed || line.time) &&
                           contains_any(line.body, {"ERROR", "WARN", "CRITICAL", "rror", "ailed", "xception"});
@@ -159,7 +159,7 @@ void TracebackReader::note_introduction(const Line& line) {
 void TracebackReader::begin(const Line& line, std::size_t column) {
   const std::string_view before = line.body.substr(0, column);
   const bool is_workers = std::exchange(after_exception_, false) && before.ends_with("Original ");
-  // These quote a traceback that is told elsewhere.
+  // These quote a traceback that is printed elsewhere.
   if (!is_workers && contains_any(before, {"traceback : ", "Original ", "py_callstack"})) {
     return;
   }
@@ -234,13 +234,13 @@ Raised TracebackReader::classify(std::string_view text, const Line& line, const 
     return raised;
   }
   if (current_.is_workers) {
-    // A data-loader worker waits for no rank, whatever its error speaks of.
+    // A data-loader worker waits for no rank, whatever its error says.
     return {.text = raised.text, .cause = Cause::exception};
   }
   if (is_in_communication(current_.innermost_file, current_.innermost_code)) {
     return make_raised(text, catalog.known_errors(), true);
   }
-  // Another process's line, or the end of the file, cut this one short, and may have taken the words that blame a peer.
+  // Another process's line, or the end of the file, may have cut this one before the words that blame a peer.
   const bool is_half_a_name = !contains(text, ":") && !text.ends_with("Error");
   const bool may_be_cut = raised.cause && (line.is_unfinished || !line.rest.empty() || is_half_a_name);
   if (may_be_cut && current_.may_wait) {

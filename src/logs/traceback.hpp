@@ -33,10 +33,10 @@ class TracebackReader {
     bool by_launcher = false;
   };
 
-  /// The exception, once its line has come. One in which a launcher only passes on a worker's end gives nothing.
+  /// Returns the exception once its line is read. Nothing for one in which a launcher only passes on a worker's exit.
   std::optional<Result> read(const Line& line, const Catalog& catalog);
 
-  /// The writer has said that its next traceback is its end.
+  /// Call when the writer has announced that its next traceback is fatal.
   void expect_fatal_error() { is_fatal_next_ = true; }
 
   /// For a log that ends in this writer's traceback, before its exception.
@@ -45,7 +45,7 @@ class TracebackReader {
  private:
   struct Traceback {
     bool by_hook = false;
-    bool is_workers = false;  ///< A data-loader worker's, which the exception before it passed on.
+    bool is_workers = false;  ///< From a data-loader worker, passed on by the exception before it.
     bool has_frames = false;
     bool from_top_level = false;
     bool is_announced = false;

@@ -15,8 +15,8 @@ bool has_spelt_escapes(std::string_view text) {
   return contains(text, "#0") && contains_any(text, {"#033[", "#015", "#011"});
 }
 
-/// Colour codes go, also as rsyslog and CloudWatch spell them. A progress bar's return becomes a real one, and the
-/// no-break space of text that was copied from a web page becomes a plain one.
+/// Removes colour codes, also as rsyslog and CloudWatch escape them. An escaped carriage return becomes a real one, and
+/// a no-break space, as in text copied from a web page, becomes a plain one.
 std::string_view strip_escapes(std::string_view text, std::string& buffer) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
   if (!contains(text, "\x1b") && !contains(text, "\xC2") && !has_spelt_escapes(text)) {
@@ -76,7 +76,7 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
     }
     if (length == width) {
       ++full_lines;
-      // Lines of a fixed format are all as long too, but what follows one of those is a new message.
+      // Lines of a fixed format have equal lengths too, but each of those is followed by a new message.
       cuts_a_message = cuts_a_message || (contains_any(text, {".cpp:", "Error", ".py"}) && !text.ends_with("│") &&
                                           !at.done() && !begins_a_message(at.rest().substr(0, widest)));
     }

@@ -11,11 +11,11 @@
 
 namespace culprit {
 
-/// The width at which a terminal broke the lines of a paste, if one did.
+/// The width at which a terminal wrapped the lines of pasted text, if it did.
 std::optional<std::size_t> find_wrap_width(std::string_view head);
 
-/// Gives back the lines as the job wrote them: out of Docker's JSON and Kubernetes's CRI records, joined where those or
-/// a terminal broke them, and without colour codes. A wrapper's stamp stays in front.
+/// Restores the lines as the job wrote them: taken out of Docker's JSON and Kubernetes's CRI records, rejoined where
+/// those or a terminal split them, and without colour codes. A wrapper's timestamp stays in front.
 class Unwrapper {
  public:
   Unwrapper(std::optional<std::size_t> wrap_width, LineHandler handle)
@@ -41,7 +41,7 @@ class Unwrapper {
 
   std::optional<std::size_t> wrap_width_;
   LineHandler handle_;
-  std::array<Partial, 2> records_;  ///< Standard output and standard error are broken apart from each other.
+  std::array<Partial, 2> records_;  ///< Standard output and standard error are split into records independently.
   Partial wrapped_;
   std::string plain_;
   bool saw_container_ = false;

@@ -87,7 +87,7 @@ class LineSplitter {
  private:
   void emit(std::string_view line) {
     line.remove_suffix(line.ends_with('\r') ? 1 : 0);
-    // A progress bar begins again at each return.
+    // A progress bar begins again at each carriage return.
     const std::size_t start = std::exchange(lacks_start_, false) ? line.find('\r') : 0;
     if (start != std::string_view::npos) {
       sink_.read(line.substr(start), number_);
@@ -158,7 +158,7 @@ class WindowPicker {
     }
   }
 
-  /// Looks ever further back from the gap's end, so that an ordinary log costs a few blocks.
+  /// Searches backwards from the gap's end in growing steps, so that an ordinary log costs only a few blocks.
   void search_unread() {
     constexpr std::size_t growth = 4;
     const std::size_t unread = gap_line_ends_.size() - 1;
@@ -201,11 +201,11 @@ class WindowPicker {
   std::deque<Block> undecided_;
   std::uint64_t first_undecided_ = 0;
   std::size_t still_wanted_ = reach_after;  // So that the head is read.
-  /// Empty outside a gap. The line ends in it before each block that is still unread, and last those in all of it.
+  /// Empty outside a gap. The count of line ends in the gap before each unread block, and then the gap's total.
   std::vector<std::uint64_t> gap_line_ends_;
 };
 
-/// An error must wait until the lines before it have been handled.
+/// Stores a read error instead of throwing it, so that the lines before it are handled first.
 std::string_view next_chunk(ChunkReader& chunks, std::optional<std::string>& error) {
   try {
     return chunks.next();

@@ -16,7 +16,7 @@ namespace culprit {
 /// How a log can be read on several threads.
 struct LogAccess {
   File* file = nullptr;  ///< Where a plain file holds the same bytes as the stream, it can be scanned in parts.
-  std::function<unsigned()> threads;  ///< Asked again and again: cores fall idle as the other files end.
+  std::function<unsigned()> threads;  ///< Called repeatedly, since cores become free as other files finish.
   bool reads_ahead = false;           ///< The stream is slow to unpack, and a core is free to do that.
 };
 

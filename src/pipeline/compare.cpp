@@ -25,7 +25,7 @@ void clear_usual_lines(std::vector<Job>& attempts, const Options& options, ReadM
   for (const auto& [id, text] : odd) {
     watched.push_back(text.str());
   }
-  // The flags that choose among the failed job's files say nothing of this one's.
+  // The options that select among the failed job's files do not apply to the healthy job.
   const Options reading{.threads = options.threads, .pattern_files = options.pattern_files, .limits = options.limits};
   std::set<TemplateId> usual;
   bool has_log = false;

@@ -8,8 +8,8 @@
 
 namespace culprit {
 
-/// Searches `Options::healthy_job` for the likes of the attempts' odd lines, which are then odd no longer. Throws
-/// InputError if it holds no log.
+/// Searches `Options::healthy_job` for lines like the attempts' odd lines, and clears `is_odd` on those it finds.
+/// Throws InputError if it holds no log.
 void clear_usual_lines(std::vector<Job>& attempts, const Options& options, ReadMeter& meter);
 
 }  // namespace culprit

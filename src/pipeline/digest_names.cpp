@@ -69,7 +69,7 @@ void tell_apart(std::vector<FileFacts>& files, bool by_host) {
   }
 }
 
-/// Beside another path, a folder's files have the folder in their names, and in its digest they do not.
+/// When several paths are given, a folder's files have the folder in their names, but their digested copies do not.
 void drop_raw_twins(std::vector<FileFacts>& files) {
   std::multimap<std::string_view, const FileFacts*> digested;
   for (const FileFacts& facts : files) {

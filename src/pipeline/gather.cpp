@@ -19,7 +19,7 @@
 namespace culprit {
 namespace {
 
-/// The names are compared first, so that no other file costs a request.
+/// Compares the names first, so that other files cost no file-system request.
 bool is_one_of(const InputFile& file, const std::vector<std::filesystem::path>& paths) {
   return std::ranges::any_of(paths, [&](const std::filesystem::path& path) {
     std::error_code ignored;

@@ -26,9 +26,8 @@ Discovery list_inputs(const std::vector<std::filesystem::path>& paths, const Opt
 std::vector<FileFacts> read_inputs(Discovery found, const Catalog& catalog, const std::vector<Placement>& placements,
                                    const Options& options, ReadMeter& meter);
 
-/// The facts of every file under the paths, in an order that does not depend on the threads. `own_files` are the
-/// command's own, and are passed over where they lie among the job's. `watched` is as Catalog takes it. Throws
-/// InputError.
+/// The facts of every file under the paths, in an order that does not depend on the threads. `own_files` belong to this
+/// command, and are skipped if they lie among the job's. `watched` is passed to Catalog. Throws InputError.
 std::vector<FileFacts> gather(const std::vector<std::filesystem::path>& paths, const Options& options,
                               std::vector<std::filesystem::path> own_files, ReadMeter& meter,
                               std::vector<std::string> watched = {});

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The files are numbered first, and then those that could not be opened.
+/// The indexes count `all.files` first, and then `all.skipped`.
 Discovery subset_of(const Discovery& all, const std::vector<std::size_t>& indexes) {
   Discovery some;
   for (const std::size_t index : indexes) {
@@ -38,8 +38,8 @@ bool lies_at(std::string_view name, const std::string& path) {
          (name.size() == path.size() || path.ends_with('/') || name[path.size()] == '/' || is_digit(name[path.size()]));
 }
 
-/// Moves the files of each path that holds no job's id from the jobs without one, and from the loose files, to all
-/// jobs.
+/// If a given path holds no job with an id, moves its files out of the id-less jobs and the loose files, into every
+/// job.
 void share_given_paths(const std::vector<fs::path>& paths, const std::vector<std::string>& names, JobSplit& split) {
   std::set<std::size_t> strays(split.loose.begin(), split.loose.end());
   for (const JobFiles& job : split.jobs) {
@@ -113,7 +113,7 @@ void release_freed_memory([[maybe_unused]] const Job& job) {
 #endif
 }
 
-/// A failure is at the end of a log, which is the part that was lost.
+/// Refuses to report no failure if a log was truncated while it was read: a failure would be in the part that was lost.
 void refuse_health_of_shrunken_log(const Diagnosis& diagnosis) {
   const auto shrunken = std::ranges::find(diagnosis.skipped, shrank_while_read, &Skipped::reason);
   if (diagnosis.failure == Failure::none && shrunken != diagnosis.skipped.end()) {
@@ -209,7 +209,7 @@ std::vector<Job> JobReader::read(const FoundJob& job, unsigned threads, ReadMete
   std::vector<Job> attempts = assemble(std::move(files), options);
   release_freed_memory(attempts.front());
   for (Job& attempt : attempts) {
-    // An array's task is known by the array's id and its index, whatever its lines state.
+    // A Slurm array task is known by the array's id and its index, whatever id its lines state.
     const bool name_wins = id && !options.job && (!attempt.job_id || job.is_one_of_several || contains(*id, "_"));
     attempt.job_id = name_wins ? id : attempt.job_id;
   }

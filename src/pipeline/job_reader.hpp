@@ -32,7 +32,7 @@ class JobReader {
  public:
   explicit JobReader(const Options& options);
 
-  /// At least one. A path without any job's id, given beside others, belongs to each job that those hold.
+  /// Returns at least one job. A path with no job id, given beside other paths, belongs to each job in those.
   std::vector<FoundJob> find(const std::vector<std::filesystem::path>& paths, JobSearch search, unsigned threads) const;
 
   /// Throws NoJobError, and SeveralJobsError where the lines state several ids.

@@ -9,7 +9,7 @@
 
 namespace culprit {
 
-/// The files hold no job. The message says what was looked for, and why they did not serve.
+/// The files hold no job. The message says what was looked for, and why the files did not qualify.
 class NoJobError : public InputError {
  public:
   NoJobError(const std::vector<std::filesystem::path>& paths, const std::vector<FileFacts>& files);

@@ -15,7 +15,7 @@
 namespace culprit {
 namespace {
 
-// To list thousands of jobs, or find the last failure among them, should not take a reading of all.
+// Jobs are read in batches, so that listing thousands, or finding the last failure, need not read them all.
 constexpr std::size_t jobs_read_at_once = 200;
 
 struct ListedJob {
@@ -85,7 +85,7 @@ class JobPicker {
     const std::size_t start = std::exchange(read_, std::min(list_.size(), read_ + jobs_read_at_once));
     parallel_for(read_ - start, threads_to_use(reader_.options()),
                  [&](std::size_t index) { read(list_[start + index]); });
-    // The jobs lie in the order of their ids.
+    // Ties are broken by address, since the jobs are stored in the order of their ids.
     std::sort(
         list_.begin(), list_.begin() + static_cast<std::ptrdiff_t>(read_),
         [](const ListedJob& a, const ListedJob& b) { return std::tie(a.ended, a.job) > std::tie(b.ended, b.job); });
@@ -138,7 +138,7 @@ std::vector<Job> read_one_job(const std::vector<std::filesystem::path>& paths, c
   if (named != jobs.end()) {
     return reader.read(*named, threads, meter);
   }
-  // An array's task has an id of its own, which only its lines state.
+  // A Slurm array task also has a job id of its own, which only its lines state.
   for (const FoundJob& job : jobs) {
     if (wanted && contains(key_of(job), "_") && reader.states_id(job, *wanted)) {
       return reader.read(job, threads, meter);

@@ -240,7 +240,7 @@ std::vector<FilePieces> resolve_links(const std::vector<InputFile>& members, con
   return unread;
 }
 
-/// Puts what a second pass reads of `unread` in the place of what the first made of its pieces.
+/// Replaces the first pass's results for the pieces of `unread` with those of a second pass.
 void read_again(const std::string& name, File* archive, const std::vector<FilePieces>& unread, const Catalog& catalog,
                 const Options& options, std::vector<FileFacts>& found) {
   std::set<std::string> replaced;

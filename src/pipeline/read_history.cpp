@@ -67,7 +67,7 @@ bool lies_in(const Period& period, std::chrono::sys_seconds time) {
 JobRecord make_record(const JobOrder& order, const FoundJob& job, JobResult& result, const Period& period) {
   JobRecord record{.order = order, .ended = result.ended, .name = job.name, .is_saved_report = result.is_saved_report};
   if (!result.diagnosis) {
-    // Most of a cluster's jobs may be other work, and one reason for all lets the report fold them.
+    // Most of a cluster's jobs may not be PyTorch jobs. Giving them all one reason lets the report group them.
     const bool is_other_work = result.has_sound_log && job.is_one_of_several;
     if (lies_in(period, result.ended)) {
       record.problem = {printable(job.name), is_other_work ? "shows no PyTorch job" : printable(result.error),
@@ -91,7 +91,7 @@ JobRecord make_record(const JobOrder& order, const FoundJob& job, JobResult& res
   return record;
 }
 
-/// The order of the paths is taken for that in time, unless some path holds several jobs.
+/// Assumes that the paths were given oldest first, unless some path holds several jobs.
 void sort_oldest_first(std::vector<JobRecord>& records) {
   std::ranges::sort(records, {}, &JobRecord::order);
   if (std::ranges::any_of(records, [](const JobRecord& record) { return record.order.second > 0; })) {
@@ -144,7 +144,7 @@ History sum_up(std::vector<JobRecord> records, const Period& period) {
 }  // namespace
 
 History read_history(const std::vector<fs::path>& jobs, const Options& options) {
-  // To cut a log at the period's edge would change its verdict and its cost.
+  // Read whole logs: cutting one at the edge of the period would change its verdict and its cost.
   Options whole_logs = options;
   whole_logs.period = {.log_zone = options.period.log_zone};
   const JobReader reader(whole_logs);
@@ -156,7 +156,7 @@ History read_history(const std::vector<fs::path>& jobs, const Options& options) 
   for_each_job(
       jobs, reader,
       [&](const JobOrder& order, const FoundJob& job, JobResult& result) {
-        // A path that leads nowhere has no time, and is a mistake in any period.
+        // A path that could not be read has no time, so it is reported whatever the period.
         records.push_back(
             make_record(order, job, result, result.diagnosis || job.is_one_of_several ? options.period : Period()));
       },

@@ -27,7 +27,7 @@ bool is_among(const fs::path& path, const std::vector<fs::path>& inputs) {
   });
 }
 
-/// By what the file is, and not by its name: a job's folder may hold links.
+/// Compares file identity, not names, because a job's folder may hold links.
 bool lies_under(const fs::path& file, const fs::path& folder) {
   std::error_code ignored;
   return fs::is_directory(folder, ignored) &&

@@ -1,4 +1,4 @@
-// A slip in the arguments must not cost the user a log. Each function throws InputError.
+// Checks that keep a mistyped argument from overwriting a log. Each function throws InputError.
 #pragma once
 
 #include <filesystem>
@@ -7,7 +7,7 @@
 
 namespace culprit {
 
-/// A digest may replace only a digest, and none that is an input.
+/// A digest may overwrite only another digest, and never one of the inputs.
 void check_digest_output(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs);
 
 void save(const std::filesystem::path& output, std::string_view bytes);

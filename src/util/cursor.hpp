@@ -20,7 +20,7 @@ class Cursor {
   bool done() const { return rest_.empty(); }
   char peek() const { return rest_.empty() ? '\0' : rest_.front(); }
 
-  // Inlined, a literal's comparison is an instruction or two. A joined file is too large for GCC to do that unasked.
+  // Inlined, comparing a literal takes an instruction or two. In a large unity file, GCC does not inline it by itself.
   [[gnu::always_inline]] bool skip(std::string_view literal) {
     if (rest_.size() < literal.size() ||
         (!literal.empty() && std::memcmp(rest_.data(), literal.data(), literal.size()) != 0)) {

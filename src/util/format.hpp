@@ -1,4 +1,4 @@
-// fmt::format, from the lightest header that has it. Later releases keep it out of core.h.
+// fmt::format, from the lightest header that has it. Later fmt releases keep it out of core.h.
 #pragma once
 
 #include <fmt/core.h>

@@ -13,7 +13,7 @@ namespace culprit {
 /// callback, takes time quadratic in the length of a list.
 bool is_shallow_json(std::string_view text);
 
-/// What nests too deeply fails as a syntax error does: by the library's exception, or else as a discarded value.
+/// Text that nests too deeply fails like a syntax error: with the library's exception, or else as a discarded value.
 template <typename Json>
 Json parse_shallow(std::string_view text, bool throws = true) {
   return Json::parse(is_shallow_json(text) ? text : "", nullptr, throws);
@@ -23,7 +23,7 @@ Json parse_shallow(std::string_view text, bool throws = true) {
 /// parse_error.
 std::string describe_syntax_error(std::string_view text, std::size_t byte, std::string_view message);
 
-/// The line on which each item begins, of the list that the outermost object has under `key`. For valid JSON.
+/// The line on which each item begins, in the list under `key` in the outermost object. The JSON must be valid.
 std::vector<std::size_t> lines_of_items(std::string_view text, std::string_view key);
 
 /// The line of each key of the outermost object. For valid JSON.

@@ -15,20 +15,20 @@ class LineText {
  public:
   LineText() = default;
   explicit LineText(std::string_view text);
-  // Implicit, so that it is made as a string is.
+  // Implicit, so that it can be initialised like a string.
   LineText(const std::string& text) : LineText(std::string_view(text)) {}
 
   std::string str() const;
   std::size_t size() const { return shape_.view().size(); }
   bool empty() const { return shape_.empty(); }
 
-  /// The text with every digit a zero, which serves to search for words without putting the text together.
+  /// The text with every digit replaced by zero. Words can be searched for in it without rebuilding the text.
   std::string_view shape() const { return shape_; }
 
   std::size_t hash() const;
 
   bool operator==(const LineText&) const = default;
-  /// An order for maps, which is not the alphabet's.
+  /// An order for maps; it is not alphabetical.
   std::strong_ordering operator<=>(const LineText& other) const;
 
  private:

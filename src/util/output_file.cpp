@@ -31,7 +31,7 @@ void take_permissions(int descriptor, const struct stat& old) {
   constexpr auto same_owner = static_cast<uid_t>(-1);
   const bool has_group =
       ::fchown(descriptor, old.st_uid, old.st_gid) == 0 || ::fchown(descriptor, same_owner, old.st_gid) == 0;
-  // Where the file system has no modes, this fails and the draft's stays.
+  // On a file system without modes this fails, and the temporary file keeps its own.
   ::fchmod(descriptor, old.st_mode & (S_IRWXU | S_IRWXO | (has_group ? S_IRWXG : 0U)));
 }
 
@@ -49,7 +49,7 @@ std::error_code write_whole_file(const std::filesystem::path& path, std::string_
     const std::error_code error = descriptor < 0 ? last_error() : write_all(descriptor, bytes);
     return descriptor >= 0 && ::close(descriptor) != 0 && !error ? last_error() : error;
   }
-  // Nodes that share the folder can share a pid too.
+  // The name is random, because nodes that share the folder can have the same pid.
   const std::filesystem::path draft = path.parent_path() / fmt::format(".culprit-{:08x}.tmp", std::random_device()());
   constexpr mode_t subject_to_umask = 0666;
   const int descriptor =

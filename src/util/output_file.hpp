@@ -6,8 +6,8 @@
 
 namespace culprit {
 
-/// A reader sees the old file or all of the new one, even if the node dies meanwhile. "-" is standard output. What is
-/// no plain file is written through. A file that is replaced keeps its mode.
+/// Writes atomically: a reader sees the old file or all of the new one, even if the node dies meanwhile. "-" is
+/// standard output. Anything but a regular file is written in place. A file that is replaced keeps its mode.
 std::error_code write_whole_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace culprit

@@ -17,7 +17,7 @@
 namespace culprit {
 namespace {
 
-/// A bounded queue of indexes. Once it is closed, nobody waits at it.
+/// A bounded queue of indexes. Once it is closed, no call blocks.
 class Handover {
  public:
   explicit Handover(std::size_t capacity) : capacity_(capacity) {}

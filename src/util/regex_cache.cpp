@@ -5,7 +5,7 @@
 namespace culprit {
 namespace {
 
-/// A digit between braces is a count of repeats. Any other may be matched as itself, or bound a range.
+/// Whether the pattern treats all digits alike. A digit in braces is a repeat count; any other may be matched.
 bool names_no_digit(std::string_view pattern) {
   bool is_in_count = false;
   char previous = ' ';

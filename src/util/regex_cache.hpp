@@ -8,7 +8,7 @@
 
 namespace culprit {
 
-/// A regex that runs once for each shape of text, if its pattern tells no digit from another. For one thread only.
+/// A regex that runs once for texts that differ only in digits, if it treats all digits alike. For one thread only.
 class CachedRegex {
  public:
   explicit CachedRegex(std::string_view pattern);
@@ -19,7 +19,7 @@ class CachedRegex {
  private:
   Regex regex_;
   bool takes_digits_alike_;
-  ShapeCache<std::optional<Regex::Groups>, 4> shapes_;  ///< The groups lie in the entry's own text.
+  ShapeCache<std::optional<Regex::Groups>, 4> shapes_;  ///< The groups point into the entry's own text.
 };
 
 }  // namespace culprit

@@ -11,8 +11,8 @@
 namespace culprit {
 namespace {
 
-// In each, the first group stays and the rest of the match goes. The lengths are short, since a line may have been cut
-// inside a secret.
+// In each pattern, the first group is kept and the rest of the match is masked. The minimum lengths are short, since a
+// line may have been cut inside a secret.
 std::array<std::string, 9> secret_patterns() {
   constexpr std::string_view assigned = R"(\\?['"]?\]? ?(?:=|:|=>) ?)";
   constexpr std::string_view quoted = R"(\\?'[^']+|\\?"[^"]+)";
@@ -53,7 +53,7 @@ struct SecretFinder {
   std::unique_ptr<RE2> any;
 };
 
-/// What follows the mask or comes before it: the "@" of a URL, or the quote that opens a value.
+/// `edge` is text to keep beside the mask: the "@" of a URL after it, or a value's opening quote before it.
 std::string masked(std::string_view kept, std::string_view edge) {
   if (edge.starts_with('@') || edge.starts_with('.')) {
     return fmt::format("{}***{}", kept, edge);

@@ -13,7 +13,7 @@ namespace culprit {
 class SharedText {
  public:
   SharedText() = default;
-  // Implicit, so that it is made as a string is.
+  // Implicit, so that it can be initialised like a string.
   SharedText(const std::string& text);
   SharedText(const SharedText& other) noexcept;
   SharedText(SharedText&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}

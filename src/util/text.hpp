@@ -15,7 +15,7 @@ constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' &&
 constexpr bool is_word(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 constexpr bool is_host_character(char c) { return is_word(c) || c == '-' || c == '.'; }
 
-/// As string_view::find, which stops at every occurrence of the first letter and so takes several times as long.
+/// Like string_view::find, but several times as fast, as it does not stop at every occurrence of the first letter.
 std::size_t find_text(std::string_view text, std::string_view part);
 
 inline bool contains(std::string_view text, std::string_view part) {
@@ -41,8 +41,8 @@ inline std::optional<std::string> unless_empty(std::string_view text) {
 
 std::string_view trim(std::string_view text);
 
-/// With a plain space for each no-break one, which text has that was copied from a web page. The result lies in
-/// `buffer` if there was any.
+/// Replaces each no-break space, as in text copied from a web page, with a plain one. If there was any, the result
+/// points into `buffer`.
 std::string_view with_plain_spaces(std::string_view text, std::string& buffer);
 
 std::string lower_case(std::string_view text);
@@ -67,7 +67,7 @@ std::optional<std::string_view> trailing_number(std::string_view name);
 /// At most `limit` bytes, cut between characters; a cut ends in "...".
 std::string clip(std::string_view text, std::size_t limit);
 
-/// Valid UTF-8 that cannot steer a terminal: bad bytes, control characters and direction marks become U+FFFD.
+/// Valid UTF-8 that is safe for a terminal: bad bytes, control characters and direction marks become U+FFFD.
 std::string printable(std::string_view text);
 
 /// How many columns printable(text) takes in a terminal.

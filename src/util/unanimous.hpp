@@ -4,7 +4,7 @@
 
 namespace culprit {
 
-/// A value that all who state one must agree on.
+/// Collects statements of a value, and gives the value only if they all agree.
 template <typename T>
 class Unanimous {
  public:
