@@ -21,7 +21,7 @@ const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
     if (!is_absent && !stall.has_unknown_members && !std::ranges::binary_search(stall.unknown, rank)) {
       continue;
     }
-    // The operation that it would have issued next holds nobody queued, in its smallest group, with the lowest number.
+    // Prefer the operation that the rank would have issued next: no member queued, smallest group, lowest number.
     const Operation* operation = stall.first.operation;
     const std::int64_t members = stall.is_collective() ? job.groups[operation->group].size : max_world_size;
     const std::tuple key(!is_absent, stall.has_unknown_members, !stall.queued.empty(), members,

@@ -21,8 +21,8 @@ struct Analysis {
   WaitGraph graph;
   std::vector<HostSign> host_signs;
 
-  /// Whether the open operations had been open for long. After an error they were cut off in the middle of a step, and
-  /// who had or had not reached them means nothing.
+  /// Whether the unfinished operations had been waiting for long. If an error cut them off in the middle of a step, it
+  /// means nothing which ranks had reached them.
   bool stuck = false;
 
   /// The ends of the wait graph that have this fate.
@@ -32,7 +32,7 @@ struct Analysis {
 /// The stall that points to the rank most directly.
 const Stall* stall_awaiting(const Analysis& analysis, Rank rank);
 
-/// The one for the first of the ranks, if there is any.
+/// The stall for the first of the ranks, if there is one.
 inline const Stall* stall_awaiting(const Analysis& analysis, const std::vector<Rank>& ranks) {
   return ranks.empty() ? nullptr : stall_awaiting(analysis, ranks.front());
 }

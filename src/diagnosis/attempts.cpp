@@ -44,7 +44,7 @@ Attempt summarise(int index, const Job& job, const Diagnosis& diagnosis) {
   return attempt;
 }
 
-/// What stops a restart loop.
+/// If the failure repeats across attempts, takes the advice from their history. This is what stops a restart loop.
 void weigh_earlier_attempts(Diagnosis& diagnosis) {
   std::vector<Incident> incidents;
   for (const Attempt& attempt : diagnosis.attempts) {

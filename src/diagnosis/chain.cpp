@@ -106,7 +106,7 @@ class Tracer {
 
   const Job& job_;
   const std::vector<Stall>& stalls_;
-  std::vector<std::vector<std::size_t>> awaiting_;  ///< By rank, the stalls that lack it.
+  std::vector<std::vector<std::size_t>> awaiting_;  ///< For each rank, the stalls that it is missing from.
   std::multimap<Rank, std::size_t> joined_;
   std::vector<bool> placed_;
   std::vector<bool> followed_;

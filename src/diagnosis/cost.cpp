@@ -8,10 +8,10 @@
 namespace culprit {
 namespace {
 
-// Stamps that lie further apart are of two runs, or of a clock that is wrong.
+// Timestamps further apart than this are from two runs, or from a wrong clock.
 constexpr Duration longest_stand = std::chrono::days(14);
 
-/// From one line to another. Two files may be in different zones, unless the scheduler's own word is one of the lines.
+/// The time between two lines. Allows for a time zone between two files, unless one of the lines is the scheduler's.
 std::optional<Duration> time_from(const Source& earlier, const Source& later, bool allows_for_zones = true) {
   if (!earlier.time || !later.time || std::chrono::abs(*later.time - *earlier.time) > longest_stand) {
     return std::nullopt;
@@ -47,7 +47,7 @@ std::vector<FailureLine> list_failure_lines(const Job& job) {
   return lines;
 }
 
-/// A job that logs every hundredth step is silent between them, and works all the same.
+/// How long the job was stuck after its last step. A short gap counts as zero: a job may log only every hundredth step.
 std::optional<Duration> stand_after_last_step(const Analysis& analysis, const Source& noticed) {
   constexpr int intervals_that_make_a_stand = 3;
   const Report* last = analysis.motion.last_progress;
@@ -76,11 +76,11 @@ std::optional<Duration> length_of_timer(const Analysis& analysis, Failure failur
   return dumped != analysis.job.ranks.end() ? dumped->dump->traits.timeout : analysis.alarms.timeout;
 }
 
-/// The failure in time. Either length may be known without the moment.
+/// The timing of the failure. Either duration may be known even if `noticed` is not.
 struct Course {
   std::optional<LogTime> noticed;
-  std::optional<Duration> stood;     ///< Before that.
-  std::optional<Duration> teardown;  ///< After it.
+  std::optional<Duration> stood;     ///< How long the job was stuck before it was noticed.
+  std::optional<Duration> teardown;  ///< How long the job took to end after that.
 
   std::optional<LogTime> stuck() const { return noticed && stood ? std::optional(*noticed - *stood) : std::nullopt; }
 };
@@ -91,7 +91,7 @@ Course find_course(const Analysis& analysis, Failure failure, const std::vector<
   Course course{.stood = notice.waited ? notice.waited : length_of_timer(analysis, failure, notice.first_alarm)};
   const Source* noticed = notice.source != nullptr && notice.source->time ? notice.source : nullptr;
   if (noticed == nullptr && !lines.empty()) {
-    // A traceback has no stamp, and the launcher's line after it has.
+    // A traceback has no timestamp, but the launcher's line after it does.
     noticed = std::ranges::min(lines, [](const FailureLine& a, const FailureLine& b) {
                 return is_later(b.source->time, a.source->time);
               }).source;

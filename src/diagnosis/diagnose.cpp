@@ -23,7 +23,7 @@
 namespace culprit {
 namespace {
 
-/// Says why the ranks that a reader would look at first are not the answer.
+/// Says why the obvious suspects, the first rank to report and the one that torchrun blamed, are not the culprits.
 std::optional<std::string> clear_the_obvious(const Analysis& analysis, const Diagnosis& diagnosis,
                                              const Finding& finding) {
   const auto is_victim = [&](Rank rank) {

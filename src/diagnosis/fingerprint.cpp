@@ -18,7 +18,7 @@ std::string without_line(std::string_view site) {
   return space == std::string_view::npos ? std::string(file) : fmt::format("{}:{}", file, site.substr(space + 1));
 }
 
-/// Without its module, which moves between versions.
+/// The exception's type without its module, which changes between versions.
 std::string_view type_of(std::string_view error) {
   const std::string_view name = error.substr(0, error.find(':'));
   const bool is_name = std::ranges::all_of(name, [](char c) { return is_word(c) || c == '.'; });
@@ -31,7 +31,7 @@ const Raised* find_error(const Analysis& analysis, const std::vector<Rank>& culp
       return &failure.error->as<Raised>();
     }
   }
-  // One that the culprit caught.
+  // Otherwise, an error that the culprit caught.
   const Raised* last = nullptr;
   if (!culprits.empty()) {
     for (const Report& report : analysis.job.ranks[culprits.front()].reports) {
@@ -42,7 +42,7 @@ const Raised* find_error(const Analysis& analysis, const std::vector<Rank>& culp
   return last;
 }
 
-/// Where several could be meant, the first by name: which rank came first is chance.
+/// If several calls qualify, takes the first by name, since which rank came first is chance.
 const Call* find_call(const Analysis& analysis, const std::vector<Rank>& culprits) {
   const Stall* awaiting = stall_awaiting(analysis, culprits);
   const Call* first = nullptr;
@@ -87,7 +87,7 @@ std::string make_fingerprint(const Analysis& analysis, const Finding& finding, c
   const Raised* error = finding.error != nullptr && finding.error->cause == diagnosis.cause
                             ? finding.error
                             : find_error(analysis, culprits, diagnosis.cause);
-  // Where a crash or a fault of the hardware caught the others is chance.
+  // After a crash or a hardware fault, the call that the other ranks were in is a matter of chance.
   const bool is_chance = error != nullptr || diagnosis.failure == Failure::rank_crash ||
                          diagnosis.cause == Cause::gpu_fault || diagnosis.cause == Cause::fabric;
   const Call* call = is_chance ? nullptr : find_call(analysis, culprits);

@@ -22,7 +22,7 @@ struct Happening {
   std::string_view kind;
   std::optional<Rank> rank;
   std::string_view host;
-  std::int64_t number = 0;  ///< Lines that differ in it are never folded: a step, a counter or an exit code.
+  std::int64_t number = 0;  ///< A step, a counter or an exit code. Lines that differ in it are never merged.
 };
 
 std::string_view moment_kind(const Event& event) {
@@ -72,7 +72,7 @@ void add_reports(const std::vector<Report>& reports, std::optional<Rank> rank, s
   }
 }
 
-/// A dump's clock is UTC and a log's is unknown, so beside logs an entry has no time.
+/// A dump's times are UTC and a log's zone is unknown, so a dump entry gets a time only if there are no logs.
 void add_dump_entry(const Analysis& analysis, Rank rank, std::vector<Happening>& all) {
   const Job& job = analysis.job;
   const RankRecord& record = job.ranks[rank];

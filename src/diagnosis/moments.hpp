@@ -7,8 +7,8 @@
 
 namespace culprit {
 
-/// The lines that matter, of ranks, launchers and hosts, in the order of time. Like lines are folded into the first.
-/// With `only`, those of that rank and its host.
+/// The lines that matter, from ranks, launchers and hosts, in time order. Similar lines are merged into the first. With
+/// `only`, lists just the lines of that rank and its host.
 std::vector<Moment> list_moments(const Job& job, const Diagnosis& diagnosis, std::optional<Rank> only = std::nullopt);
 
 }  // namespace culprit

@@ -28,7 +28,7 @@ void find_piece(const Job& job, const Source& source, Evidence& evidence) {
   }
 }
 
-/// The group whose sequence numbers the line gives. Each group counts by itself.
+/// The group whose sequence numbers the line gives. Each group has its own sequence.
 std::optional<GroupId> find_group(const Job& job, const Source& source) {
   if (source.group || !source.rank || !source.line || *source.rank >= job.size()) {
     return source.group;
@@ -86,7 +86,7 @@ Party to_party(const Job& job, const std::string& host) {
       return {.host = host, .node = unless_empty(known.node)};
     }
   }
-  // Slurm names the nodes that it lost, though none of their ranks spoke.
+  // Slurm names the nodes that it lost, even if none of their ranks logged anything.
   const bool is_node = job.scheduler == Scheduler::slurm && is_plain_host_name(host);
   return {.host = unless_empty(host), .node = is_node ? unless_empty(without_domain(host)) : std::nullopt};
 }

@@ -1,4 +1,4 @@
-// From the model's ranks and sources to the public Diagnosis's.
+// Converts the model's ranks and sources to the types of the public Diagnosis.
 #pragma once
 
 #include <string>
@@ -13,7 +13,7 @@ Party to_party(const Job& job, Rank rank);
 Party to_party(const Job& job, const std::string& host);
 std::vector<Party> to_parties(const Job& job, const std::vector<Rank>& ranks);
 
-/// In the sentences, which may quote a log.
+/// Masks secrets in the diagnosis's sentences, which may quote a log.
 void mask_secrets_in(Diagnosis& diagnosis);
 
 /// Each source once, with its secrets masked.

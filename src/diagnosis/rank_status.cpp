@@ -35,7 +35,7 @@ std::vector<GroupDepth> describe_groups(const Job& job, const RankRecord& rank, 
   return depths;
 }
 
-/// Stamps are in whole seconds, so a short stretch of them says nothing.
+/// Timestamps are in whole seconds, so a short span is too imprecise to use.
 std::optional<double> seconds_per_step(const Progress& progress) {
   constexpr Duration long_enough = std::chrono::seconds(20);
   const auto mean = [](Duration total, std::int64_t count) {
@@ -49,7 +49,7 @@ std::optional<double> seconds_per_step(const Progress& progress) {
                                                                      : std::nullopt;
 }
 
-/// What a rank prints after its own alarm never ran.
+/// Ignores the progress that a rank prints after its own alarm, since that work never ran.
 LastProgress find_progress(const RankRecord& rank) {
   const auto alarm = std::ranges::find_if(rank.reports, [](const Report& report) { return is_alarm(report.event); });
   LastProgress progress;

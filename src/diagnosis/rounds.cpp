@@ -22,7 +22,7 @@ struct GroupEntries {
   GroupId id = 0;
   std::map<std::int64_t, std::vector<Member>> collectives;
   std::vector<Member> transfers;      ///< Unfinished.
-  std::map<Rank, std::int64_t> last;  ///< What each member is known to have issued, and nothing later.
+  std::map<Rank, std::int64_t> last;  ///< The last sequence number that each member is known to have issued.
   std::optional<std::int64_t> parting;
 };
 
@@ -187,7 +187,7 @@ class RoundBuilder {
     append(sides, {absent, unknown});
   }
 
-  /// A culprit's side is the odd one. Without a verdict, it is any that is smaller than another.
+  /// Marks the side that has a culprit as odd or, if there are no culprits, each side that is smaller than the largest.
   void mark_odd(std::vector<RoundPart>& sides) const {
     const auto is_known = [](const RoundPart& side) {
       return side.state != State::unknown && !side.call.ranks.empty();

@@ -6,7 +6,7 @@
 
 namespace culprit {
 
-/// By the dumps' times and, where those cannot show a slow GPU, by the GPUs' own clocks. The costliest first.
+/// Finds stragglers by the dumps' times or, where those cannot show a slow GPU, by GPU clocks. The costliest first.
 void add_stragglers(const Analysis& analysis, Diagnosis& diagnosis);
 
 }  // namespace culprit

@@ -20,7 +20,7 @@ Notice find_notice(const Analysis& analysis, Failure failure, const std::vector<
 /// In UTC.
 std::optional<LogTime> oldest_wait_in_dumps(const Analysis& analysis);
 
-/// All but the idle time, which is add_cost's to give.
+/// Fills in everything but the idle time, which add_cost() sets.
 Timeline find_timeline(const Analysis& analysis, Failure failure, const std::vector<Rank>& culprits);
 
 }  // namespace culprit

@@ -32,7 +32,7 @@ std::string escape_markdown(std::string_view text) {
       escaped += '\\';
     }
     escaped += c;
-    // A space of no width keeps a mention from paging anyone, and an address from becoming a link.
+    // A zero-width space keeps a mention from paging anyone, and an address from becoming a link.
     escaped += c == '@' || plain.compare(at, 3, "://") == 0 ? "&#8203;" : "";
   }
   return escaped;

@@ -1,4 +1,4 @@
-// Text from a log stays text. Each result is printable.
+// Escapes text from a log so that it cannot act as markup. Each result is printable.
 #pragma once
 
 #include <string>

@@ -8,8 +8,8 @@
 namespace culprit {
 namespace {
 
-/// A spreadsheet runs a cell that begins with one of "=+-@", in quotes too. Set up for another country, it also begins
-/// a new cell after each semicolon. An apostrophe makes text of what follows.
+/// A spreadsheet runs a cell that begins with one of "=+-@" as a formula, even in quotes. In some locales it also
+/// begins a new cell after each semicolon. A leading apostrophe makes the cell plain text.
 std::string csv_cell(std::string_view text) {
   std::string cell;
   bool is_at_start = true;

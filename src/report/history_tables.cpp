@@ -105,7 +105,7 @@ std::vector<TableRow> table_of_fingerprints(const CostSummary& cost, std::size_t
   std::vector<TableRow> rows = {row_of("fingerprint", tally_headings(), true, Style::faint)};
   for (std::size_t index = 0; index < std::min(most, cost.by_fingerprint.size()); ++index) {
     const CostGroup& group = cost.by_fingerprint[index];
-    // The values alone fit on a line.
+    // Drop the keys, so that the fingerprint fits on a line.
     std::vector<std::string> values;
     const std::string fingerprint = group.name.value_or("(none)");
     for (const std::string_view part : split(fingerprint, " ")) {

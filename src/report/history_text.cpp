@@ -10,7 +10,7 @@
 namespace culprit {
 namespace {
 
-/// The ends that all paths share tell nothing apart.
+/// Names each job by its id, or else by its path without the prefix and suffix that all the paths share.
 std::vector<std::string> name_jobs(const std::vector<Incident>& incidents) {
   std::string_view head = incidents.front().job;
   std::string_view tail = head;

@@ -194,7 +194,7 @@ std::string dumped(const Coordinates& at) {
                                                               dumped(at.tensor), dumped(at.pipeline), dumped(at.data));
 }
 
-/// There may be 100,000 of these, and building a document for each took a fifth of the whole run.
+/// Formatted by hand: there may be 100,000 ranks, and a JSON document for each costs a fifth of the whole run.
 std::string dump_item(const RankStatus& status) {
   std::string groups;
   for (const GroupDepth& depth : status.groups) {

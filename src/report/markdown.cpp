@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t most_listed_items = 8;
 
-/// Chats do not draw Markdown's tables, and all draw a block of code.
+/// Tables go in a code block, because chat tools do not render Markdown tables.
 template <typename Writer>
 void write_block(std::ostream& out, std::string_view heading, Writer write) {
   std::ostringstream text;

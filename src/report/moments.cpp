@@ -23,7 +23,7 @@ std::string name_writer(const Moment& moment) {
   return (moment.ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(moment.ranks, 12);
 }
 
-/// "culprit" or "straggler", for a line of such ranks alone.
+/// "culprit" or "straggler" if all of the moment's ranks are such; otherwise empty.
 std::string_view mark_of(const Moment& moment, const Diagnosis& diagnosis) {
   const auto are_all = [&](auto is_marked) {
     return !moment.ranks.empty() && std::ranges::all_of(moment.ranks, is_marked);

@@ -7,7 +7,7 @@
 
 namespace culprit {
 
-/// A row for each: when, who, what sort, and the line with its place. Culprits and stragglers are marked.
+/// One row per moment: its time, writer and kind, and the line with its location. Culprits and stragglers are marked.
 std::vector<TableRow> table_of_moments(const std::vector<Moment>& moments, const Diagnosis& diagnosis);
 
 /// For a diagnosis that has a story.

@@ -50,7 +50,7 @@ void Page::line(std::string_view text, Style style) {
 
 void Page::headline(std::string_view text) {
   std::string shown(text);
-  // The first line should stand alone, so a long one loses its asides. The brackets of a quoted message are no asides.
+  // The first line should stand alone, so a long one loses its asides. Parentheses in a quoted message are kept.
   while (shown.size() > width) {
     const std::size_t start =
         shown.rfind(" (", std::min({shown.find(" raised "), shown.find("Error"), shown.find('"')}));

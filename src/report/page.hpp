@@ -16,7 +16,7 @@ struct TableRow {
   Style style = Style::plain;
 };
 
-/// Lays text out for a terminal. Everything written passes through printable(), so no log can steer the terminal.
+/// Lays text out for a terminal. Everything passes through printable(), so no log can inject escape codes.
 class Page {
  public:
   static constexpr std::size_t width = 120;
@@ -28,7 +28,7 @@ class Page {
   /// One line, however long.
   void line(std::string_view text, Style style = Style::plain);
 
-  /// In bold. It loses the name of its group if it then fits one line, and is wrapped otherwise.
+  /// In bold. If it is too long, parenthesised asides are dropped when that makes it fit one line; else it is wrapped.
   void headline(std::string_view text);
 
   /// Wrapped to the page, with later lines indented as far as `lead` is long.

@@ -13,10 +13,10 @@ std::vector<TableRow> folded_rank_table(const Diagnosis& diagnosis);
 /// A row for each rank and group.
 std::vector<TableRow> full_rank_table(const Diagnosis& diagnosis);
 
-/// Without any, a table of the ranks would hold only dashes.
+/// Whether any rank has counters. Without them, a table of the ranks would hold only dashes.
 bool has_counters(const Diagnosis& diagnosis);
 
-/// What stands in for that table: "2: failed by itself; 0-1,3: stopped with the job".
+/// Shown instead of the table if there are no counters: "2: failed by itself; 0-1,3: stopped with the job".
 std::string describe_fates(const Diagnosis& diagnosis);
 
 /// "waiting in all_reduce #7, train.py:88 train_step".

@@ -11,7 +11,7 @@
 namespace culprit {
 namespace {
 
-/// Drops the parts of a message that say nothing, or mislead as a rank within a group does, to keep it short.
+/// Shortens a message by dropping the parts that say nothing, or that mislead, such as a rank within a group.
 std::string shorten(std::string text) {
   struct Filler {
     std::string_view from;

@@ -14,7 +14,7 @@ namespace culprit {
 /// The line's text, without the parts that are the same in every such message.
 std::string quote(const Evidence& item);
 
-/// By its file and line.
+/// Compares by file and line.
 bool is_among(const Evidence& item, const std::vector<Evidence>& evidence);
 
 /// Such a lead is always shown with its line.

@@ -117,7 +117,7 @@ void write_last_words(Page& page, const Diagnosis& diagnosis, std::size_t most) 
   write_citations(page, lines, most);
 }
 
-/// Dumps say more, and say it in the table of ranks.
+/// Only for jobs without dumps. With dumps, the table of ranks says more.
 void write_progress(Page& page, const Diagnosis& diagnosis, std::size_t most) {
   std::map<std::pair<std::optional<std::int64_t>, std::optional<std::string>>, std::vector<int>> alike;
   std::size_t speakers = 0;

@@ -43,7 +43,7 @@ std::optional<Counters> read_dump(const Membership& membership, const Entries& e
   }
   // The counters are polled, and lag behind the entries.
   const std::int64_t completed = std::max(membership.in_dump->completed, entries.last_finished.value_or(0));
-  // A watchdog that lives on counts what timed out as completed.
+  // A watchdog that keeps running after a timeout counts the timed-out operation as completed.
   return Counters{std::max(membership.in_dump->enqueued, *entries.last_issued),
                   entries.first_timed_out ? std::min(completed, *entries.first_timed_out - 1) : completed};
 }

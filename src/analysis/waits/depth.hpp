@@ -6,7 +6,7 @@
 
 namespace culprit {
 
-/// How far a rank's CPU ran ahead of its GPU in one group. It is always reported, and it is not guilt.
+/// How far a rank's CPU ran ahead of its GPU in one group. It is always reported, but does not make a rank the culprit.
 struct Depth {
   std::optional<Counters> counters;
   std::optional<std::int64_t> unfinished;

@@ -6,7 +6,7 @@
 namespace culprit {
 namespace {
 
-// An earlier round predicts this one if a whole round, or this many operations, lead up to both alike.
+// An earlier round predicts this one if the same operations lead up to both: a whole round of them, or this many.
 constexpr std::size_t enough_context = 8;
 
 bool is_alike(const Job& job, const Operation& a, const Operation& b) {

@@ -12,8 +12,8 @@ struct ExpectedCall {
   enum class Kind : std::uint8_t { unknown, kept, broken };
 
   Kind kind = Kind::unknown;
-  const Operation* expected = nullptr;  ///< Where broken: what it issued at this point of an earlier round.
-  bool swapped = false;                 ///< Where broken: it issued the two usual operations, the other way round.
+  const Operation* expected = nullptr;  ///< If broken: what the rank issued at this point of an earlier round.
+  bool swapped = false;                 ///< If broken: the rank issued the two usual operations in reverse order.
 };
 
 /// `operation` is one of the rank's own.

@@ -47,7 +47,7 @@ bool times_explain(const Job& job, const Laggard& laggard) {
     return false;
   }
   const GroupId group = laggard.operation->group;
-  // Nobody can finish what this rank has not issued, so it must have done so since.
+  // No member can finish a collective that this rank has not issued, so it must have issued it after its dump.
   if (laggard.leader_finished > last_issued(job, rank, group)) {
     return true;
   }

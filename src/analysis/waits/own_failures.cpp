@@ -16,7 +16,7 @@ bool is_after_effect(const Report& report) { return is_fatal_error(report.event)
 
 bool has_own_cause(const Report& report) { return is_any<Raised>(report.event) && report.as<Raised>().cause; }
 
-/// What a launcher's or scheduler's word on a process says, where it needs no other line to explain it.
+/// The cause given by a launcher's or scheduler's report on a process, if it needs no other line to explain it.
 std::optional<Cause> cause_of_notice(const Event& event) {
   std::optional<int> code;
   if (const auto* process = event.get<ProcessExit>()) {
@@ -101,7 +101,7 @@ class OwnFailureFinder {
     return rank.exit && rank.exit->kind == Exit::Kind::by_itself && rank.exit->code != 0 ? &*rank.exit : nullptr;
   }
 
-  /// A launcher tears a job down at a worker's death. One that waited for a timeout or a cancellation had seen none.
+  /// A launcher ends the job when a worker dies. If it waited for a timeout or a cancellation, the error was caught.
   bool was_caught(const RankRecord& rank, const Report& error) const {
     const bool was_alive = rank.exit ? rank.exit->kind != Exit::Kind::by_itself && (cancelled_ || alarms_.timer_fired)
                                      : cancelled_ && !any_exit_;
@@ -112,7 +112,7 @@ class OwnFailureFinder {
     const auto error = std::ranges::find_if(rank.reports, [&](const Report& report) {
       return is_fatal_error(report.event) && has_own_cause(report) && !was_caught(rank, report);
     });
-    // A node's launcher knows the order better than a file does, which may be several nodes' logs end to end.
+    // A node's launcher shows the order better than a file does, which may be several nodes' logs concatenated.
     const bool launcher_knows = rank.node && own_exit(rank) != nullptr;
     if (error == rank.reports.end() || (!launcher_knows && is_teardown(error->source))) {
       return std::nullopt;
@@ -159,7 +159,7 @@ class OwnFailureFinder {
       return std::nullopt;
     }
     OwnFailure failure{.cause = signal ? Cause::killed : Cause::exception, .exit = exit};
-    // A process reports its own abort or error code first. No other signal leaves it the time.
+    // A process prints its own error before it aborts or exits with a code. Other signals leave it no time to.
     const bool would_have_spoken = exit->code && (!signal || signal == SIGABRT);
     if (!exit->code || exit->out_of_memory) {
       failure.cause = exit->out_of_memory ? Cause::out_of_memory : Cause::killed;
@@ -196,7 +196,7 @@ class OwnFailureFinder {
         failures.push_back({.cause = error->as<Raised>().cause.value_or(Cause::exception), .error = error});
       }
     }
-    // A kill for memory explains more than the exit code that follows from it.
+    // An out-of-memory kill explains more than the exit code that follows from it.
     for (const Cause wanted : {Cause::out_of_memory, Cause::killed}) {
       for (const Report& report : job_.unattributed) {
         if (failures.empty() && !any_wait_ && !is_teardown(report.source) && cause_of_notice(report.event) == wanted) {

@@ -14,8 +14,8 @@ struct OwnFailure {
   Cause cause = Cause::unknown;
   const Report* error = nullptr;
   const Exit* exit = nullptr;
-  const Report* notice = nullptr;  ///< A launcher's word on a process of unknown rank.
-  bool certain = true;  ///< False where a victim may end the same way, and no line that we know says which it was.
+  const Report* notice = nullptr;  ///< A launcher's report on a process of unknown rank.
+  bool certain = true;             ///< False if a victim could end the same way, and no known line says which this was.
 };
 
 /// Order comes from cause and effect, not from clocks: a launcher stops its whole node at the first death, so any

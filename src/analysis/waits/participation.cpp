@@ -26,7 +26,7 @@ std::optional<Counters> best_counters(const RankRecord& rank, GroupId group) {
   return membership->at_timeout ? membership->at_timeout : membership->at_signal;
 }
 
-/// With no number to go by, a member's first unfinished collective in the group is the one.
+/// Without a usable sequence number, takes the member's first unfinished collective in the group.
 Participation part_by_position(const RankRecord& member, const RankWaits& waits, GroupId group) {
   bool has_other_work = false;
   for (const Operation& operation : member.operations) {
@@ -110,7 +110,7 @@ Participation part_in_transfer(const RankRecord& peer, const RankWaits& waits, R
     if (operation.group != transfer.group || operation.kind != other_half || operation.peer != rank) {
       continue;
     }
-    // After a wrap the count is lost, and only the unfinished ones can be paired.
+    // Once the ring buffer wraps the count is lost, and only unfinished transfers can be paired.
     const bool counted = operation.pair_index && transfer.pair_index;
     if (counted && operation.pair_index > transfer.pair_index) {
       return {Part::finished};

@@ -149,7 +149,7 @@ class GraphBuilder {
     return graph_.stalls.size() - 1;
   }
 
-  /// Over the waits that are proved. One that is only possible neither makes a cycle nor opens one.
+  /// Uses only the waits that are proved. A wait that is merely possible neither forms a cycle nor leads out of one.
   void find_cycles() {
     const auto ranks = static_cast<std::uint32_t>(job_.size());
     Adjacency edges(ranks + graph_.stalls.size());

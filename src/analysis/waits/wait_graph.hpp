@@ -36,12 +36,12 @@ struct Cycle {
   std::vector<std::size_t> stalls;
 };
 
-/// Only what can be reached from the operations that timed out or, where none did, from any that is open.
+/// Holds only what can be reached from the operations that timed out or, if none did, from any unfinished one.
 struct WaitGraph {
   std::vector<Stall> stalls;
   std::vector<std::vector<std::size_t>> stalls_of;  ///< By rank.
   std::vector<Rank> ends;                           ///< Ranks that are waited for, and wait for nobody.
-  std::vector<Cycle> cycles;                        ///< Those that are proved, and that lead nowhere else.
+  std::vector<Cycle> cycles;                        ///< Proved cycles that no wait leads out of.
 };
 
 /// `is_waiting` may mark more ranks than `waits` does: those known to have waited, but not in what.

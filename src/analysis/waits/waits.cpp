@@ -53,7 +53,8 @@ bool was_left_pending(const RankRecord& rank, const Operation& pending, Duration
   });
 }
 
-/// An asynchronous operation that nobody waits for ends a job that is still training. All else is then in flight.
+/// An asynchronous operation that nobody waits for can time out while the job is still training. The other unfinished
+/// operations are then merely in flight, and are dropped.
 void drop_work_in_flight(const Job& job, Duration timeout, std::vector<RankWaits>& waits) {
   const auto is_pending = [&](Rank rank, const Operation* operation) {
     return was_left_pending(job.ranks[rank], *operation, timeout);

@@ -6,7 +6,7 @@
 
 namespace culprit {
 
-/// What holds one rank up. Unfinished is not stuck: most of a rank's open operations are only queued behind these.
+/// What holds one rank up. Most of a rank's unfinished operations are not stuck, but only queued behind these.
 struct RankWaits {
   std::vector<const Operation*> operations;  ///< The oldest first.
   bool in_setup = false;                     ///< It waits for the job or a communicator to form.

@@ -1,4 +1,4 @@
-// The culprit at the top, and under each box those that wait for it.
+// Draws the chain of waits: the culprit at the top, and under each box the ranks that wait for it.
 
 #include <algorithm>
 

@@ -24,7 +24,7 @@ struct Axis {
   std::optional<std::int64_t> first;
   std::int64_t last = 0;
 
-  /// Logs give no times, and then all stands at the break.
+  /// Logs give no issue times, so their operations are all drawn at the break in the axis.
   int x_of(std::optional<std::int64_t> time) const {
     if (!time || !first) {
       return axis_break - 20;
