@@ -268,6 +268,30 @@ TEST(OddStack, SparesRanksThatMovedOrThatAreMostOfTheJob) {
             "odd-stack: hang/unknown nobody");
 }
 
+TEST(OddStack, TellsContainersWithOnePidFromMomentsOfOneProcess) {
+  const auto py_spy = [](int pid, const std::string& frame) {
+    return fmt::format(
+        "Process {0}: python train.py\nThread {0} (idle): \"MainThread\"\n    {1}\n    <module> (train.py:90)\n", pid,
+        frame);
+  };
+  const std::string waits = "all_reduce (torch/distributed/distributed_c10d.py:2806)";
+  const std::string loads = "load (data.py:7)";
+  const std::string log = step_line(0, 1);
+  EXPECT_EQ(
+      decided(Files{
+          {"job.log", log}, {"a.txt", py_spy(77, waits)}, {"b.txt", py_spy(77, loads)}, {"c.txt", py_spy(77, waits)}}),
+      "odd-stack: hang/unknown nobody");
+  const std::string second = py_spy(78, waits);
+  EXPECT_EQ(decided(Files{{"job.log", "[rank3]: " + log},
+                          {"a.txt", py_spy(77, waits) + second},
+                          {"b.txt", py_spy(77, loads) + second}}),
+            "odd-stack: hang/unknown nobody");
+  const std::string others = py_spy(78, waits) + py_spy(79, waits);
+  EXPECT_EQ(
+      decided(Files{{"job.log", log}, {"a.txt", py_spy(77, waits) + others}, {"b.txt", py_spy(77, loads) + others}}),
+      "none: none/none nobody");
+}
+
 TEST(StuckWatchdog, SparesARankWhosePeersLogsAreMissing) {
   const Diagnosis diagnosis = analyze_log(banners(1, 1, 4) + watchdog_stuck(1, 480));
   EXPECT_EQ(decided(diagnosis), "stuck-watchdog: heartbeat_stall/unknown nobody");

@@ -11,16 +11,18 @@
 namespace culprit {
 namespace {
 
+/// A rank or a pid, and the file if that is needed to tell processes apart.
+using ProcessKey = std::pair<Pid, std::optional<FileId>>;
+
 /// The first stack of each process.
 struct ProcessStacks {
   std::vector<Alarm> stacks;
   bool has_repeat = false;
   bool has_change = false;
-  std::map<Pid, const Report*> first_of;
+  std::map<ProcessKey, const Report*> first_of;
   std::map<std::string_view, std::size_t> sites;
 
-  /// `process` is a rank or a pid.
-  void add(Pid process, std::optional<Rank> rank, const Report& report) {
+  void add(ProcessKey process, std::optional<Rank> rank, const Report& report) {
     const auto& stack = report.as<Stack>();
     if (const auto [first, is_new] = first_of.try_emplace(process, &report); !is_new) {
       has_repeat = true;
@@ -29,6 +31,11 @@ struct ProcessStacks {
     }
     stacks.push_back({rank, &report});
     sites[stack.site] += stack.in_collective ? 0 : 1;
+  }
+
+  bool most_wait() const {
+    return 2 * std::ranges::count_if(stacks, [&](const Alarm& stack) { return is_waiting(stack); }) >
+           std::ssize(stacks);
   }
 
   /// NCCL calls are asynchronous, so waiting ranks block at the next synchronisation, in the user's own code.
@@ -44,15 +51,20 @@ struct ProcessStacks {
 ProcessStacks collect_stacks(const Job& job) {
   ProcessStacks of_ranks;
   ProcessStacks of_pids;
+  ProcessStacks of_pids_in_files;
   job.for_each<Stack>([&](std::optional<Rank> rank, const Report& report) {
     if (rank) {
-      of_ranks.add(*rank, rank, report);
+      of_ranks.add({*rank, std::nullopt}, rank, report);
     }
     if (const std::optional<Pid> pid = report.as<Stack>().pid) {
-      of_pids.add(*pid, std::nullopt, report);
+      of_pids.add({*pid, std::nullopt}, std::nullopt, report);
+      of_pids_in_files.add({*pid, report.source.file}, std::nullopt, report);
     }
   });
-  return of_ranks.stacks.size() < 2 && of_pids.stacks.size() >= 2 ? of_pids : of_ranks;
+  // Containers repeat pids. With fewer pids than ranks, one pid in two files may be two hosts and not two moments.
+  const bool pids_repeat = std::ssize(of_pids.stacks) < std::max(job.size(), 2) && of_pids_in_files.most_wait();
+  const ProcessStacks& by_pid = pids_repeat ? of_pids_in_files : of_pids;
+  return of_ranks.stacks.size() < 2 && by_pid.stacks.size() >= 2 ? by_pid : of_ranks;
 }
 
 void blame_odd_ranks(const Job& job, const std::vector<Rank>& odd, const std::string& site, Finding& finding) {
