@@ -46,6 +46,7 @@ class Endings {
   explicit Endings(const AttemptLogs& logs) {
     std::set<std::optional<Rank>> spoke;
     for (const AttributedLog& log : logs) {
+      awaits_summary_ = false;
       for (const AttributedLine& line : log.lines) {
         if (line.rank && is_worker_error(line.event())) {
           spoke.insert(line.rank);
@@ -56,7 +57,9 @@ class Endings {
           finished_.insert(line.rank);
         }
       }
+      has_unplaced_exit_ = has_unplaced_exit_ || awaits_summary_;
     }
+    has_unplaced_exit_ = has_unplaced_exit_ || (has_task_exit_ && exited_.empty());
     has_unexplained_exit_ = has_unplaced_exit_ || !std::ranges::includes(spoke, exited_);
   }
 
@@ -75,20 +78,22 @@ class Endings {
     const auto is_code = [](std::optional<int> code) { return code.value_or(0) != 0 && !signal_of(code); };
     if (const auto* worker = line.get<WorkerExit>(); worker != nullptr && is_code(worker->code)) {
       // torchrun's summary follows, and gives the rank.
-      has_unplaced_exit_ = !worker->rank;
+      awaits_summary_ = !worker->rank;
       if (worker->rank) {
         exited_.insert(worker->rank);
       }
     }
     const auto* task = line.get<TaskExit>();
     const auto* process = line.get<ProcessExit>();
-    has_unplaced_exit_ = has_unplaced_exit_ || (task != nullptr && is_code(task->code) && exited_.empty()) ||
-                         (process != nullptr && is_code(process->code));
+    has_task_exit_ = has_task_exit_ || (task != nullptr && is_code(task->code));
+    has_unplaced_exit_ = has_unplaced_exit_ || (process != nullptr && is_code(process->code));
   }
 
   std::set<std::optional<Rank>> exited_;
   std::set<std::optional<Rank>> finished_;
   bool has_trouble_ = false;
+  bool awaits_summary_ = false;  ///< In the log that is being read.
+  bool has_task_exit_ = false;
   bool has_unplaced_exit_ = false;
   bool has_unexplained_exit_ = false;
 };
@@ -300,8 +305,11 @@ class SurvivalFinder {
 }  // namespace
 
 void mark_survived(AttemptLogs& logs, Job& job) {
-  // Only lines that can recur can be survived, and alarms only if there are step lines.
-  if (may_have_kind(logs, can_recur) || may_have_kind(logs, is_any<Progress>)) {
+  // A job can outlive an alarm only by training on.
+  const auto has_steps = [](const AttributedLog& log) {
+    return log.has_kind(is_any<Progress>) || (!log.lines.empty() && log.lines.back().observation->steps_so_far > 0);
+  };
+  if (may_have_kind(logs, can_recur) || std::ranges::any_of(logs, has_steps)) {
     SurvivalFinder(logs, job).find();
   }
 }

@@ -70,6 +70,30 @@ TEST(Survived, StepsThatADyingProcessFlushesDoNotShowIt) {
             "rank_crash/out_of_memory 0");
 }
 
+TEST(Survived, AnotherNodesSummaryDoesNotPlaceAnExitThatHasNone) {
+  std::string log = raised("[rank0]: ", "MemoryError");
+  for (int step = 1; step < 90; ++step) {
+    log += fmt::format("step {} loss 2.5\n", step);
+  }
+  const std::string ending = torchrun_ending({1, -15});
+  log += ending.substr(0, ending.find('\n', ending.find("failed (exitcode")) + 1);
+  const std::string other = torchrun_ending({1, -15}, 700, 2, "node2");
+  for (const char* name : {"a.log", "c.log"}) {
+    EXPECT_EQ(analyze_files({{name, log}, {"b.log", other}}).cause, Cause::out_of_memory) << name;
+  }
+}
+
+TEST(Survived, StepsStillCountWhenAPeriodEndsAmongThem) {
+  const std::string log =
+      error_line(0, 0,
+                 "[TC][rank=0][name=0] Revoking communicator on rank 0 (reconfigurable mode) - timeout watchdog "
+                 "detected timeout") +
+      steps(1, 10, 600) + "[rank1]: " + replaced(step_line(610, 0), "step 0/900 loss 2.5", "alive") +
+      steps(11, 50, 3000);
+  const auto until = std::chrono::sys_days(std::chrono::year(2026) / 1 / 5) + std::chrono::minutes(630);
+  EXPECT_EQ(verdict(log, {.period = {.until = until}}), "none/none nobody");
+}
+
 TEST(Survived, AFloodOfOldWarningsDoesNotPushOutTheLast) {
   const std::string warning =
       "[rank2]: node2:102:150 [0] transport/net_ib.cc:100 NCCL WARN NET/IB : Got async event : port error\n";
