@@ -28,7 +28,11 @@ Unpacked::Unpacked(Stream& source, ExpansionGuard& guard, std::uint64_t depth, c
   }
 }
 
-void Unpacked::use_second_thread() { inner_ = &ahead_.emplace(read_ahead(*inner_)); }
+void Unpacked::use_second_thread() {
+  if (!ahead_) {
+    inner_ = &ahead_.emplace(read_ahead(*inner_));
+  }
+}
 
 std::uint64_t Unpacked::depth_of_members() const {
   require_depth(depth_ + 1);

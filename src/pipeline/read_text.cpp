@@ -38,7 +38,7 @@ void read_text(Stream& stream, const Catalog& catalog, const Options& options, c
       tools.feed({buffer.data(), count});
       return count;
     });
-    read_log(shared, catalog, facts, {}, options.keep_context);
+    read_log(shared, catalog, facts, {.reads_ahead = access.reads_ahead}, options.keep_context);
     append(facts.hosts, std::move(tools).finish());
   } else {
     read_log(stream, catalog, facts, access, options.keep_context);

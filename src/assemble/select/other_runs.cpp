@@ -24,6 +24,12 @@ struct Run {
   std::optional<LogTime> last;
   std::vector<Rank> ranks;  ///< Ascending.
   bool ended = false;
+
+  /// torchrun's folders, which have no kind, need no gap between two runs.
+  Duration gap_to_next(Duration usual) const { return kind.empty() ? Duration::zero() : usual; }
+  bool ended_before(std::optional<LogTime> time, Duration gap) const {
+    return ended && last && time && *time - *last > gap;
+  }
 };
 
 std::string_view run_key(const AttributedLog& log) { return log.hints.attempt ? log.hints.run_folder : log.name; }
@@ -37,18 +43,20 @@ std::map<std::string_view, Run> describe_runs(const AttemptLogs& logs) {
     run.last = later_of(run.last, last_stamp(log));
     for (const AttributedLine& line : log.lines) {
       const auto* exit = line.get<WorkerExit>();
-      if (const std::optional<Rank> rank = exit != nullptr ? exit->rank : line.origin->rank) {
+      if (const std::optional<Rank> rank = exit != nullptr ? exit->rank : line.origin->rank;
+          rank && (run.ranks.empty() || run.ranks.back() != rank)) {
         run.ranks.push_back(*rank);
       }
       run.ended = run.ended || exit != nullptr || is_worker_error(line.event());
     }
+  }
+  for (auto& [key, run] : runs) {
     sort_unique(run.ranks);
-    run.ranks.shrink_to_fit();
   }
   return runs;
 }
 
-/// A quick test that usually spares the check of each rank. torchrun's attempt folders need no gap between them.
+/// A quick test that usually spares the check of each rank.
 bool any_begins_after_another(const std::map<std::string_view, Run>& runs, Duration gap) {
   std::optional<LogTime> last_start;
   for (const auto& [key, run] : runs) {
@@ -56,7 +64,7 @@ bool any_begins_after_another(const std::map<std::string_view, Run>& runs, Durat
   }
   return std::ranges::any_of(runs, [&](const auto& entry) {
     const Run& run = entry.second;
-    return run.ended && run.last && last_start && *last_start - *run.last > (run.kind.empty() ? Duration::zero() : gap);
+    return run.ended_before(last_start, run.gap_to_next(gap));
   });
 }
 
@@ -85,20 +93,25 @@ void find_superseded(const AttemptLogs& logs, Reasons& reasons) {
       }
     }
   }
-  for (const AttributedLog& log : logs) {
-    const Run& run = runs.at(run_key(log));
+  std::map<std::string_view, std::string_view> superseded_by;
+  for (const auto& entry : runs) {
+    const Run& run = entry.second;
     const auto check = [&](std::string_view kind, Rank rank, Duration gap) {
       const auto found = latest.find({kind, rank});
       const Run* later = found != latest.end() ? found->second.second : nullptr;
-      if (later != nullptr && run.ended && run.last && *later->first - *run.last > gap) {
-        reasons.emplace(log.file,
-                        fmt::format("is from an earlier run than {}, which has the same ranks", found->second.first));
+      if (later != nullptr && run.ended_before(later->first, gap)) {
+        superseded_by.emplace(entry.first, found->second.first);
       }
     };
     for (const Rank rank : run.ranks) {
-      check(run.kind, rank, run.kind.empty() ? Duration::zero() : same_failure);
+      check(run.kind, rank, run.gap_to_next(same_failure));
       // Files of different kinds may be stamped in different zones.
       check(any_kind, rank, widest_zone + same_failure);
+    }
+  }
+  for (const AttributedLog& log : logs) {
+    if (const auto later = superseded_by.find(run_key(log)); later != superseded_by.end()) {
+      reasons.emplace(log.file, fmt::format("is from an earlier run than {}, which has the same ranks", later->second));
     }
   }
 }
