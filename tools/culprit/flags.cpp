@@ -128,7 +128,9 @@ void add_selection(CLI::App& app, Options& options, PeriodFlags& period) {
   CLI::Option* job = add_job(app, options);
   app.add_flag("--last", options.last_failed, "The newest of several jobs that failed")
       ->group(one_incident)
-      ->excludes(job);
+      ->excludes(job)
+      ->option_text(" ");
+  job->option_text("ID");  // CLI11 would add "Excludes: ..." to both.
   app.add_option("--attempt", options.attempt, "One run of a job that restarted, or one test, counted from 0")
       ->type_name("N")
       ->group(one_incident);
@@ -270,7 +272,8 @@ void add_flags(CLI::App& app, GateRequest& request) {
       "Fail only on what this file lacks");
   app.add_option("--write-baseline", request.new_baseline, "Record today's failures, and pass")
       ->type_name("FILE")
-      ->excludes(baseline->type_name("FILE"));
+      ->option_text("FILE")
+      ->excludes(baseline->type_name("FILE")->option_text("FILE"));
   app.add_option("--junit", request.junit, "Also write JUnit XML")->type_name("FILE");
   add_output(app, request.output);
   add_input(app, request.input, "A folder of jobs, or one job: a folder, an archive or a file", "JOB");
