@@ -86,7 +86,8 @@ std::optional<FoundError> find_known_error(const Analysis& analysis, const Findi
   if (error != nullptr && !error->pattern.empty()) {
     return error->kind.fix.empty()
                ? std::nullopt
-               : std::optional(FoundError{{.id = std::string(error->pattern), .fix = std::string(error->kind.fix)}});
+               : std::optional(FoundError{
+                     {std::string(error->pattern), std::string(error->pattern_meaning), std::string(error->kind.fix)}});
   }
   const Signature* row = nullptr;
   std::optional<Source> line;

@@ -211,7 +211,8 @@ template <> inline constexpr std::tuple fields<Raised>{
     field("text", &Raised::text), field("site", &Raised::site), field("cause", &Raised::cause),
     field("fatal", &Raised::fatal), field("presumed", &Raised::presumed), field("pattern", &Raised::pattern),
     field("kind", &Raised::kind), field("has_traceback", &Raised::has_traceback), field("logged", &Raised::logged),
-    field("call", &Raised::call), field("own_site", &Raised::own_site)};
+    field("call", &Raised::call), field("own_site", &Raised::own_site),
+    field("pattern_meaning", &Raised::pattern_meaning)};
 template <> inline constexpr std::tuple fields<ErrorKind>{
     field("role", &ErrorKind::role), field("basis", &ErrorKind::basis), field("retry", &ErrorKind::retry),
     field("shows", &ErrorKind::shows), field("fits", &ErrorKind::fits), field("fix", &ErrorKind::fix),

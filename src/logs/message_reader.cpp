@@ -199,10 +199,8 @@ void MessageReader::read_signatures(const Line& line, std::uint64_t number, bool
   if (!match) {
     return;
   }
-  Raised raised = make_raised(line.body.substr(site ? 0 : match->start), *match->signature);
-  if (site) {
-    raised.pattern = site->signature->name;
-  }
+  Raised raised = site ? make_site_error(line.body, *site->signature)
+                       : make_raised(line.body.substr(match->start), *match->signature);
   Line attributed = line;
   attributed.origin.rank = match->rank ? match->rank : line.origin.rank;
   builder_.add(std::move(raised), attributed, number);

@@ -225,9 +225,7 @@ void TracebackReader::add_frame(std::string_view file, std::int64_t line, std::s
 
 Raised TracebackReader::classify(std::string_view text, const Line& line, const Catalog& catalog) const {
   if (const std::optional<SignatureMatch> match = find_signature(catalog.site_patterns(), text, true)) {
-    Raised raised = make_raised(text, *match->signature);
-    raised.pattern = match->signature->name;
-    return raised;
+    return make_site_error(text, *match->signature);
   }
   Raised raised = make_raised(text, catalog.known_errors());
   if (raised.kind.basis == RoleBasis::signature) {

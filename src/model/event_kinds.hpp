@@ -183,6 +183,7 @@ struct Raised {
   Logged logged = Logged::no;
   SharedText call;      ///< The innermost function of its traceback.
   SharedText own_site;  ///< The innermost frame outside any installed package, where `site` is inside one.
+  SharedText pattern_meaning;
 };
 
 /// An error from a process that supervises the ranks and is not one: a launcher, a driver or a server's front end.

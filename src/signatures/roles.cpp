@@ -53,6 +53,13 @@ Raised make_raised(std::string_view text, const Signature& signature) {
           .fatal = signature.fatal};
 }
 
+Raised make_site_error(std::string_view text, const Signature& signature) {
+  Raised raised = make_raised(text, signature);
+  raised.pattern = signature.name;
+  raised.pattern_meaning = signature.meaning;
+  return raised;
+}
+
 Raised make_raised(std::string_view text, std::span<const Signature> rows, bool in_communication) {
   if (const std::optional<SignatureMatch> match = find_signature(rows, text, true)) {
     return make_raised(text, *match->signature);

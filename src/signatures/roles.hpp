@@ -21,6 +21,9 @@ Raised make_raised(std::string_view text, std::span<const Signature> rows, bool 
 /// The error with this text, which the signature has matched.
 Raised make_raised(std::string_view text, const Signature& signature);
 
+/// For a row of the user's own. The error carries its name and meaning, because a digest is read without that row.
+Raised make_site_error(std::string_view text, const Signature& signature);
+
 /// Whether this unrecognised text could be the truncated start of a known error that is not the process's own fault.
 bool may_begin_after_effect(std::string_view text, std::span<const Signature> rows);
 

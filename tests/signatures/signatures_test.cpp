@@ -137,12 +137,14 @@ TEST(SitePatterns, MayGiveARoleAFixAndSamples) {
   const ScratchFolder folder(
       Files{{"site.json", R"({"patterns": [
       {"name": "ring-wait", "contains": ["ACME-3", "ACME-4"], "role": "wait", "samples": ["ACME-4 no answer"]},
-      {"name": "licence", "contains": "ACME-9", "cause": "exception", "fatal": true, "fix": "Renew the licence."}]})"},
+      {"name": "licence", "contains": "ACME-9", "cause": "exception", "fatal": true, "fix": "Renew the licence.",
+       "meaning": "The licence ran out."}]})"},
             {"wrong.json", R"({"patterns": [{"name": "a", "contains": "x", "role": "wait", "samples": ["y"]}]})"}});
   const Options options{.pattern_files = {folder.path() / "site.json"}};
   EXPECT_EQ(verdict(banners(0, 3, 4) + "[rank0]: ACME-3\n[rank1]: ACME-4\n[rank3]: ACME-3\n", options),
             "watchdog_timeout/host_stall 2");
   EXPECT_EQ(analyze_log("[rank1]: ACME-9\n", options).next_steps.at(0), "Renew the licence.");
+  EXPECT_THAT(text_of(analyze_log("[rank1]: ACME-9\n", options)), HasSubstr("The licence ran out."));
   EXPECT_THAT([&] { analyze_log("", {.pattern_files = {folder.path() / "wrong.json"}}); },
               testing::ThrowsMessage<InputError>(HasSubstr("pattern 1: it misses its sample \"y\"")));
 }
