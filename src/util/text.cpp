@@ -9,6 +9,7 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <numeric>
 
 namespace culprit {
 namespace {
@@ -86,17 +87,21 @@ __attribute__((target_clones("avx2", "default")))
 #endif
 std::uint32_t
 count_byte(std::string_view text, char byte) {
+  // Each lane counts in one byte, so the lanes are added up before one can overflow.
+  constexpr std::size_t lanes = 32;
   std::uint32_t total = 0;
-  // Counting in a byte lets the compiler use its widest vectors.
-  constexpr std::size_t run = 224;
-  for (; !text.empty(); text.remove_prefix(std::min(run, text.size()))) {
-    std::uint8_t count = 0;
-    for (const char c : text.substr(0, run)) {
-      count = static_cast<std::uint8_t>(count + (c == byte ? 1 : 0));
+  while (text.size() >= lanes) {
+    const std::size_t length = std::min<std::size_t>(text.size() / lanes, UINT8_MAX) * lanes;
+    std::array<std::uint8_t, lanes> counts{};
+    for (std::size_t at = 0; at < length; at += lanes) {
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        counts[lane] = static_cast<std::uint8_t>(counts[lane] + (text[at + lane] == byte ? 1 : 0));
+      }
     }
-    total += count;
+    total = std::accumulate(counts.begin(), counts.end(), total);
+    text.remove_prefix(length);
   }
-  return total;
+  return total + static_cast<std::uint32_t>(std::ranges::count(text, byte));
 }
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {

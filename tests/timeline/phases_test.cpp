@@ -71,15 +71,17 @@ TEST(Survived, StepsThatADyingProcessFlushesDoNotShowIt) {
 }
 
 TEST(Survived, AnotherNodesSummaryDoesNotPlaceAnExitThatHasNone) {
-  std::string log = raised("[rank0]: ", "MemoryError");
+  std::string log = raised("", "MemoryError");
   for (int step = 1; step < 90; ++step) {
     log += fmt::format("step {} loss 2.5\n", step);
   }
   const std::string ending = torchrun_ending({1, -15});
   log += ending.substr(0, ending.find('\n', ending.find("failed (exitcode")) + 1);
-  const std::string other = torchrun_ending({1, -15}, 700, 2, "node2");
+  const std::string other = traceback(2, "RuntimeError: Connection closed by peer [10.0.0.1]:17") +
+                            torchrun_ending({1, -15}, 700, 2, "node2");
   for (const char* name : {"a.log", "c.log"}) {
-    EXPECT_EQ(analyze_files({{name, log}, {"b.log", other}}).cause, Cause::out_of_memory) << name;
+    EXPECT_THAT(analyze_files({{name, log}, {"b.log", other}}).notes, testing::Not(Contains(HasSubstr("went on"))))
+        << name;
   }
 }
 

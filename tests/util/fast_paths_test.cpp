@@ -58,6 +58,15 @@ TEST(Needles, AgreeWithASearchForEach) {
   }
 }
 
+TEST(CountByte, AgreesWithTheStandardLibrary) {
+  std::mt19937 random(13);
+  for (int round = 0; round < 200; ++round) {
+    std::string text(random() % 20'000, '\n');
+    std::ranges::generate(text, [&] { return round % 2 == 0 || random() % 3 == 0 ? '\n' : 'a'; });
+    ASSERT_EQ(count_byte(text, '\n'), std::ranges::count(text, '\n')) << text.size();
+  }
+}
+
 TEST(IsPlainAscii, FindsOneOddByteAnywhere) {
   for (std::size_t size = 0; size < 70; ++size) {
     std::string text(size, size % 2 == 0 ? ' ' : '~');
