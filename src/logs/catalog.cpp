@@ -43,7 +43,7 @@ std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
   return transformed(patterns, &Pattern::needle);
 }
 
-/// The patterns whose needles may be in the line. Every catalog has the same `needles`, so they share the cache.
+/// The indexes of the needles that may be in the line. Every catalog has the same `needles`, so they share the cache.
 const std::vector<std::size_t>& candidates_for(std::string_view text, const NeedleSet& needles) {
   thread_local ShapeCache<std::vector<std::size_t>, 128> shapes;
   return shapes.find(text, [&](std::string_view shape, auto& found) { needles.find_all(shape, found); }).result;
@@ -60,9 +60,10 @@ std::vector<std::string_view> literals_of(const std::vector<Signature>& rows) {
   return literals;
 }
 
-bool may_hold_known_error(std::string_view text) {
-  static const NeedleSet needles(transformed(literals_of(built_in_signatures()), without_digits));
-  return needles.any_in(text);
+std::vector<std::string_view> line_needles_of(const std::vector<Pattern>& patterns) {
+  std::vector<std::string_view> needles = needles_of(patterns);
+  append(needles, literals_of(built_in_signatures()));
+  return transformed(needles, without_digits);
 }
 
 std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patterns,
@@ -111,7 +112,7 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
                              [&](const Signature& row) { return left_out.empty() || row.program != left_out; })),
       patterns_(all_patterns()),
       watched_(std::move(watched)),
-      line_needles_(transformed(needles_of(patterns_), without_digits)),
+      line_needles_(line_needles_of(patterns_)),
       window_needles_(window_needles_of(patterns_, site_, watched_)),
       scan_needles_(with_checkpoint_needles(window_needles_of(patterns_, site_, watched_))) {
   for (const std::string& line : watched_) {
@@ -122,6 +123,9 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
 
 std::optional<Message> Catalog::match(const Line& line) const {
   for (const std::size_t index : candidates_for(line.body, line_needles_)) {
+    if (index >= patterns_.size()) {
+      break;
+    }
     const Pattern& pattern = patterns_[index];
     if (!contains(line.body, pattern.needle)) {
       continue;
@@ -142,7 +146,8 @@ std::optional<Message> Catalog::match(const Line& line) const {
 
 std::optional<SignatureMatch> Catalog::find_known_error(std::string_view text) const {
   // One scan rules out most lines, whereas the table would need a scan for each literal.
-  return once_per_shape<may_hold_known_error>(text) ? find_signature(known_errors_, text, false) : std::nullopt;
+  const std::vector<std::size_t>& found = candidates_for(text, line_needles_);
+  return !found.empty() && found.back() >= patterns_.size() ? find_signature(known_errors_, text, false) : std::nullopt;
 }
 
 bool Catalog::may_hold(std::string_view text, Frequency frequency) const {

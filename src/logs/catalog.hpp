@@ -61,7 +61,7 @@ class Catalog {
   std::vector<Pattern> patterns_;
   std::vector<std::string> watched_;
   std::vector<TemplateId> watched_templates_;
-  NeedleSet line_needles_;
+  NeedleSet line_needles_;  ///< One for each pattern, and then the literals of the built-in signatures.
   NeedleSet window_needles_;
   NeedleSet scan_needles_;
 };

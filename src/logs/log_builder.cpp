@@ -289,12 +289,12 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
     ++repeats;
   }
   writer.show(std::nullopt);
+  if (is_any<Progress, Launched>(observation.event)) {
+    add_progress(std::move(observation), line.body);
+    return;
+  }
   if (is_quoted_as_evidence(observation.event)) {
     observation.text = quote(line.body, may_be_decisive(observation.event) ? longest_error : longest_text);
-  }
-  if (is_any<Progress, Launched>(observation.event)) {
-    add_progress(std::move(observation));
-    return;
   }
   quoted_count_ += observation.text.empty() ? 0 : 1;
   if (can_recur(observation.event)) {
@@ -311,7 +311,7 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
   }
   if (is_alarm(observation.event) || is_from_launcher(observation.event) ||
       is_any<TestMark, JobId>(observation.event)) {
-    stretches_.clear();
+    end_stretches();
   }
   const auto* exit = observation.event.get<WorkerExit>();
   if (is_any<Restart, TestMark, Cancelled>(observation.event) ||
@@ -327,7 +327,7 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
   log_.observations.push_back(std::move(observation));
 }
 
-void LogBuilder::add_progress(Observation observation) {
+void LogBuilder::add_progress(Observation observation, std::string_view text) {
   const auto* progress = observation.event.get<Progress>();
   // A writer's progress bars form stretches separate from its step lines, one for each kind of work.
   const std::size_t kind = progress != nullptr && progress->is_bar
@@ -335,6 +335,7 @@ void LogBuilder::add_progress(Observation observation) {
                                : static_cast<std::size_t>(observation.event.kind());
   const auto [place, is_new] = stretches_.try_emplace({observation.origin, kind}, Stretch{log_.observations.size()});
   Stretch& stretch = place->second;
+  text = trim(text).substr(0, longest_text + 1);
   const bool follows_skip = std::exchange(stretch.follows_skip, false);
   if (!is_new) {
     Observation& earlier = log_.observations[stretch.index];
@@ -346,14 +347,23 @@ void LogBuilder::add_progress(Observation observation) {
         by_wrappers_clock_.erase(earlier.line);
       }
       earlier = std::move(observation);
+      stretch.last_text = text;
       return;
     }
     if (!progress->is_bar) {
       store_recurring();
     }
+    log_.observations[stretch.index].text = clip(stretch.last_text, longest_text);
     stretch.index = log_.observations.size();
   }
+  stretch.last_text = text;
   log_.observations.push_back(std::move(observation));
+}
+
+void LogBuilder::end_stretches() {
+  for (const auto& [key, stretch] : std::exchange(stretches_, {})) {
+    log_.observations[stretch.index].text = clip(stretch.last_text, longest_text);
+  }
 }
 
 void LogBuilder::withdraw_last_error(const Origin& origin) {
@@ -417,6 +427,7 @@ void LogBuilder::convert_wrapper_times() {
 }
 
 Log LogBuilder::finish() && {
+  end_stretches();
   store_recurring();
   convert_wrapper_times();
   add_last_words();

@@ -93,13 +93,15 @@ class LogBuilder {
   struct Stretch {
     std::size_t index = 0;
     bool follows_skip = false;
+    std::string last_text;  ///< Quoted only when the stretch ends, because each line replaces it.
   };
 
   std::uint32_t intern(const Origin& origin);
   std::optional<std::uint32_t> intern_group(const Line& line);
   void note_trouble(const Observation& observation, const Line& line);
   void count_step(const Progress& progress, std::uint32_t origin, const Line& line);
-  void add_progress(Observation observation);
+  void add_progress(Observation observation, std::string_view text);
+  void end_stretches();
   void store_recurring();
 
   void compare_clocks(const Line& line);
