@@ -304,14 +304,6 @@ class SurvivalFinder {
 
 }  // namespace
 
-void mark_survived(AttemptLogs& logs, Job& job) {
-  // A job can outlive an alarm only by training on.
-  const auto has_steps = [](const AttributedLog& log) {
-    return log.has_kind(is_any<Progress>) || (!log.lines.empty() && log.lines.back().observation->steps_so_far > 0);
-  };
-  if (may_have_kind(logs, can_recur) || std::ranges::any_of(logs, has_steps)) {
-    SurvivalFinder(logs, job).find();
-  }
-}
+void mark_survived(AttemptLogs& logs, Job& job) { SurvivalFinder(logs, job).find(); }
 
 }  // namespace culprit
