@@ -34,12 +34,29 @@ Json to_json(const std::optional<T>& value) {
   return value ? to_json(*value) : Json();
 }
 
-Json to_json(const Coordinates& at) {
-  if (!at.tensor && !at.pipeline && !at.data) {
-    return nullptr;
+/// The JSON text of a value. Most need no escapes, and then no document is built for them.
+template <typename T>
+std::string dumped(const std::optional<T>& value) {
+  if (!value) {
+    return "null";
   }
-  return {{"tensor", to_json(at.tensor)}, {"pipeline", to_json(at.pipeline)}, {"data", to_json(at.data)}};
+  if constexpr (std::is_integral_v<T>) {
+    return std::to_string(*value);
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    const bool needs_no_escapes = is_plain_ascii(*value) && !contains_any(*value, {"\"", "\\"});
+    return needs_no_escapes ? '"' + *value + '"' : to_json(*value).dump();
+  } else {
+    return to_json(*value).dump();
+  }
 }
+
+std::string dumped(const Coordinates& at) {
+  return !at.tensor && !at.pipeline && !at.data ? "null"
+                                                : fmt::format(R"({{"tensor":{},"pipeline":{},"data":{}}})",
+                                                              dumped(at.tensor), dumped(at.pipeline), dumped(at.data));
+}
+
+Json to_json(const Coordinates& at) { return Json::parse(dumped(at)); }
 
 Json to_json(const Party& party) {
   return {{"rank", to_json(party.rank)},
@@ -168,30 +185,6 @@ Json to_json(const Coverage& coverage) {
           {"ranks_without_dump", coverage.ranks_without_dump},
           {"logs_begun_mid_run", to_list(coverage.logs_begun_mid_run)},
           {"missing_nodes", to_list(coverage.missing_nodes)}};
-}
-
-/// The JSON text of a value. Most need no escapes, and then no document is built for them.
-template <typename T>
-std::string dumped(const std::optional<T>& value) {
-  if (!value) {
-    return "null";
-  }
-  if constexpr (std::is_integral_v<T>) {
-    return std::to_string(*value);
-  } else {
-    if constexpr (std::is_same_v<T, std::string>) {
-      if (is_plain_ascii(*value) && !contains_any(*value, {"\"", "\\"})) {
-        return '"' + *value + '"';
-      }
-    }
-    return to_json(*value).dump();
-  }
-}
-
-std::string dumped(const Coordinates& at) {
-  return !at.tensor && !at.pipeline && !at.data ? "null"
-                                                : fmt::format(R"({{"tensor":{},"pipeline":{},"data":{}}})",
-                                                              dumped(at.tensor), dumped(at.pipeline), dumped(at.data));
 }
 
 /// Formatted by hand: there may be 100,000 ranks, and a JSON document for each costs a fifth of the whole run.
