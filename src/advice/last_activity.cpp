@@ -37,8 +37,8 @@ std::optional<LastActivity> find_last_activity(const Job& job, std::optional<Ran
     const bool may_be_ranks = !rank || remark.ranks.empty() || std::ranges::binary_search(remark.ranks, *rank);
     if (remark.follows_last_step && may_be_ranks && (remark.is_labelled ? rank.has_value() : takes_unlabelled)) {
       // A library's stock message may list what a rank could be doing.
-      if (!find_signature(built_in_signatures(), remark.source.text.str(), true)) {
-        lines.push_back({side_work_in(remark.source.text.str()), remark.source, remark.is_labelled});
+      if (const std::string text = remark.source.text.str(); !find_signature(built_in_signatures(), text, true)) {
+        lines.push_back({side_work_in(text), remark.source, remark.is_labelled});
       }
     }
   }

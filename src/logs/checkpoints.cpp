@@ -78,7 +78,7 @@ std::vector<CheckpointLine> find_checkpoints(std::string_view before, std::strin
   std::size_t counted_to = before.size();
   for (const auto& [at, is_complete] : hits) {
     if (at > counted_to) {
-      number += std::ranges::count(text.substr(counted_to, at - counted_to), '\n');
+      number += count_line_ends(text.substr(counted_to, at - counted_to));
       counted_to = at;
     }
     const std::string_view line = line_around(text, at);

@@ -160,7 +160,7 @@ class PieceChain {
           open_next();
         }
         if (const std::size_t count = content_->stream().read(buffer); count > 0) {
-          lines_ += std::ranges::count(buffer.first(count), '\n');
+          lines_ += count_line_ends({buffer.data(), count});
           return count;
         }
       } catch (const ReadError& error) {

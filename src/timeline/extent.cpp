@@ -59,12 +59,9 @@ std::optional<LogTime> issued_at(const Observation& observation) {
 
 Duration longest_timeout(const AttemptLogs& logs) {
   Duration longest{};
-  for (const AttributedLog& log : logs) {
-    for (const AttributedLine& line : log.lines) {
-      const auto* timeout = line.get<Timeout>();
-      longest = timeout != nullptr ? std::max(longest, timeout->ran_for.value_or(longest)) : longest;
-    }
-  }
+  for_each_line_of<Timeout>(logs, [&](const AttributedLog&, const AttributedLine&, const Timeout& timeout) {
+    longest = std::max(longest, timeout.ran_for.value_or(longest));
+  });
   return longest;
 }
 

@@ -103,9 +103,7 @@ TEST(Json, EscapesTheTextInTheListOfRanks) {
   Diagnosis diagnosis = analyze_log(timeouts({0}));
   for (const char* text : {"a \"quoted\" name", "C:\\jobs\\", "caf\xc3\xa9", ""}) {
     diagnosis.ranks.at(0).call_site = text;
-    std::ostringstream out;
-    write_json(out, diagnosis);
-    EXPECT_EQ(nlohmann::json::parse(out.str()).at("ranks").at(0).at("call_site"), text);
+    EXPECT_EQ(nlohmann::json::parse(json_of(diagnosis)).at("ranks").at(0).at("call_site"), text);
   }
 }
 

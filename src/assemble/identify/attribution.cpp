@@ -349,9 +349,9 @@ void apply_claims(AttemptLogs& logs) {
 /// The highest number that a stuck collective of the default group can have, by the counters in the dump signals.
 std::optional<std::int64_t> next_in_default_group(AttemptLogs& logs) {
   std::optional<std::int64_t> next;
-  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
-    if (const auto* signal = line.get<DumpSignal>(); signal != nullptr && signal->counters) {
-      next = std::max(next, std::optional(signal->counters->enqueued + 1));
+  for_each_line_of<DumpSignal>(logs, [&](const AttributedLog&, const AttributedLine&, const DumpSignal& signal) {
+    if (signal.counters) {
+      next = std::max(next, std::optional(signal.counters->enqueued + 1));
     }
   });
   return next;
