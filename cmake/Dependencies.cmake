@@ -56,6 +56,11 @@ else()
   set(CULPRIT_LIBRARIES fmt::fmt PkgConfig::CULPRIT_RE2 PkgConfig::CULPRIT_ZSTD PkgConfig::CULPRIT_UTF8PROC
     PkgConfig::CULPRIT_ISAL LibArchive::LibArchive)
   set(CULPRIT_COMMAND_LIBRARIES spdlog::spdlog)
+  # The command's allocator. A program that links the library keeps its own, and a sanitizer brings one.
+  if(NOT CULPRIT_SANITIZE)
+    find_package(mimalloc CONFIG REQUIRED)
+    set(CULPRIT_ALLOCATOR mimalloc)
+  endif()
 endif()
 
 if(CULPRIT_WITH_PYTHON)

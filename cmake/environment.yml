@@ -13,6 +13,7 @@ dependencies:
   - isa-l
   - libarchive
   - libutf8proc
+  - mimalloc
   - nlohmann_json
   - pybind11
   - re2

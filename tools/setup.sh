@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export CCACHE_BASEDIR=$root
 
 build_packages=(g++ cmake ninja-build pkg-config libcli11-dev nlohmann-json3-dev libfmt-dev libspdlog-dev libre2-dev
-  pybind11-dev python3-dev libarchive-dev libzstd-dev libutf8proc-dev libisal-dev)
+  pybind11-dev python3-dev libarchive-dev libzstd-dev libutf8proc-dev libisal-dev libmimalloc-dev)
 test_packages=(libgtest-dev libgmock-dev python3-jsonschema groff-base jq zstd)
 
 as_root() {
