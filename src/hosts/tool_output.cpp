@@ -3,9 +3,19 @@
 #include <utility>
 
 #include "hosts/scan.hpp"
+#include "util/shape_cache.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
+namespace {
+
+bool is_marked_by_a_tool(std::string_view line) {
+  return names_gpu_columns(line) ||
+         contains_any(line, {"=NVSMI LOG=", "the device handle for GPU", "(UUID: GPU-", "DCGM_FI_", "CA '", "/ports/",
+                             "Infiniband device '", "hca_id:", "# Port counters"});
+}
+
+}  // namespace
 
 std::optional<GpuName> find_lost_gpu(std::string_view line) {
   static const Regex shape(R"(device handle for GPU ?(?:(\d{1,2}): )?([0-9a-fA-F]{4,8}:\w\w:\w\w\.\d))");
@@ -16,9 +26,14 @@ std::optional<GpuName> find_lost_gpu(std::string_view line) {
 bool holds_tool_output(std::string_view head) {
   std::string buffer;
   head = with_plain_spaces(head, buffer);
-  return names_gpu_columns(head) ||
-         contains_any(head, {"=NVSMI LOG=", "the device handle for GPU", "(UUID: GPU-", "DCGM_FI_", "CA '", "/ports/",
-                             "Infiniband device '", "hca_id:", "# Port counters", "some avg10="});
+  for (std::string_view rest = head; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    if (once_per_shape<is_marked_by_a_tool>(line)) {
+      return true;
+    }
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return contains(head, "some avg10=");
 }
 
 ToolOutput::ToolOutput(std::string_view file) {

@@ -1,5 +1,6 @@
 #include "logs/catalog.hpp"
 
+#include <atomic>
 #include <utility>
 
 #include "hosts/kernel_log.hpp"
@@ -36,7 +37,7 @@ std::vector<Pattern> all_patterns() {
 /// The needle's longest part without digits. If one line holds it, so does every line that differs only in digits.
 std::string_view without_digits(std::string_view needle) {
   const std::vector<std::string_view> parts = split(needle, "0123456789");
-  return std::ranges::max(parts, {}, &std::string_view::size);
+  return parts.empty() ? std::string_view() : std::ranges::max(parts, {}, &std::string_view::size);
 }
 
 std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
@@ -45,8 +46,8 @@ std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {
 
 /// The indexes of the needles that may be in the line. Every catalog has the same `needles`, so they share the cache.
 const std::vector<std::size_t>& candidates_for(std::string_view text, const NeedleSet& needles) {
-  thread_local ShapeCache<std::vector<std::size_t>, 128> shapes;
-  return shapes.find(text, [&](std::string_view shape, auto& found) { needles.find_all(shape, found); }).result;
+  thread_local ShapeCache<std::vector<std::size_t>> candidates;
+  return candidates.find(shape_key_of(text), [&](std::vector<std::size_t>& found) { needles.find_all(text, found); });
 }
 
 /// The literals of the signatures that any line may match, not only an exception.
@@ -74,12 +75,12 @@ std::vector<std::string_view> window_needles_of(const std::vector<Pattern>& patt
   for (const Pattern& pattern : patterns) {
     append(needles, pattern.rare_forms);
   }
-  needles.push_back(traceback_header);
+  needles.push_back(traceback_header.view());
   // The fields of torchrun's summary, which for a large job runs on for many windows.
   needles.emplace_back("(local_rank: ");
   needles.push_back(StackReader::faulthandler_header);
   needles.push_back(StackReader::main_thread);
-  needles.push_back(folded_lines_mark);
+  needles.push_back(folded_lines_mark.view());
   append(needles, KernelLogReader::needles());
   append(needles, literals_of(site));
   append(needles, literals_of(built_in_signatures()));
@@ -103,10 +104,16 @@ CachedRegex& regex_of(const std::vector<Pattern>& patterns, std::size_t index) {
   return regex ? *regex : regex.emplace(patterns[index].regex);
 }
 
+std::uint64_t next_catalog_id() {
+  static std::atomic<std::uint64_t> count = 0;
+  return ++count;
+}
+
 }  // namespace
 
 Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::vector<std::string> watched)
-    : left_out_(left_out),
+    : id_(next_catalog_id()),
+      left_out_(left_out),
       site_(std::move(site)),
       known_errors_(filtered(built_in_signatures(),
                              [&](const Signature& row) { return left_out.empty() || row.program != left_out; })),
@@ -114,6 +121,7 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
       watched_(std::move(watched)),
       line_needles_(line_needles_of(patterns_)),
       window_needles_(window_needles_of(patterns_, site_, watched_)),
+      window_words_(transformed(window_needles_of(patterns_, site_, watched_), without_digits)),
       scan_needles_(with_checkpoint_needles(window_needles_of(patterns_, site_, watched_))) {
   for (const std::string& line : watched_) {
     watched_templates_.push_back(template_of(line).value_or(0));
@@ -127,7 +135,7 @@ std::optional<Message> Catalog::match(const Line& line) const {
       break;
     }
     const Pattern& pattern = patterns_[index];
-    if (!contains(line.body, pattern.needle)) {
+    if (line_needles_.size_of(index) < pattern.needle.size() && !contains(line.body, pattern.needle)) {
       continue;
     }
     const std::optional<Regex::Groups> groups =
@@ -150,6 +158,16 @@ std::optional<SignatureMatch> Catalog::find_known_error(std::string_view text) c
   return !found.empty() && found.back() >= patterns_.size() ? find_signature(known_errors_, text, false) : std::nullopt;
 }
 
+bool Catalog::has_window_needle(std::string_view text) const {
+  thread_local std::uint64_t cached_catalog = id_;
+  thread_local ShapeCache<bool> has_words;
+  if (std::exchange(cached_catalog, id_) != id_) {
+    has_words = {};
+  }
+  return has_words.find(shape_key_of(text), [&](bool& found) { found = window_words_.any_in(text); }) &&
+         window_needles_.any_in(text);
+}
+
 bool Catalog::may_hold(std::string_view text, Frequency frequency) const {
   return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
     return pattern.frequency == frequency && contains(text, pattern.needle);
@@ -160,6 +178,7 @@ bool Catalog::holds(std::string_view text, Frequency frequency) const {
   if (!may_hold(text, frequency)) {
     return false;
   }
+  const CurrentLine current(text);
   for (Line line = peel(text);; line = peel_rest(line)) {
     const std::optional<Message> message = match(line);
     const bool is_found = message && message->pattern->frequency == frequency;

@@ -7,11 +7,12 @@
 #include "logs/pattern.hpp"
 #include "model/facts.hpp"
 #include "signatures/signature.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 
 /// Ray prints only one of many similar lines, and ends it with this mark.
-constexpr std::string_view folded_lines_mark = "x across cluster]";
+constexpr DigitFreeLiteral folded_lines_mark = "x across cluster]";
 
 struct Message {
   const Pattern* pattern = nullptr;
@@ -41,7 +42,9 @@ class Catalog {
 
   /// The literals whose surroundings are worth parsing.
   const NeedleSet& window_needles() const { return window_needles_; }
-  /// Those, and the literals of lines about checkpoints, so that one scan finds both.
+  /// The same as window_needles().any_in(), but quicker for a line of a known shape.
+  bool has_window_needle(std::string_view text) const;
+  /// The window needles, and the literals of lines about checkpoints, so that one scan finds both.
   const NeedleSet& scan_needles() const { return scan_needles_; }
   const std::vector<Signature>& site_patterns() const { return site_; }
   const std::vector<Signature>& known_errors() const { return known_errors_; }
@@ -55,6 +58,7 @@ class Catalog {
   const std::vector<Pattern>& patterns() const { return patterns_; }
 
  private:
+  std::uint64_t id_;  ///< Tells a thread's cache which catalog it was filled by.
   std::string left_out_;
   std::vector<Signature> site_;
   std::vector<Signature> known_errors_;
@@ -63,6 +67,7 @@ class Catalog {
   std::vector<TemplateId> watched_templates_;
   NeedleSet line_needles_;  ///< One for each pattern, and then the literals of the built-in signatures.
   NeedleSet window_needles_;
+  NeedleSet window_words_;  ///< The longest part without digits of each window needle.
   NeedleSet scan_needles_;
 };
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "util/cursor.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 namespace {
@@ -26,7 +27,8 @@ std::optional<Event> FailureSummaryReader::read(std::string_view body) {
                        ++quoted_lines_ > longest_quotation)) {
     quoted_rank_.reset();
   }
-  if (!contains(body, ": ") && !body.ends_with(':')) {
+  if (!shape_contains<"Root Cause", "host  ", "rank  ", "exitcode ", "Process name", "Exit code">(body) ||
+      (!contains(body, ": ") && !body.ends_with(':'))) {
     return std::nullopt;
   }
   if (contains(body, "Root Cause (first observed failure)")) {

@@ -6,8 +6,8 @@ namespace culprit {
 
 bool FrameSkipper::skips(std::string_view text) {
   Cursor at(text);
-  if (!next_frame_ || !at.skip(lead_) || at.number() != next_frame_ || contains(at.rest(), "[") ||
-      needles_.any_in(at.rest())) {
+  if (!next_frame_ || !at.skip(lead_) || at.number() != next_frame_ || shape_contains<"[">(at.rest()) ||
+      catalog_.has_window_needle(at.rest())) {
     next_frame_.reset();
     return false;
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "logs/needles.hpp"
+#include "logs/catalog.hpp"
 #include "logs/prefix.hpp"
 
 namespace culprit {
@@ -14,8 +14,9 @@ namespace culprit {
 /// Python stack after the user's innermost. They are three quarters of the lines of a large failure.
 class FrameSkipper {
  public:
-  /// A line that holds one of the `needles` is never passed over, since another message may be glued to it.
-  explicit FrameSkipper(const NeedleSet& needles) : needles_(needles) {}
+  /// A line that holds one of the catalog's window needles is never passed over, since another message may be glued to
+  /// it.
+  explicit FrameSkipper(const Catalog& catalog) : catalog_(catalog) {}
 
   /// Whether this is the next frame of such a stack.
   bool skips(std::string_view text);
@@ -24,7 +25,7 @@ class FrameSkipper {
   void note(std::string_view text, const Line& line, bool gave_event);
 
  private:
-  const NeedleSet& needles_;
+  const Catalog& catalog_;
   std::string lead_;                        ///< All that stands before a frame's number.
   std::optional<std::int64_t> next_frame_;  ///< Empty outside such a stack.
 };

@@ -8,6 +8,7 @@
 #include "signatures/frameworks.hpp"
 #include "timeline/zones.hpp"
 #include "util/ranges.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 namespace {
@@ -33,15 +34,6 @@ bool may_be_decisive(const Event& event) {
 LineText quote(std::string_view text, std::size_t limit) {
   text = trim(text);
   return text.size() <= limit ? LineText(text) : clip(text, limit);
-}
-
-template <typename Ids, typename Key>
-std::uint32_t intern_in(Ids& ids, std::vector<Key>& values, const Key& key) {
-  const auto [place, is_new] = ids.try_emplace(key, static_cast<std::uint32_t>(values.size()));
-  if (is_new) {
-    values.push_back(key);
-  }
-  return place->second;
 }
 
 /// The labels that appear on every line of a worker, including its errors.
@@ -89,8 +81,6 @@ Observation LogBuilder::KeptLine::observe(std::uint32_t origin) const {
 LogBuilder::LogBuilder(std::span<const TemplateId> watched) : plain_lines_(watched) {
   // Room for a usual node's log, which spares each of these several moves as it grows.
   constexpr std::size_t usual_writers = 16;
-  log_.origins.reserve(usual_writers);
-  log_.groups.reserve(usual_writers);
   log_.observations.reserve(8 * usual_writers);
   writers_.reserve(usual_writers);
 }
@@ -105,7 +95,9 @@ bool LogBuilder::Writer::show(std::optional<std::uint32_t> group) {
 }
 
 LogBuilder::Writer& LogBuilder::writer_at(std::uint32_t origin) {
-  writers_.resize(log_.origins.size());
+  if (origin >= writers_.size()) {
+    writers_.resize(origins_.size());
+  }
   Writer& writer = writers_[origin];
   if (std::exchange(writer.run, run_) != run_) {
     writer.groups_shown.clear();
@@ -115,6 +107,7 @@ LogBuilder::Writer& LogBuilder::writer_at(std::uint32_t origin) {
 }
 
 void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
+  const std::optional<std::uint32_t> added_group = std::exchange(group_of_message_, std::nullopt);
   const bool has_text = !trim(line.body).empty();
   if (has_text) {
     last_line_.keep(line, number);
@@ -126,8 +119,11 @@ void LogBuilder::note_writer(const Line& line, std::uint64_t number) {
   if (line.frame == Frame::none && line.origin == Origin{}) {
     return;
   }
-  const std::uint32_t origin = intern(line.origin);
-  const std::optional<std::uint32_t> group = line.frame == Frame::torch_cpp ? intern_group(line) : std::nullopt;
+  const std::uint32_t origin = origins_.intern(line.origin);
+  std::optional<std::uint32_t> group;
+  if (line.frame == Frame::torch_cpp) {
+    group = added_group ? added_group : intern_group(line);
+  }
   if (writer_at(origin).show(group)) {
     log_.observations.push_back({.event = Seen{},
                                  .line = number,
@@ -149,13 +145,13 @@ void LogBuilder::keep_last_words(const Line& line, std::uint64_t number) {
       line.body.starts_with("  ") || line.body.starts_with("frame #") || line.body.starts_with("Traceback (")) {
     return;
   }
-  std::array<KeptLine, 3>& lines = writer_at(intern(line.origin)).last_words;
+  std::array<KeptLine, 3>& lines = writer_at(origins_.intern(line.origin)).last_words;
   std::ranges::rotate(lines, lines.begin() + 1);
   lines.back().keep(line, number);
 }
 
 void LogBuilder::keep_plain_line(const Line& line, std::uint64_t number) {
-  if (line.frame == Frame::none && contains(line.body, "File \"")) {
+  if (line.frame == Frame::none && shape_contains<"File \"">(line.body)) {
     look_for_frameworks(line.body);
     return;
   }
@@ -163,11 +159,11 @@ void LogBuilder::keep_plain_line(const Line& line, std::uint64_t number) {
   // SIGTERM lines too: any rank that was still alive prints one, in whichever file.
   if (last_known_line_ == number || line.body.starts_with("  ") ||
       (line.frame == Frame::torch_python && !line.origin.rank) ||
-      (line.frame == Frame::nccl && !contains(line.body, "NCCL WARN")) || line.body.starts_with("frame #") ||
-      contains_any(line.body, {"Traceback (", "SIGTERM"})) {
+      (line.frame == Frame::nccl && !shape_contains<"NCCL WARN">(line.body)) || line.body.starts_with("frame #") ||
+      shape_contains<"Traceback (", "SIGTERM">(line.body)) {
     return;
   }
-  if (plain_lines_.read(line, number, intern(line.origin), run_has_ended_)) {
+  if (plain_lines_.read(line, number, origins_.intern(line.origin), run_has_ended_)) {
     look_for_frameworks(line.body);
   }
 }
@@ -191,7 +187,8 @@ void LogBuilder::look_for_frameworks(std::string_view text) {
 }
 
 void LogBuilder::note_program(std::string_view program) {
-  if (std::ranges::find(all_frameworks(), program, &Framework::name) != all_frameworks().end() &&
+  if (std::exchange(last_program_, program).data() != program.data() &&
+      std::ranges::find(all_frameworks(), program, &Framework::name) != all_frameworks().end() &&
       std::ranges::find(log_.frameworks, program) == log_.frameworks.end()) {
     log_.frameworks.emplace_back(program);
   }
@@ -202,7 +199,7 @@ void LogBuilder::add_last_words() {
   std::vector<Rank> waited;
   std::vector<Rank> speakers;
   for (const Observation& observation : log_.observations) {
-    if (const std::optional<Rank> rank = log_.origins[observation.origin].rank) {
+    if (const std::optional<Rank> rank = origins_[observation.origin].rank) {
       (is_any<Timeout>(observation.event) ? waited : speakers).push_back(*rank);
     }
   }
@@ -210,7 +207,7 @@ void LogBuilder::add_last_words() {
   sort_unique(speakers);
   const bool all_waited = !waited.empty() && std::ranges::includes(waited, speakers);
   for (std::uint32_t id = 0; id < writers_.size(); ++id) {
-    const Origin& origin = log_.origins[id];
+    const Origin& origin = origins_[id];
     const std::optional<Rank> rank = origin.rank ? origin.rank : origin.claimed;
     const bool has_waited = rank ? std::ranges::binary_search(waited, *rank) : all_waited && !origin.local;
     for (const KeptLine& kept : writers_[id].last_words) {
@@ -264,7 +261,8 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
     last_added_line_ = number;
     return;
   }
-  Observation observation{.event = std::move(event), .line = number, .time = line.time, .origin = intern(line.origin)};
+  Observation observation{
+      .event = std::move(event), .line = number, .time = line.time, .origin = origins_.intern(line.origin)};
   last_added_line_ = number;
   if (const auto* progress = observation.event.get<Progress>()) {
     count_step(*progress, observation.origin, line);
@@ -306,7 +304,7 @@ void LogBuilder::add(Event event, const Line& line, std::uint64_t number, Freque
     return;
   }
   if (is_alarm(observation.event) || is_any<WatchdogStuck, GroupCreated>(observation.event)) {
-    observation.group = intern_group(line);
+    observation.group = group_of_message_ = intern_group(line);
     writer.show(observation.group);
   }
   if (is_alarm(observation.event) || is_from_launcher(observation.event) ||
@@ -367,7 +365,7 @@ void LogBuilder::end_stretches() {
 }
 
 void LogBuilder::withdraw_last_error(const Origin& origin) {
-  recurring_[{intern(origin), kind_of<Raised>}].withdraw_last();
+  recurring_[{origins_.intern(origin), kind_of<Raised>}].withdraw_last();
 }
 
 void LogBuilder::withdraw_library_error(std::uint64_t number) {
@@ -438,7 +436,7 @@ Log LogBuilder::finish() && {
     }
   }
   if (!log_.observations.empty() && last_line_.number > 0) {
-    log_.observations.push_back(last_line_.observe(intern({})));
+    log_.observations.push_back(last_line_.observe(origins_.intern({})));
   }
   if (!std::ranges::is_sorted(log_.observations, {}, &Observation::line)) {
     std::ranges::stable_sort(log_.observations, {}, &Observation::line);
@@ -448,35 +446,15 @@ Log LogBuilder::finish() && {
     observation.steps_so_far = steps = std::max(steps, observation.steps_so_far);
   }
   log_.observations.shrink_to_fit();
-  log_.origins.shrink_to_fit();
-  log_.groups.shrink_to_fit();
+  log_.origins = std::move(origins_).take_values();
+  log_.groups = std::move(groups_).take_values();
   return std::move(log_);
-}
-
-std::size_t LogBuilder::HashOrigin::operator()(const Origin& origin) const {
-  std::size_t hash = std::hash<std::string>()(origin.host) ^ std::hash<std::string>()(origin.stream);
-  for (const std::int64_t number : std::initializer_list<std::int64_t>{
-           origin.rank.value_or(-1), origin.claimed.value_or(-1), origin.local ? static_cast<int>(*origin.local) : -1,
-           origin.task.value_or(-1), origin.pid.value_or(-1)}) {
-    hash = (hash * 1'000'003) + static_cast<std::size_t>(number);
-  }
-  return hash;
-}
-
-std::uint32_t LogBuilder::intern(const Origin& origin) {
-  if (log_.origins.empty() || log_.origins[last_origin_] != origin) {
-    last_origin_ = intern_in(origin_ids_, log_.origins, origin);
-  }
-  return last_origin_;
 }
 
 std::optional<std::uint32_t> LogBuilder::intern_group(const Line& line) {
   const bool old_frame = line.frame == Frame::torch_cpp && !line.frame_has_time;
   const std::optional<GroupRef> group = find_group_prefix(line.body, !old_frame);
-  if (group && (log_.groups.empty() || log_.groups[last_group_] != *group)) {
-    last_group_ = intern_in(group_ids_, log_.groups, *group);
-  }
-  return group ? std::optional(last_group_) : std::nullopt;
+  return group ? std::optional(groups_.intern(*group)) : std::nullopt;
 }
 
 }  // namespace culprit

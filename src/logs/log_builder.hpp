@@ -7,7 +7,6 @@
 #include <optional>
 #include <set>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -16,6 +15,7 @@
 #include "logs/recurring_lines.hpp"
 #include "logs/step_counter.hpp"
 #include "model/facts.hpp"
+#include "util/interner.hpp"
 
 namespace culprit {
 
@@ -24,13 +24,13 @@ class LogBuilder {
  public:
   explicit LogBuilder(std::span<const TemplateId> watched = {});
 
-  /// Records that a message of this program was read.
+  /// Records that a message of this program was read. The name must outlive the builder.
   void note_program(std::string_view program);
 
   /// Marks the line as part of a known record, such as a table, so that it is not kept as a plain line.
   void note_known(std::uint64_t number) { last_known_line_ = number; }
 
-  /// Records who wrote a line, the first time that they write.
+  /// Records who wrote a line, the first time that they write. Call it last for each message.
   void note_writer(const Line& line, std::uint64_t number);
 
   void add(Event event, const Line& line, std::uint64_t number, Frequency frequency = Frequency::rare);
@@ -57,10 +57,6 @@ class LogBuilder {
   Log finish() &&;
 
  private:
-  struct HashOrigin {
-    std::size_t operator()(const Origin& origin) const;
-  };
-
   struct KeptLine {
     std::uint64_t number = 0;
     std::optional<LogTime> time;
@@ -96,7 +92,6 @@ class LogBuilder {
     std::string last_text;  ///< Quoted only when the stretch ends, because each line replaces it.
   };
 
-  std::uint32_t intern(const Origin& origin);
   std::optional<std::uint32_t> intern_group(const Line& line);
   void note_trouble(const Observation& observation, const Line& line);
   void count_step(const Progress& progress, std::uint32_t origin, const Line& line);
@@ -125,10 +120,10 @@ class LogBuilder {
   std::optional<Duration> least_wrapper_lead_;
   Duration last_wrapper_lead_{};
   std::set<std::uint64_t> by_wrappers_clock_;  ///< The lines whose time came from the wrapper.
-  std::unordered_map<Origin, std::uint32_t, HashOrigin> origin_ids_;
-  std::uint32_t last_origin_ = 0;
-  std::map<GroupRef, std::uint32_t> group_ids_;
-  std::uint32_t last_group_ = 0;
+  Interner<Origin> origins_;
+  Interner<GroupRef> groups_;
+  std::optional<std::uint32_t> group_of_message_;  ///< What add() found, so that note_writer() need not look again.
+  std::string_view last_program_;
 
   std::map<std::pair<std::uint32_t, std::size_t>, Stretch> stretches_;  ///< By origin and kind of event.
   std::map<std::pair<std::uint32_t, EventKind>, RecurringLines> recurring_;

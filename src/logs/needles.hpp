@@ -20,6 +20,9 @@ class NeedleSet {
   /// The literals must outlive the set.
   explicit NeedleSet(std::vector<std::string_view> needles);
 
+  /// How much of a needle is searched for.
+  std::size_t size_of(std::size_t index) const { return needles_[index].size(); }
+
   bool any_in(std::string_view text) const;
 
   /// Replaces `found` with the indexes of the literals in `text`, ascending.

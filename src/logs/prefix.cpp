@@ -4,6 +4,7 @@
 
 #include "timeline/stamp.hpp"
 #include "util/cursor.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 
@@ -89,7 +90,7 @@ bool read_cpp_frame(Cursor& at, Line& line) {
   }
   const std::optional<LogTime> time = is_digit(at.peek()) ? read_glog_stamp(at) : std::nullopt;
   const std::string_view file = at.skip(" ") ? at.take_while(is_host_character) : "";
-  if (!contains(file, ".") || !at.skip(":") || !at.number() || !at.skip("]")) {
+  if (!shape_contains<".">(file) || !at.skip(":") || !at.number() || !at.skip("]")) {
     return false;
   }
   at.skip(" ");
@@ -196,6 +197,14 @@ std::size_t find_next_message(std::string_view body) {
   return body.size();
 }
 
+/// Whether any text of this shape can hold a further message. With all digits set to 1, every date, time and rank is
+/// valid.
+bool may_hold_next_message(std::string_view body) {
+  std::string ones(body);
+  std::ranges::replace_if(ones, is_digit, '1');
+  return find_next_message(ones) < ones.size();
+}
+
 /// Finds a line's own timestamp behind a short unknown prefix.
 std::size_t find_timestamp_behind_prefix(std::string_view body) {
   const std::string_view head = body.substr(0, longest_unknown_prefix);
@@ -213,7 +222,7 @@ std::size_t find_timestamp_behind_prefix(std::string_view body) {
 /// Finds a label with the writer's pid behind a short unknown prefix.
 std::size_t find_process_label_behind_prefix(std::string_view body) {
   const std::string_view head = body.substr(0, longest_unknown_prefix);
-  if (!contains_any(body.substr(0, 2 * longest_unknown_prefix), {" pid=", "(PID:", "] torch."})) {
+  if (!shape_contains<" pid=", "(PID:", "] torch.">(body.substr(0, 2 * longest_unknown_prefix))) {
     return body.size();
   }
   for (std::size_t start = head.find_first_of("[(", 1); start < head.size() - 1;
@@ -230,7 +239,7 @@ std::size_t find_process_label_behind_prefix(std::string_view body) {
 
 /// The "[rank 3]", "[RANK: 3]" or "rank=3" that an application puts near the front of its own lines.
 void read_claim(std::string_view body, Origin& origin) {
-  if (!contains_any(body.substr(0, longest_unknown_prefix), {"ank", "ANK"})) {
+  if (!shape_contains<"ank", "ANK">(body.substr(0, longest_unknown_prefix))) {
     return;
   }
   const std::string head = lower_case(body.substr(0, longest_unknown_prefix));
@@ -256,11 +265,11 @@ void read_claim(std::string_view body, Origin& origin) {
   }
 }
 
-Line peel_onto(Line line, std::string_view text) {
+void peel_onto(Line& line, std::string_view text) {
   Cursor at(text);
   while (line.frame == Frame::none && read_any_prefix(at, line)) {
   }
-  std::size_t end = find_next_message(at.rest());
+  std::size_t end = once_per_shape<may_hold_next_message>(at.rest()) ? find_next_message(at.rest()) : at.rest().size();
   if (line.frame == Frame::none && !line.time) {
     end = std::min(end, find_timestamp_behind_prefix(at.rest()));
   }
@@ -272,7 +281,6 @@ Line peel_onto(Line line, std::string_view text) {
   if (line.frame == Frame::none && !line.origin.claimed) {
     read_claim(line.body, line.origin);
   }
-  return line;
 }
 
 }  // namespace
@@ -285,7 +293,11 @@ std::optional<Rank> tensor_parallel_rank(std::string_view label) {
   return as_rank(Cursor(label.substr(start + 2)).number());
 }
 
-Line peel(std::string_view text) { return peel_onto({}, text); }
+Line peel(std::string_view text) {
+  Line line;
+  peel_onto(line, text);
+  return line;
+}
 
 Line peel_rest(const Line& line) {
   Line next{.origin = {.local = line.origin.local, .task = line.origin.task, .stream = line.origin.stream},
@@ -293,7 +305,8 @@ Line peel_rest(const Line& line) {
   if (line.frame == Frame::none) {
     next.origin.pid = line.origin.pid;
   }
-  return peel_onto(std::move(next), line.rest);
+  peel_onto(next, line.rest);
+  return next;
 }
 
 }  // namespace culprit

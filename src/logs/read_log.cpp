@@ -34,7 +34,7 @@ class LogParser {
   LogParser(const Catalog& catalog, std::string_view name, bool keeps_context)
       : keeps_context_(keeps_context),
         builder_(catalog.watched_templates()),
-        frames_(catalog.window_needles()),
+        frames_(catalog),
         messages_(catalog, builder_, find_snapshot_time(name)) {}
 
   void read(std::string_view text, std::uint64_t number) {
@@ -67,7 +67,7 @@ class LogParser {
     if (frames_.skips(text) || is_own_verdict(text, number)) {
       return false;
     }
-    if (contains(text, folded_lines_mark)) {
+    if (shape_contains<folded_lines_mark>(text)) {
       builder_.note_gap();
       text = text.substr(0, text.rfind(" [repeated "));
     }

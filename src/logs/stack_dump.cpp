@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "util/cursor.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 namespace {
@@ -38,7 +39,7 @@ bool waits_for_peers(const StackFrame& frame) {
 }  // namespace
 
 std::optional<StackReader::Result> StackReader::read(std::string_view body) {
-  if (!open_ && !contains(body, "Process ") && !contains(body, "hread ")) {
+  if (!open_ && !shape_contains<"Process ", "hread ">(body)) {
     return std::nullopt;
   }
   if (Cursor at(body); !contains(body, "Parent Process") && at.take_until("Process ", 96)) {

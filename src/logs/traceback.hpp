@@ -12,7 +12,7 @@
 
 namespace culprit {
 
-constexpr std::string_view traceback_header = "Traceback (most recent call last)";
+constexpr DigitFreeLiteral traceback_header = "Traceback (most recent call last)";
 
 /// Follows the Python tracebacks in the lines of one writer:
 ///   Traceback (most recent call last):

@@ -5,6 +5,7 @@
 
 #include "logs/prefix.hpp"
 #include "util/cursor.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 namespace {
@@ -13,6 +14,16 @@ constexpr std::size_t longest_joined_line = std::size_t{64} << 10U;
 
 bool has_spelt_escapes(std::string_view text) {
   return contains(text, "#0") && contains_any(text, {"#033[", "#015", "#011"});
+}
+
+/// Whether the line has no escape and no carriage return, whatever its digits are.
+bool is_clean(std::string_view text) {
+  for (std::size_t mark = text.find('#'); mark != std::string_view::npos; mark = text.find('#', mark + 1)) {
+    if (Cursor(text.substr(mark + 1)).digits().size() >= 3) {
+      return false;
+    }
+  }
+  return is_plain_ascii(text);
 }
 
 /// Removes colour codes, also as rsyslog and CloudWatch escape them. An escaped carriage return becomes a real one, and
@@ -54,16 +65,20 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
   constexpr std::size_t narrowest = 40;
   constexpr std::size_t widest = 400;
   std::size_t width = 0;
-  int full_lines = 0;
-  bool cuts_a_message = false;
+  std::vector<std::string_view> from_widest;  // The rest of the head, from each of the widest lines on.
   std::string buffer;
-  for (Cursor at(head); !at.done();) {
-    const std::string_view raw = at.rest().substr(0, at.rest().find('\n'));
-    at = Cursor(at.rest().substr(std::min(raw.size() + 1, at.rest().size())));
+  const auto take_line = [](std::string_view& rest) {
+    const std::string_view raw = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(raw.size() + 1, rest.size()));
+    return raw.substr(0, raw.find_last_not_of('\r') + 1);
+  };
+  for (std::string_view rest = head; !rest.empty();) {
+    const std::string_view start = rest;
+    const std::string_view raw = take_line(rest);
     if (raw.size() < width) {
       continue;
     }
-    const std::string_view text = strip_escapes(raw.substr(0, raw.find_last_not_of('\r') + 1), buffer);
+    const std::string_view text = strip_escapes(raw, buffer);
     // A progress bar that was redrawn is longer than the screen.
     const std::size_t length = contains(text, "\r") || (text.size() < width) ? 0 : display_width(text);
     if (length > widest) {
@@ -71,17 +86,21 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
     }
     if (length > width) {
       width = length;
-      full_lines = 0;
-      cuts_a_message = false;
+      from_widest.clear();
     }
     if (length == width) {
-      ++full_lines;
-      // Lines of a fixed format have equal lengths too, but each of those is followed by a new message.
-      cuts_a_message = cuts_a_message || (contains_any(text, {".cpp:", "Error", ".py"}) && !text.ends_with("│") &&
-                                          !at.done() && !begins_a_message(at.rest().substr(0, widest)));
+      from_widest.push_back(start);
     }
   }
-  return width >= narrowest && full_lines >= 3 && cuts_a_message ? std::optional(width) : std::nullopt;
+  // Lines of a fixed format have equal lengths too, but each of those is followed by a new message.
+  const auto cuts_a_message = [&](std::string_view rest) {
+    const std::string_view text = strip_escapes(take_line(rest), buffer);
+    return contains_any(text, {".cpp:", "Error", ".py"}) && !text.ends_with("│") && !rest.empty() &&
+           !begins_a_message(rest.substr(0, widest));
+  };
+  return width >= narrowest && from_widest.size() >= 3 && std::ranges::any_of(from_widest, cuts_a_message)
+             ? std::optional(width)
+             : std::nullopt;
 }
 
 void Unwrapper::read(std::string_view text, std::uint64_t number) {
@@ -168,13 +187,18 @@ void Unwrapper::flush(Partial& partial) {
 }
 
 void Unwrapper::emit(std::string_view text, std::uint64_t number) {
-  if (!text.empty() && is_plain_ascii(text) && !has_spelt_escapes(text)) {
+  if (text.empty()) {
+    return;
+  }
+  const CurrentLine current(text);
+  if (once_per_shape<is_clean>(text)) {
     handle_(text, number);
     return;
   }
   std::string buffer;
   for (text = strip_escapes(text, buffer); !text.empty();) {
     const std::size_t end = std::min(text.find('\r'), text.size());
+    const CurrentLine piece(text.substr(0, end));
     handle_(text.substr(0, end), number);
     text.remove_prefix(std::min(end + 1, text.size()));
   }

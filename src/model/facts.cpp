@@ -5,6 +5,30 @@
 #include "util/text.hpp"
 
 namespace culprit {
+namespace {
+
+std::size_t hash_of_fields(std::initializer_list<std::int64_t> numbers, std::initializer_list<std::string_view> texts) {
+  std::size_t hash = 0;
+  for (const std::int64_t number : numbers) {
+    hash = (hash * 1'000'003) + static_cast<std::size_t>(number);
+  }
+  for (const std::string_view text : texts) {
+    hash = (hash * 1'000'003) + (text.empty() ? 0 : std::hash<std::string_view>()(text));
+  }
+  return hash;
+}
+
+}  // namespace
+
+std::size_t Origin::hash() const {
+  return hash_of_fields(
+      {rank.value_or(-1), claimed.value_or(-1), local ? index_of(*local) : -1, task.value_or(-1), pid.value_or(-1)},
+      {host, stream});
+}
+
+std::size_t GroupRef::hash() const {
+  return hash_of_fields({local_id.value_or(-1), index_of(rank)}, {name, description});
+}
 
 void keep_observations(FileFacts& facts, const std::function<bool(std::size_t)>& keep) {
   std::vector<Observation>& observations = facts.log->observations;

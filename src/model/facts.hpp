@@ -27,6 +27,7 @@ struct Origin {
   std::string host;
   std::string stream;  ///< A wrapper's name for the pod or host whose output this is.
 
+  std::size_t hash() const;
   auto operator<=>(const Origin&) const = default;
 };
 
@@ -40,6 +41,7 @@ struct GroupRef {
   bool names_a_group() const { return local_id || !name.empty(); }
   bool is_default() const { return name.empty() ? local_id == 0 : name == "0"; }
 
+  std::size_t hash() const;
   auto operator<=>(const GroupRef&) const = default;
 };
 

@@ -64,12 +64,12 @@ Call as_the_library_sees(const Call& call) {
 }
 
 std::string format_site(std::string_view file, std::int64_t line, std::string_view function) {
-  return fmt::format("{}:{} {}", clip(base_name(file), 60), line, clip(function, 60));
+  return clip(base_name(file), 60).append(":").append(std::to_string(line)).append(" ").append(clip(function, 60));
 }
 
 bool is_library_frame(std::string_view file) {
-  const bool standard_library = contains(file, "/lib/python3") && !contains(file, "-packages/");
-  return !file.ends_with(".py") || standard_library || file.starts_with("torch/") || contains(file, "/torch/");
+  return !file.ends_with(".py") || file.starts_with("torch/") || contains(file, "/torch/") ||
+         (contains(file, "/lib/python3") && !contains(file, "-packages/"));
 }
 
 std::optional<Counters> make_counters(std::optional<std::int64_t> enqueued, std::optional<std::int64_t> completed) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "util/shape_cache.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -86,7 +87,7 @@ std::optional<UnknownAlarm> find_unknown_alarm(std::string_view text, bool is_li
                : std::nullopt;
   }
   // Most lines end here.
-  if (!contains_any(text, {"ank ", "rocess ", "orker", " with return code"})) {
+  if (!shape_contains<"ank ", "rocess ", "orker", " with return code">(text)) {
     return std::nullopt;
   }
   static const Regex death(

@@ -66,11 +66,27 @@ std::optional<Stamp> read_numeric_stamp(Cursor& at, Spelling spelling) {
 std::optional<Stamp> read_iso_stamp(Cursor& at) { return read_numeric_stamp(at, Spelling::as_logged); }
 
 std::optional<LogTime> read_glog_stamp(Cursor& at) {
+  // Most of a failure's lines are written in the same second as the line before them.
+  thread_local struct {
+    std::string up_to_fraction;
+    std::optional<LogTime> time;
+  } last;
+  if (last.time && at.skip(last.up_to_fraction)) {
+    at.digits();
+    return last.time;
+  }
+  const std::string_view text = at.rest();
   const auto date = at.number();
   if (!date || !at.skip(" ")) {
     return std::nullopt;
   }
-  return combine(LogTime::from_date(*date / 10'000, *date / 100 % 100, *date % 100), read_clock(at));
+  const auto time = combine(LogTime::from_date(*date / 10'000, *date / 100 % 100, *date % 100), read_clock(at));
+  const std::string_view stamp = text.substr(0, text.size() - at.rest().size());
+  if (const std::size_t point = stamp.find('.'); point != std::string_view::npos) {
+    last.up_to_fraction = stamp.substr(0, point + 1);
+    last.time = time;
+  }
+  return time;
 }
 
 std::optional<LogTime> read_syslog_stamp(Cursor& at) {

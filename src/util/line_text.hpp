@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -22,7 +24,7 @@ class LineText {
   std::size_t size() const { return shape_.view().size(); }
   bool empty() const { return shape_.empty(); }
 
-  /// The text with every digit replaced by zero. Words can be searched for in it without rebuilding the text.
+  /// The text with other digits. Words can be searched for in it without rebuilding the text.
   std::string_view shape() const { return shape_; }
 
   std::size_t hash() const;
@@ -33,7 +35,8 @@ class LineText {
 
  private:
   SharedText shape_;
-  SharedText digits_;
+  /// The first digits, in four bits each, for which the shape has zeros. Any further ones stay in the shape.
+  std::array<std::uint64_t, 3> digits_{};
 };
 
 }  // namespace culprit

@@ -24,15 +24,25 @@ bool names_no_digit(std::string_view pattern) {
 CachedRegex::CachedRegex(std::string_view pattern) : regex_(pattern), takes_digits_alike_(names_no_digit(pattern)) {}
 
 std::optional<Regex::Groups> CachedRegex::find(std::string_view text) {
-  if (!takes_digits_alike_) {
+  const ShapeKey key = takes_digits_alike_ ? shape_key_of(text) : ShapeKey();
+  if (key.shape == 0) {
     return regex_.find(text);
   }
-  const auto& entry = shapes_.find(text, [&](std::string_view shape, auto& groups) { groups = regex_.find(shape); });
-  std::optional<Regex::Groups> groups = entry.result;
-  if (groups) {
-    for (std::string_view& group : *groups) {
-      group = group.data() == nullptr ? group : text.substr(group.data() - entry.text.data(), group.size());
+  const std::optional<GroupPlaces>& places = matches_.find(key, [&](std::optional<GroupPlaces>& found) {
+    found.reset();
+    if (const std::optional<Regex::Groups> groups = regex_.find(text)) {
+      std::ranges::transform(*groups, found.emplace().begin(), [&](std::string_view group) {
+        return group.data() == nullptr ? Place()
+                                       : Place{true, static_cast<std::uint16_t>(group.data() - text.data()),
+                                               static_cast<std::uint16_t>(group.size())};
+      });
     }
+  });
+  std::optional<Regex::Groups> groups;
+  if (places) {
+    std::ranges::transform(*places, groups.emplace().begin(), [&](const Place& place) {
+      return place.took_part ? std::string_view(text.data() + place.start, place.size) : std::string_view();
+    });
   }
   return groups;
 }

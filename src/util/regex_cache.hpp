@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -17,9 +19,16 @@ class CachedRegex {
   std::optional<Regex::Groups> find(std::string_view text);
 
  private:
+  struct Place {
+    bool took_part = false;
+    std::uint16_t start = 0;
+    std::uint16_t size = 0;
+  };
+  using GroupPlaces = std::array<Place, std::tuple_size_v<Regex::Groups>>;
+
   Regex regex_;
   bool takes_digits_alike_;
-  ShapeCache<std::optional<Regex::Groups>, 4> shapes_;  ///< The groups point into the entry's own text.
+  ShapeCache<std::optional<GroupPlaces>> matches_;
 };
 
 }  // namespace culprit

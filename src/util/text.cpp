@@ -36,6 +36,7 @@ bool steers_terminal(char32_t code) {
 
 // GCC and Clang turn these into SSE2 or NEON, which every 64-bit processor of either family has.
 using Lanes = char __attribute__((vector_size(16)));
+using LaneHalves = std::uint64_t __attribute__((vector_size(16)));
 
 Lanes load_lanes(const char* bytes) {
   Lanes lanes;
@@ -78,7 +79,7 @@ bool is_plain_ascii(std::string_view text) {
   for (std::size_t at = 0; at + sizeof(Lanes) < text.size(); at += sizeof(Lanes)) {
     odd |= odd_bytes(at);
   }
-  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(odd);
+  const auto halves = reinterpret_cast<LaneHalves>(odd);
   return (halves[0] | halves[1]) == 0;
 }
 

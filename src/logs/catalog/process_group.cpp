@@ -3,23 +3,26 @@
 #include "logs/pattern.hpp"
 #include "util/cursor.hpp"
 #include "util/ranges.hpp"
+#include "util/shape_cache.hpp"
 
 namespace culprit {
 namespace {
 
-/// What follows `key` in the text, up to the next character that is not part of a word or number.
-std::string_view value_after(std::string_view text, std::string_view key) {
-  const std::size_t start = find_text(text, key);
+/// What follows the key in the text, up to the next character that is not part of a word or number.
+template <DigitFreeLiteral Key>
+std::string_view value_after(std::string_view text) {
+  const std::size_t start = find_in_shape<Key>(text);
   if (start == std::string_view::npos) {
     return {};
   }
-  Cursor at(text.substr(start + key.size()));
+  Cursor at(text.substr(start + Key.view().size()));
   return at.take_while([](char c) { return is_word(c) || c == '-'; });
 }
 
 /// As value_after(), but a number at the very end of a line may have been cut, and is not taken.
-std::optional<std::int64_t> number_inside(std::string_view text, std::string_view key) {
-  const std::string_view value = value_after(text, key);
+template <DigitFreeLiteral Key>
+std::optional<std::int64_t> number_inside(std::string_view text) {
+  const std::string_view value = value_after<Key>(text);
   return value.end() == text.end() ? std::nullopt : parse_integer(value);
 }
 
@@ -34,8 +37,12 @@ std::optional<int> find_group_size(const Work& work, std::optional<std::int64_t>
 }
 
 /// The number in "Last enqueued NCCL work: 27", whatever the library.
-std::optional<std::int64_t> counter_after(std::string_view text, std::string_view key) {
-  return number_inside(text.substr(std::min(find_text(text, key), text.size())), "work: ");
+template <DigitFreeLiteral Key>
+std::optional<std::int64_t> counter_after(std::string_view text) {
+  Cursor at(text.substr(std::min(find_in_shape<Key>(text), text.size())));
+  const std::string_view value =
+      at.take_until("work: ", text.size()) ? at.take_while([](char c) { return is_word(c) || c == '-'; }) : "";
+  return at.done() ? std::nullopt : parse_integer(value);
 }
 
 /// Most timeouts of a job are in the same operation, and share its name.
@@ -49,9 +56,10 @@ SharedText name_operation_type(std::string_view printed) {
 
 /// "WorkNCCL(SeqNum=812, OpType=ALLREDUCE, NumelIn=3, NumelOut=3, Timeout(ms)=600000)"; older ones lack fields.
 Work parse_work(std::string_view text) {
-  Work work{.name = contains(text, "Timeout(ms)") ? name_operation_type(value_after(text, "OpType=")) : SharedText(),
-            .seq = as_sequence_number(number_inside(text, "SeqNum=")),
-            .input_elements = number_inside(text, "NumelIn=")};
+  Work work{
+      .name = shape_contains<"Timeout(ms)">(text) ? name_operation_type(value_after<"OpType=">(text)) : SharedText(),
+      .seq = as_sequence_number(number_inside<"SeqNum=">(text)),
+      .input_elements = number_inside<"NumelIn=">(text)};
   if (work.name == "send") {
     work.kind = OperationKind::send;
   } else if (work.name == "recv") {
@@ -61,18 +69,18 @@ Work parse_work(std::string_view text) {
     work.kind = OperationKind::batch;
     work.input_elements.reset();
   }
-  work.group_size = find_group_size(work, number_inside(text, "NumelOut="));
+  work.group_size = find_group_size(work, number_inside<"NumelOut=">(text));
   return work;
 }
 
 std::optional<Event> yield_timeout(const Match& match) {
   const Line& line = *match.line;
   const bool has_frame = line.frame == Frame::torch_cpp;
-  const std::string_view library = value_after(line.body, "timeout: Work");
+  const std::string_view library = value_after<"timeout: Work">(line.body);
   return Timeout{.work = parse_work(line.body),
-                 .ran_for = as_duration(number_inside(line.body, "ran for ")),
-                 .repeated = contains_any(line.body, {"with exception", "what():", "Error:", "Original reason"}),
-                 .unnamed = contains(line.body, "CCL operation timed out"),
+                 .ran_for = as_duration(number_inside<"ran for ">(line.body)),
+                 .repeated = shape_contains<"with exception", "what():", "Error:", "Original reason">(line.body),
+                 .unnamed = shape_contains<"CCL operation timed out">(line.body),
                  .before_recorder = has_frame && !line.frame_has_time && !line.origin.rank,
                  .library = library == "NCCL" ? SharedText() : SharedText(clip(library, 8))};
 }
@@ -83,9 +91,9 @@ std::optional<Event> yield_failed_work(const Match& match) {
 
 std::optional<Event> yield_dump_signal(const Match& match) {
   const std::string_view body = match.line->body;
-  auto sender = number_inside(body, "from  rank ");
-  sender = sender ? sender : number_inside(body, "from rank ");
-  return DumpSignal{make_counters(counter_after(body, "ast enqueued "), counter_after(body, "ast completed ")),
+  auto sender = number_inside<"from  rank ">(body);
+  sender = sender ? sender : number_inside<"from rank ">(body);
+  return DumpSignal{make_counters(counter_after<"ast enqueued ">(body), counter_after<"ast completed ">(body)),
                     as_rank(sender)};
 }
 
