@@ -34,11 +34,11 @@ const Stall* stall_awaiting(const Analysis& analysis, Rank rank) {
   return best;
 }
 
-Analysis build_analysis(const Job& job) {
+Analysis build_analysis(const Job& job, unsigned threads) {
   Analysis analysis{.job = job, .alarms = find_alarms(job)};
   const Alarms& alarms = analysis.alarms;
   analysis.own_failures = find_own_failures(job, alarms);
-  analysis.waits = find_waits(job, alarms);
+  analysis.waits = find_waits(job, alarms, threads);
   analysis.laggards = find_laggards(job, analysis.waits);
   analysis.motion = find_motion(job, analysis.laggards);
 
@@ -51,7 +51,7 @@ Analysis build_analysis(const Job& job) {
     }
     analysis.laggards.clear();
   }
-  analysis.fates = find_fates(job, alarms, analysis.own_failures, analysis.waits);
+  analysis.fates = find_fates(job, alarms, analysis.own_failures, analysis.waits, threads);
   std::vector<bool> is_waiting;
   is_waiting.reserve(analysis.fates.size());
   for (const Fate fate : analysis.fates) {

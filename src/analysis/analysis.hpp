@@ -37,6 +37,6 @@ inline const Stall* stall_awaiting(const Analysis& analysis, const std::vector<R
   return ranks.empty() ? nullptr : stall_awaiting(analysis, ranks.front());
 }
 
-Analysis build_analysis(const Job& job);
+Analysis build_analysis(const Job& job, unsigned threads = 1);
 
 }  // namespace culprit

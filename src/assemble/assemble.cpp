@@ -44,10 +44,20 @@ void list_lines(AttributedLog& log) {
                          .observed_kind = observation.event.kind()});
     log.kinds_in_file.add(observation.event);
   }
+  LabelKinds& labels = log.labels_in_file;
+  labels.local_rank = log.hints.local.has_value();
+  for (const Origin& origin : content.origins) {
+    labels.local_rank = labels.local_rank || origin.local || origin.local_spelt_rank;
+    labels.task = labels.task || origin.task;
+    labels.host = labels.host || !origin.host.empty();
+    labels.stream = labels.stream || !origin.stream.empty();
+  }
+  measure_extent(log);
 }
 
 AttemptLogs list_logs(const std::vector<FileFacts>& files, unsigned threads) {
   AttemptLogs logs;
+  logs.reserve(files.size());
   for (FileId id = 0; id < files.size(); ++id) {
     if (const FileFacts& facts = files[id]; facts.log) {
       logs.push_back({.file = id,
@@ -57,7 +67,7 @@ AttemptLogs list_logs(const std::vector<FileFacts>& files, unsigned threads) {
                       .is_whole = !facts.log->has_gaps});
     }
   }
-  parallel_batches(logs.size(), threads, [&](std::size_t index) { list_lines(logs[index]); });
+  parallel_each(logs, threads, list_lines);
   return logs;
 }
 
@@ -119,7 +129,7 @@ EventKinds find_kinds_reported(const Job& job) {
 void fill(Job& job, AttemptLogs logs, const Attribution& attribution, const std::vector<DumpFile>& dumps,
           const HostInput& hosts, const Options& options) {
   job.span = find_span(logs, options.written_at);
-  mark_phases(logs, job);
+  mark_phases(logs, job, options.threads);
   const World world = find_world(logs, dumps, attribution, options);
   for (const FileId file : world.past_limit) {
     job.skipped.push_back({job.files[file], past_world_limit(world_size_limit(options))});
@@ -133,13 +143,13 @@ void fill(Job& job, AttemptLogs logs, const Attribution& attribution, const std:
   const ReportGroups prefixes = collect_reports(logs, job, options.threads);
   settle_kernel_timeouts(job);
   settle_unknown_waits(job);
-  mark_error_logs(logs, build_nodes(logs, attribution, job), job);
+  mark_error_logs(logs, build_nodes(logs, attribution, job, options.threads), job);
   job.world_size_stated = job.world_size_stated || world.settings.contains(job.size());
   record_direct_exits(logs, attribution, job);
   apply_given_hosts(logs, dumps, job);
-  record_processes(logs, job);
+  record_processes(logs, job, options.threads);
   record_last_words(logs, job);
-  build_hosts(hosts, logs, job);
+  build_hosts(hosts, logs, job, options.threads);
   record_kernel_kills(job);
   record_remarks(logs, job);
   place_remarks(job);
@@ -153,7 +163,7 @@ void fill(Job& job, AttemptLogs logs, const Attribution& attribution, const std:
   reopen_unmatched_transfers(job);
   add_memberships(logs, groups, job);
   logs.clear();  // What follows reuses their memory.
-  add_logged_work(read_logged_work(prefixes, groups, job), groups, calls, job);
+  add_logged_work(read_logged_work(prefixes, groups, job, options.threads), groups, calls, job);
   add_implied_operations(calls, job);
   groups.finish();
   job.kinds_reported = find_kinds_reported(job);
@@ -185,13 +195,13 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   if (!std::ranges::is_sorted(files, {}, &FileFacts::name)) {
     std::ranges::stable_sort(files, {}, &FileFacts::name);
   }
-  settle_years(files);
+  settle_years(files, options.threads);
   settle_day_order(files);
   select_period(files, options.period);
   if (std::ranges::none_of(files, tells_of_a_job)) {
     throw InputError(std::string(nothing_in_period));
   }
-  const std::optional<std::string> id = select_job(files, options.job);
+  const std::optional<std::string> id = select_job(files, options.job, options.threads);
   drop_copies(files, options.threads);
   Job common = describe_files(files);
   common.job_id = id;
@@ -208,7 +218,7 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
   std::vector<Attribution> attributions;
   attributions.reserve(attempts.size());
   for (AttemptLogs& attempt : attempts) {
-    attributions.push_back(attribute_ranks(attempt, options.ranks_per_node));
+    attributions.push_back(attribute_ranks(attempt, options.ranks_per_node, options.threads));
   }
   const std::vector<std::vector<DumpFile>> dumps =
       share_out(select_dumps(files, attempts, options, common.skipped), attempts);
@@ -218,6 +228,8 @@ std::vector<Job> assemble(std::vector<FileFacts> files, const Options& options) 
     jobs[attempt].test = tests.empty() ? std::nullopt : std::optional(tests[attempt].name);
     fill(jobs[attempt], std::move(attempts[attempt]), attributions[attempt], dumps[attempt], hosts, options);
   }
+  // Freeing a large job's lines takes long enough to be worth the threads.
+  parallel_each(files, options.threads, [](FileFacts& facts) { facts.log.reset(); });
   return jobs;
 }
 

@@ -70,7 +70,7 @@ void weigh_earlier_attempts(Diagnosis& diagnosis) {
 
 }  // namespace
 
-Diagnosis diagnose_attempts(const std::vector<Job>& attempts, std::optional<int> wanted) {
+Diagnosis diagnose_attempts(const std::vector<Job>& attempts, std::optional<int> wanted, unsigned threads) {
   if (wanted && (*wanted < 0 || *wanted >= std::ssize(attempts))) {
     throw InputError(fmt::format("there is no attempt {}: these files hold {}, counted from 0", *wanted,
                                  counted(attempts.size(), "attempt")));
@@ -82,7 +82,7 @@ Diagnosis diagnose_attempts(const std::vector<Job>& attempts, std::optional<int>
   int best_claim = 0;
   for (int index = 0; index < std::ssize(attempts); ++index) {
     const Job& job = attempts[index];
-    Diagnosis diagnosis = diagnose(job);
+    Diagnosis diagnosis = diagnose(job, threads);
     const bool failed = is_incident(summaries.emplace_back(summarise(index, job, diagnosis)));
     const int claim = failed ? 1 + static_cast<int>(job.test || got_past_start_up(job, diagnosis, prints_progress)) : 0;
     if (wanted ? index == *wanted : claim >= best_claim) {

@@ -93,8 +93,8 @@ void mention_damage(Diagnosis& diagnosis) {
 
 }  // namespace
 
-Diagnosis diagnose(const Job& job) {
-  const Analysis analysis = build_analysis(job);
+Diagnosis diagnose(const Job& job, unsigned threads) {
+  const Analysis analysis = build_analysis(job, threads);
   Verdict verdict = reach_verdict(analysis);
   const Failure failure = verdict.failure;
   const Finding& finding = verdict.finding;
@@ -111,7 +111,7 @@ Diagnosis diagnose(const Job& job) {
                       .suspects = to_parties(job, finding.suspects),
                       .timeline = find_timeline(analysis, failure, finding.culprits),
                       .waits = trace_waits(analysis, finding.culprits),
-                      .ranks = describe_ranks(analysis, finding.culprits),
+                      .ranks = describe_ranks(analysis, finding.culprits, threads),
                       .evidence = to_evidence(job, finding.evidence),
                       .coverage = find_coverage(job),
                       .skipped = job.skipped};

@@ -5,6 +5,6 @@
 
 namespace culprit {
 
-Diagnosis diagnose(const Job& job);
+Diagnosis diagnose(const Job& job, unsigned threads = 1);
 
 }  // namespace culprit

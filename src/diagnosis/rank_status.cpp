@@ -8,6 +8,7 @@
 #include "diagnosis/publish.hpp"
 #include "rules/common/wording.hpp"
 #include "util/format.hpp"
+#include "util/parallel.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -71,7 +72,7 @@ LastProgress find_progress(const RankRecord& rank) {
 
 }  // namespace
 
-std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vector<Rank>& culprits) {
+std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vector<Rank>& culprits, unsigned threads) {
   const Job& job = analysis.job;
   // The search is linear in the stalls, and the culprits of one finding are missing from the same sort of operation.
   constexpr std::size_t most_searches = 64;
@@ -82,20 +83,21 @@ std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vect
       awaited_in[culprits[i]] = stall->first.operation->group;
     }
   }
-  std::vector<RankStatus> statuses;
-  statuses.reserve(job.ranks.size());
-  for (Rank rank = 0; rank < job.size(); ++rank) {
+  std::vector<RankStatus> statuses(job.ranks.size());
+  parallel_batches(statuses.size(), threads, [&](std::size_t index) {
+    const auto rank = static_cast<Rank>(index);
     const RankRecord& record = job.ranks[rank];
     Party party = to_party(job, rank);
-    RankStatus& status = statuses.emplace_back(RankStatus{.rank = rank,
-                                                          .host = std::move(party.host),
-                                                          .fate = analysis.fates[rank],
-                                                          .node = std::move(party.node),
-                                                          .pid = party.pid,
-                                                          .gpu = std::move(party.gpu),
-                                                          .progress = find_progress(record),
-                                                          .local_rank = party.local_rank,
-                                                          .coordinates = party.coordinates});
+    RankStatus& status =
+        statuses[index] = {.rank = rank,
+                           .host = std::move(party.host),
+                           .fate = analysis.fates[rank],
+                           .node = std::move(party.node),
+                           .pid = party.pid,
+                           .gpu = std::move(party.gpu),
+                           .progress = job.may_have<Progress, Launched>() ? find_progress(record) : LastProgress(),
+                           .local_rank = party.local_rank,
+                           .coordinates = party.coordinates};
     std::optional<GroupId> main_group = awaited_in[rank];
     if (const std::vector<const Operation*>& heads = analysis.waits[rank].operations; !heads.empty()) {
       main_group = heads.front()->group;
@@ -103,7 +105,7 @@ std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vect
       status.call_site = unless_empty(job.call_of(*heads.front()).site);
     }
     status.groups = describe_groups(job, record, main_group);
-  }
+  });
   return statuses;
 }
 

@@ -7,6 +7,6 @@
 namespace culprit {
 
 /// Each rank's fate and stall depths.
-std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vector<Rank>& culprits);
+std::vector<RankStatus> describe_ranks(const Analysis& analysis, const std::vector<Rank>& culprits, unsigned threads);
 
 }  // namespace culprit

@@ -15,6 +15,9 @@ std::optional<std::string> stuck_since_by_dumps(const Analysis& analysis) {
 
 /// Steps that are printed after an abort never ran.
 std::optional<std::int64_t> find_last_step(const Analysis& analysis, std::optional<LogTime> noticed) {
+  if (!analysis.job.may_have<Progress>()) {
+    return std::nullopt;
+  }
   std::map<FileId, const Source*> first_alarms;
   for (const auto* alarms : {&analysis.alarms.timeouts, &analysis.alarms.comm_errors}) {
     for (const Alarm& alarm : *alarms) {

@@ -8,6 +8,7 @@
 
 #include "model/job.hpp"
 #include "model/path_hints.hpp"
+#include "util/parallel.hpp"
 
 namespace culprit {
 
@@ -49,6 +50,19 @@ struct AttributedLine {
   const Kind* get() const {
     return is_any<Kind>(kind()) ? observation->event.get<Kind>() : nullptr;
   }
+
+  /// The same as is_worker_error(event()), which for most kinds needs no fields.
+  bool is_worker_error() const {
+    return is_any<Raised>(kind()) ? is_fatal_error(event()) : is_always_worker_error(kind());
+  }
+};
+
+/// The kinds of label that a file's lines carry, by its path or their prefixes.
+struct LabelKinds {
+  bool local_rank = false;
+  bool task = false;
+  bool host = false;
+  bool stream = false;
 };
 
 /// The part of one log that belongs to one attempt.
@@ -59,7 +73,11 @@ struct AttributedLog {
   std::string_view given_host;
   PathHints hints;
   std::vector<AttributedLine> lines;
-  EventKinds kinds_in_file;  ///< `lines` holds no other kind, so a search for one can pass over this log.
+  EventKinds kinds_in_file;   ///< `lines` holds no other kind, so a search for one can pass over this log.
+  LabelKinds labels_in_file;  ///< The same for labels.
+  /// Set by measure_extent(). Empty if the job itself wrote no timestamp in these lines.
+  std::optional<LogTime> first_stamp;
+  std::optional<LogTime> last_stamp;
   bool is_whole = true;
   std::optional<Rank> owner;  ///< The one rank that writes this file.
 
@@ -80,6 +98,8 @@ struct AttributedLog {
   bool any(Predicate holds) const {
     return std::ranges::any_of(lines, [&](const AttributedLine& line) { return holds(line.event()); });
   }
+
+  bool has_worker_error() const { return std::ranges::any_of(lines, &AttributedLine::is_worker_error); }
 
   /// A faster any(), for a predicate that needs only the kind of event.
   bool has_kind(bool (*holds)(EventKind)) const {
@@ -111,6 +131,16 @@ void for_each_worker_line(AttemptLogs& logs, Visitor visit) {
 /// A quick check that reads no lines. If it is false, no log has a matching kind of event.
 inline bool may_have_kind(const AttemptLogs& logs, bool (*holds)(EventKind)) {
   return std::ranges::any_of(logs, [&](const AttributedLog& log) { return log.kinds_in_file.any_of(holds); });
+}
+
+inline bool may_have_label(const AttemptLogs& logs, bool LabelKinds::* label) {
+  return std::ranges::any_of(logs, [&](const AttributedLog& log) { return log.labels_in_file.*label; });
+}
+
+/// Whether `holds(line)` for any line of any log.
+template <typename Predicate>
+bool any_line_of(const AttemptLogs& logs, unsigned threads, Predicate holds) {
+  return parallel_any(logs, threads, [&](const AttributedLog& log) { return std::ranges::any_of(log.lines, holds); });
 }
 
 /// Calls `visit(log, line, fields)` for each line of one kind. It passes over the logs that have none.

@@ -30,7 +30,8 @@ bool outlived_its_store(const Job& job) {
              return is_any<StoreLost>(report.event) && report.as<StoreLost>().host.empty();
            }) > most_in_a_healthy_job;
   };
-  return std::ranges::any_of(job.ranks, keeps_missing_it) && job.find<Finished>() == nullptr;
+  return job.may_have<StoreLost>() && std::ranges::any_of(job.ranks, keeps_missing_it) &&
+         job.find<Finished>() == nullptr;
 }
 
 bool lost_its_terminal(const Job& job) {

@@ -192,9 +192,9 @@ inline bool is_fatal_error(const Event& event) {
   return raised != nullptr && raised->fatal;
 }
 
+constexpr bool is_always_worker_error(EventKind kind) { return is_alarm(kind) || is_any<WatchdogStuck>(kind); }
+
 /// Whether a worker prints this on its standard error as it fails.
-inline bool is_worker_error(const Event& event) {
-  return is_alarm(event) || is_fatal_error(event) || is_any<WatchdogStuck>(event);
-}
+inline bool is_worker_error(const Event& event) { return is_always_worker_error(event) || is_fatal_error(event); }
 
 }  // namespace culprit

@@ -7,6 +7,7 @@
 #include "diagnosis/story.hpp"
 #include "pipeline/activity.hpp"
 #include "pipeline/compare.hpp"
+#include "pipeline/gather.hpp"
 #include "pipeline/job_reader.hpp"
 #include "pipeline/one_job.hpp"
 
@@ -20,7 +21,7 @@ Diagnosis analyze(const std::vector<std::filesystem::path>& paths, const Options
   if (!options.healthy_job.empty()) {
     clear_usual_lines(attempts, options, ticker.meter());
   }
-  Diagnosis diagnosis = reader.diagnose(attempts);
+  Diagnosis diagnosis = reader.diagnose(attempts, threads_to_use(options));
   if (options.keep_context) {
     diagnosis.last_rounds = line_up_rounds(attempts[diagnosis.attempt], diagnosis, {.last = rounds_in_a_timeline}, 1);
   }
@@ -36,7 +37,7 @@ Diagnosis analyze(const std::vector<std::filesystem::path>& paths, const Options
 Lineup line_up(const std::vector<std::filesystem::path>& paths, const EntriesQuery& query, const Options& options) {
   ActivityTicker ticker(options);
   const std::vector<Job> attempts = read_one_job(paths, JobReader(options), ticker.meter());
-  const Diagnosis diagnosis = diagnose_attempts(attempts, options.attempt);
+  const Diagnosis diagnosis = diagnose_attempts(attempts, options.attempt, threads_to_use(options));
   const Job& job = attempts[diagnosis.attempt];
   return {line_up_rounds(job, diagnosis, query, job.groups.size()), diagnosis.skipped};
 }

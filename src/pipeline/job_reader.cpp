@@ -224,8 +224,8 @@ bool JobReader::states_id(const FoundJob& job, const std::string& id) const {
   return writers.job_ids.contains(id);
 }
 
-Diagnosis JobReader::diagnose(const std::vector<Job>& attempts) const {
-  Diagnosis diagnosis = diagnose_attempts(attempts, options_.attempt);
+Diagnosis JobReader::diagnose(const std::vector<Job>& attempts, unsigned threads) const {
+  Diagnosis diagnosis = diagnose_attempts(attempts, options_.attempt, threads);
   refuse_health_of_shrunken_log(diagnosis);
   diagnosis.coverage.missing_nodes = missing_nodes_;
   return diagnosis;

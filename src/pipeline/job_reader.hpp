@@ -38,7 +38,7 @@ class JobReader {
   /// Throws NoJobError, and SeveralJobsError where the lines state several ids.
   std::vector<Job> read(const FoundJob& job, unsigned threads, ReadMeter& meter) const;
 
-  Diagnosis diagnose(const std::vector<Job>& attempts) const;
+  Diagnosis diagnose(const std::vector<Job>& attempts, unsigned threads) const;
 
   bool states_id(const FoundJob& job, const std::string& id) const;
 

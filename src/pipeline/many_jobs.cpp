@@ -137,7 +137,7 @@ JobResult try_job(const JobReader& reader, const FoundJob& job, unsigned threads
   JobResult result;
   ReadMeter meter;
   try {
-    result.diagnosis = reader.diagnose(reader.read(job, threads, meter));
+    result.diagnosis = reader.diagnose(reader.read(job, threads, meter), threads);
   } catch (const NoJobError& error) {
     result = {.error = NoJobError::briefly(error), .is_other_work = true, .has_sound_log = error.has_sound_log()};
   } catch (const SeveralJobsError& error) {

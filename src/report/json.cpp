@@ -34,29 +34,67 @@ Json to_json(const std::optional<T>& value) {
   return value ? to_json(*value) : Json();
 }
 
-/// The JSON text of a value. Most need no escapes, and then no document is built for them.
-template <typename T>
-std::string dumped(const std::optional<T>& value) {
-  if (!value) {
-    return "null";
+/// Writes an object as text, as Json::dump() would. It builds no document, which 100,000 rows could not afford.
+class RowWriter {
+ public:
+  explicit RowWriter(std::string& text) : text_(text) {}
+
+  /// Writes the key alone, for a value that the caller appends.
+  void key(std::string_view name) {
+    text_.append(std::exchange(is_empty_, false) ? "{\"" : ",\"").append(name).append("\":");
   }
-  if constexpr (std::is_integral_v<T>) {
-    return std::to_string(*value);
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    const bool needs_no_escapes = is_plain_ascii(*value) && !contains_any(*value, {"\"", "\\"});
-    return needs_no_escapes ? '"' + *value + '"' : to_json(*value).dump();
-  } else {
-    return to_json(*value).dump();
+
+  template <typename T>
+  void member(std::string_view name, const T& value) {
+    key(name);
+    write(value);
   }
+
+  void finish() { text_ += '}'; }
+
+ private:
+  void write(std::string_view value) {
+    if (std::ranges::all_of(value, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+      ((text_ += '"') += value) += '"';
+    } else {
+      text_ += to_json(value).dump();
+    }
+  }
+
+  void write(std::integral auto value) { text_ += std::to_string(value); }
+
+  void write(double value) { text_ += Json(value).dump(); }
+
+  template <typename T>
+  void write(const std::optional<T>& value) {
+    if (value) {
+      write(*value);
+    } else {
+      text_ += "null";
+    }
+  }
+
+  std::string& text_;
+  bool is_empty_ = true;
+};
+
+void append_json(const Coordinates& at, std::string& text) {
+  if (!at.tensor && !at.pipeline && !at.data) {
+    text += "null";
+    return;
+  }
+  RowWriter object(text);
+  object.member("tensor", at.tensor);
+  object.member("pipeline", at.pipeline);
+  object.member("data", at.data);
+  object.finish();
 }
 
-std::string dumped(const Coordinates& at) {
-  return !at.tensor && !at.pipeline && !at.data ? "null"
-                                                : fmt::format(R"({{"tensor":{},"pipeline":{},"data":{}}})",
-                                                              dumped(at.tensor), dumped(at.pipeline), dumped(at.data));
+Json to_json(const Coordinates& at) {
+  std::string text;
+  append_json(at, text);
+  return Json::parse(text);
 }
-
-Json to_json(const Coordinates& at) { return Json::parse(dumped(at)); }
 
 Json to_json(const Party& party) {
   return {{"rank", to_json(party.rank)},
@@ -189,21 +227,43 @@ Json to_json(const Coverage& coverage) {
 
 /// Formatted by hand: there may be 100,000 ranks, and a JSON document for each costs a fifth of the whole run.
 std::string dump_item(const RankStatus& status) {
-  std::string groups;
+  constexpr std::size_t usual_size = 640;
+  std::string text;
+  text.reserve(usual_size);
+  RowWriter row(text);
+  row.member("rank", status.rank);
+  row.member("host", status.host);
+  row.member("node", status.node);
+  row.member("pid", status.pid);
+  row.member("gpu", status.gpu);
+  row.member("local_rank", status.local_rank);
+  row.key("coordinates");
+  append_json(status.coordinates, text);
+  row.member("fate", to_string(status.fate));
+  row.member("waiting_in", status.waiting_in);
+  row.member("call_site", status.call_site);
+  row.key("progress");
+  RowWriter progress(text);
+  progress.member("step", status.progress.step);
+  progress.member("time", status.progress.time);
+  progress.member("collective", status.progress.collective);
+  progress.member("step_seconds", status.progress.step_seconds);
+  progress.finish();
+  row.key("groups");
+  text += '[';
   for (const GroupDepth& depth : status.groups) {
-    groups += fmt::format(R"({}{{"group":{},"description":{},"enqueued":{},"completed":{},"stall_depth":{}}})",
-                          groups.empty() ? "" : ",", dumped(depth.group), dumped(depth.description),
-                          dumped(depth.enqueued), dumped(depth.completed), dumped(depth.stall_depth));
+    text += &depth == status.groups.data() ? "" : ",";
+    RowWriter group(text);
+    group.member("group", depth.group);
+    group.member("description", depth.description);
+    group.member("enqueued", depth.enqueued);
+    group.member("completed", depth.completed);
+    group.member("stall_depth", depth.stall_depth);
+    group.finish();
   }
-  const LastProgress& progress = status.progress;
-  return fmt::format(
-      R"({{"rank":{},"host":{},"node":{},"pid":{},"gpu":{},"local_rank":{},"coordinates":{},"fate":"{}",)"
-      R"("waiting_in":{},"call_site":{},"progress":{{"step":{},"time":{},"collective":{},"step_seconds":{}}},)"
-      R"("groups":[{}]}})",
-      status.rank, dumped(status.host), dumped(status.node), dumped(status.pid), dumped(status.gpu),
-      dumped(status.local_rank), dumped(status.coordinates), to_string(status.fate), dumped(status.waiting_in),
-      dumped(status.call_site), dumped(progress.step), dumped(progress.time), dumped(progress.collective),
-      dumped(progress.step_seconds), groups);
+  text += ']';
+  row.finish();
+  return text;
 }
 
 Json to_json(const Command& command) { return {{"step", command.step}, {"command", to_json(command.text)}}; }

@@ -80,6 +80,16 @@ std::vector<std::string> cells_of(const GroupDepth& depth) {
   return {label(depth), number(depth.enqueued), number(depth.completed), number(depth.stall_depth)};
 }
 
+/// A quick check that spares most ranks of a large job the making of their cells.
+bool has_same_cells(const RankStatus& a, const RankStatus& b) {
+  const auto fields_of = [](const RankStatus& status) {
+    const GroupDepth& depth = status.groups.front();
+    return std::tie(status.fate, status.waiting_in, status.call_site, depth.group, depth.description, depth.enqueued,
+                    depth.completed, depth.stall_depth);
+  };
+  return !a.groups.empty() && !b.groups.empty() && fields_of(a) == fields_of(b);
+}
+
 TableRow make_row(std::string first, std::vector<std::string> cells, Role role) {
   cells.insert(cells.begin(), std::move(first));
   return {std::move(cells), role == Role::culprit ? Style::alert : Style::plain};
@@ -95,8 +105,13 @@ std::vector<TableRow> folded_rank_table(const Diagnosis& diagnosis) {
     Role role = Role::other;
   };
   std::map<std::vector<std::string>, Fold> by_state;
+  Fold* last_fold = nullptr;
   for (std::size_t i = 0; i < diagnosis.ranks.size(); ++i) {
     const RankStatus& status = diagnosis.ranks[i];
+    if (last_fold != nullptr && roles[i] == roles[i - 1] && has_same_cells(status, diagnosis.ranks[i - 1])) {
+      last_fold->ranks.push_back(status.rank);
+      continue;
+    }
     const GroupDepth depth = status.groups.empty() ? GroupDepth{} : status.groups.front();
     std::vector<std::string> cells = cells_of(depth);
     cells.push_back(describe_state(status, roles[i], false));
@@ -110,6 +125,7 @@ std::vector<TableRow> folded_rank_table(const Diagnosis& diagnosis) {
     fold.ranks.push_back(status.rank);
     fold.cells = std::move(cells);
     fold.role = roles[i];
+    last_fold = &fold;
   }
   std::vector<Fold> folds;
   folds.reserve(by_state.size());

@@ -146,13 +146,13 @@ bool reporting_settled(const Job& job) {
 
 /// A backend that records through a hook dumps on any failure, and tells the other ranks to dump too.
 bool dumped_for_own_error(const Job& job) {
-  return std::ranges::any_of(job.ranks, [](const RankRecord& rank) {
-    const Report* dump = first_report<DumpSignal>(rank.reports);
-    return dump != nullptr && dump->as<DumpSignal>().trigger == DumpSignal::Trigger::own_failure &&
-           std::ranges::any_of(rank.reports, [](const Report& report) {
-             return is_fatal_error(report.event) && report.as<Raised>().cause;
-           });
-  });
+  return job.may_have<Raised>() && std::ranges::any_of(job.ranks, [](const RankRecord& rank) {
+           const Report* dump = first_report<DumpSignal>(rank.reports);
+           return dump != nullptr && dump->as<DumpSignal>().trigger == DumpSignal::Trigger::own_failure &&
+                  std::ranges::any_of(rank.reports, [](const Report& report) {
+                    return is_fatal_error(report.event) && report.as<Raised>().cause;
+                  });
+         });
 }
 
 bool any_operation_timed_out(const Job& job) {

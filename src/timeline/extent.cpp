@@ -3,15 +3,6 @@
 #include <algorithm>
 
 namespace culprit {
-namespace {
-
-/// Step lines do not count: their timestamps may come from a log collector, which may have read an old file.
-bool has_own_clock(const AttributedLog& log) {
-  return std::ranges::any_of(
-      log.lines, [](const AttributedLine& line) { return line.observation->time && !is_any<Progress>(line.kind()); });
-}
-
-}  // namespace
 
 std::optional<LogTime> start_of(const Observation& observation) {
   const auto* progress = observation.event.get<Progress>();
@@ -19,27 +10,25 @@ std::optional<LogTime> start_of(const Observation& observation) {
                                                                    : observation.time;
 }
 
-std::optional<LogTime> first_stamp(const AttributedLog& log) {
+void measure_extent(AttributedLog& log) {
   std::optional<LogTime> first;
+  std::optional<LogTime> last;
+  bool has_own_clock = false;
   for (const AttributedLine& line : log.lines) {
     first = earlier_of(first, start_of(*line.observation));
-  }
-  return has_own_clock(log) ? first : std::nullopt;
-}
-
-std::optional<LogTime> last_stamp(const AttributedLog& log) {
-  std::optional<LogTime> last;
-  for (const AttributedLine& line : log.lines) {
     last = later_of(last, line.observation->time);
+    // Step lines do not count: their timestamps may come from a log collector, which may have read an old file.
+    has_own_clock = has_own_clock || (line.observation->time && !is_any<Progress>(line.kind()));
   }
-  return has_own_clock(log) ? last : std::nullopt;
+  log.first_stamp = has_own_clock ? first : std::nullopt;
+  log.last_stamp = has_own_clock ? last : std::nullopt;
 }
 
 RunSpan find_span(const AttemptLogs& logs, std::optional<std::chrono::sys_seconds> written_at) {
   RunSpan span{.written_at = written_at ? std::optional(LogTime::from_utc(*written_at)) : std::nullopt};
   for (const AttributedLog& log : logs) {
-    span.first_stamp = earlier_of(span.first_stamp, first_stamp(log));
-    span.last_stamp = later_of(span.last_stamp, last_stamp(log));
+    span.first_stamp = earlier_of(span.first_stamp, log.first_stamp);
+    span.last_stamp = later_of(span.last_stamp, log.last_stamp);
     const bool is_only_attempt = log.lines.size() == log.content->observations.size();
     for (const CheckpointLine& checkpoint : log.content->checkpoints) {
       if (is_only_attempt || (!log.lines.empty() && checkpoint.line >= log.lines.front().observation->line &&

@@ -11,9 +11,8 @@ namespace culprit {
 /// When a stretch of steps began; for any other line, its own time.
 std::optional<LogTime> start_of(const Observation& observation);
 
-/// Nothing if the job itself wrote no timestamp in the log.
-std::optional<LogTime> first_stamp(const AttributedLog& log);
-std::optional<LogTime> last_stamp(const AttributedLog& log);
+/// Sets the log's first and last stamp. Call it whenever the log has been given its lines.
+void measure_extent(AttributedLog& log);
 
 /// The stamps and checkpoints of one attempt's logs.
 RunSpan find_span(const AttemptLogs& logs, std::optional<std::chrono::sys_seconds> written_at);

@@ -54,7 +54,7 @@ void mark_epilogue(AttributedLog& log, bool has_other_errors) {
   }
   const bool is_explained = has_other_errors || signal_of(summary->get<WorkerExit>()->code) ||
                             std::any_of(summary, reversed.end(), [](const AttributedLine& line) {
-                              return is_worker_error(line.event()) || is_any<Raised>(line.kind());
+                              return line.is_worker_error() || is_any<Raised>(line.kind());
                             });
   for (AttributedLine& line : std::ranges::subrange(reversed.begin(), summary)) {
     if (!line.rank && !line.local &&
@@ -116,16 +116,15 @@ void mark_last_errors(AttemptLogs& logs) {
 
 }  // namespace
 
-void mark_phases(AttemptLogs& logs, Job& job) {
-  mark_survived(logs, job);
+void mark_phases(AttemptLogs& logs, Job& job, unsigned threads) {
+  mark_survived(logs, job, threads);
   leave_bars_behind(logs);
   leave_snapshots_behind(logs);
-  const auto with_errors =
-      std::ranges::count_if(logs, [](const AttributedLog& log) { return log.any(is_worker_error); });
-  for (AttributedLog& log : logs) {
-    mark_epilogue(log, with_errors > (log.any(is_worker_error) ? 1 : 0));
+  const auto with_errors = std::ranges::count_if(logs, [](const AttributedLog& log) { return log.has_worker_error(); });
+  parallel_each(logs, threads, [&](AttributedLog& log) {
+    mark_epilogue(log, with_errors > (log.has_worker_error() ? 1 : 0));
     mark_teardown(log);
-  }
+  });
   mark_last_errors(logs);
 }
 

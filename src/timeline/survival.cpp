@@ -48,7 +48,7 @@ class Endings {
     for (const AttributedLog& log : logs) {
       awaits_summary_ = false;
       for (const AttributedLine& line : log.lines) {
-        if (line.rank && is_worker_error(line.event())) {
+        if (line.rank && line.is_worker_error()) {
           spoke.insert(line.rank);
         }
         note_exit(line);
@@ -115,56 +115,39 @@ bool says_it_may_recover(const AttributedLine& line) {
   return (timeout != nullptr && timeout->may_recover) || (error != nullptr && error->may_recover);
 }
 
-class SurvivalFinder {
+/// A line that the job may have outlived.
+struct Candidate {
+  AttributedLine* line = nullptr;
+  Training training;
+  std::optional<LogTime> latest;     ///< Its own time, or that of the next line that has one.
+  bool writer_raised_again = false;  ///< It raised another error after more training.
+  bool writer_waited_later = false;
+};
+
+void keep_later(std::optional<SignOfLife>& kept, const std::optional<SignOfLife>& sign) {
+  kept = !kept || (sign && is_later(sign->time, kept->time)) ? sign : kept;
+}
+
+void keep_earlier(std::optional<SignOfLife>& kept, const std::optional<SignOfLife>& sign) {
+  kept = !kept || (sign && is_later(kept->time, sign->time)) ? sign : kept;
+}
+
+/// What one log shows by itself.
+struct LogSurvey {
+  std::vector<Candidate> candidates;  ///< The last first.
+  std::optional<SignOfLife> last_step;
+  std::optional<SignOfLife> stuck_since;
+  std::uint64_t alarms_outlived = 0;
+};
+
+/// Marks the steps and alarms that their own log outlived, and lists the errors that the job may have.
+class LogSurveyor {
  public:
-  SurvivalFinder(AttemptLogs& logs, Job& job)
-      : logs_(logs), job_(job), may_recover_(std::ranges::any_of(logs, [](const AttributedLog& log) {
-          return std::ranges::any_of(log.lines, says_it_may_recover);
-        })) {}
-
-  void find() {
-    const std::vector<std::optional<LogTime>> starts = transformed(logs_, first_stamp);
-    std::vector<std::vector<Candidate>> candidates;
-    candidates.reserve(logs_.size());
-    for (std::size_t index = 0; index < logs_.size(); ++index) {
-      candidates.push_back(find_candidates(logs_[index], starts[index]));
-    }
-    if (std::ranges::all_of(candidates, &std::vector<Candidate>::empty)) {
-      return;
-    }
-    // Steps that are dated after the failing collective was issued never ran.
-    if (last_step_ && stuck_since_ && is_later(last_step_->time, stuck_since_->time)) {
-      last_step_->time = stuck_since_->time;
-    }
-    const Endings endings(logs_);
-    for (std::size_t index = 0; index < logs_.size(); ++index) {
-      for (const Candidate& candidate : candidates[index]) {
-        if (was_outlived(candidate, starts[index], endings)) {
-          candidate.line->phase = Phase::survived;
-        }
-      }
-    }
-    record(candidates);
-  }
-
- private:
-  /// A line that the job may have outlived.
-  struct Candidate {
-    AttributedLine* line = nullptr;
-    Training training;
-    std::optional<LogTime> latest;     ///< Its own time, or that of the next line that has one.
-    bool writer_raised_again = false;  ///< It raised another error after more training.
-    bool writer_waited_later = false;
-  };
-
-  struct LaterLines {
-    std::optional<std::uint32_t> own_error;  ///< The step count at the writer's last own error.
-    bool timeout = false;
-  };
+  explicit LogSurveyor(bool may_recover) : may_recover_(may_recover) {}
 
   /// Scans backwards from the end of the file, where the failure is.
-  std::vector<Candidate> find_candidates(AttributedLog& log, std::optional<LogTime> start) {
-    std::vector<Candidate> candidates;
+  LogSurvey read(AttributedLog& log) && {
+    const bool has_candidates = log.kinds_in_file.any_of(can_recur);
     std::map<std::optional<Rank>, LaterLines> later;
     Training training{.steps_by_end = log.lines.empty() ? 0 : log.lines.back().observation->steps_so_far};
     std::optional<LogTime> next_time;
@@ -173,29 +156,38 @@ class SurvivalFinder {
       const Event& event = observation.event;
       next_time = observation.time ? observation.time : next_time;
       if (const auto* progress = event.get<Progress>()) {
-        note_steps(line, *progress, start, training);
+        note_steps(line, *progress, log.first_stamp, training);
       } else if (is_alarm(event) || is_any<WatchdogStuck>(event)) {
         if (outlived_alarm(line, training, observation.time ? observation.time : steps_began_, may_recover_)) {
           line.phase = Phase::survived;
-          ++job_.survived_count;
+          ++survey_.alarms_outlived;
           continue;
         }
-        note_alarm(line, start);
-        later[line.rank].timeout = later[line.rank].timeout || is_any<Timeout>(event);
+        note_alarm(line, log.first_stamp);
+        if (has_candidates && is_any<Timeout>(event)) {
+          later[line.rank].timeout = true;
+        }
         training = {.steps_by_end = observation.steps_so_far};
       } else if (is_launcher_ending(event)) {
         training = {.steps_by_end = observation.steps_so_far};
       } else if (can_recur(event)) {
         LaterLines& own = later[line.rank];
-        candidates.push_back({&line, training, next_time, own.own_error >= observation.steps_so_far + steps_that_prove,
-                              own.timeout && line.rank});
+        survey_.candidates.push_back({&line, training, next_time,
+                                      own.own_error >= observation.steps_so_far + steps_that_prove,
+                                      own.timeout && line.rank});
         if (const auto* raised = event.get<Raised>(); raised != nullptr && raised->cause && !own.own_error) {
           own.own_error = observation.steps_so_far;
         }
       }
     }
-    return candidates;
+    return std::move(survey_);
   }
+
+ private:
+  struct LaterLines {
+    std::optional<std::uint32_t> own_error;  ///< The step count at the writer's last own error.
+    bool timeout = false;
+  };
 
   void note_steps(AttributedLine& line, const Progress& progress, std::optional<LogTime> start, Training& training) {
     const std::optional<LogTime> time = line.observation->time;
@@ -208,19 +200,58 @@ class SurvivalFinder {
       training.pace = progress.interval.value_or(Duration::zero());
     }
     steps_began_ = time ? start_of(*line.observation) : steps_began_;
-    if (time && start && !progress.is_bar && (!last_step_ || is_later(time, last_step_->time))) {
-      last_step_ = {*time, start, progress.interval.value_or(Duration::zero())};
+    if (time && start && !progress.is_bar) {
+      keep_later(survey_.last_step, SignOfLife{*time, start, progress.interval.value_or(Duration::zero())});
     }
   }
 
   /// The job was still running when it issued the collective that timed out.
   void note_alarm(const AttributedLine& line, std::optional<LogTime> start) {
-    const std::optional<LogTime> issued = issued_at(*line.observation);
-    if (issued && (!stuck_since_ || is_later(stuck_since_->time, issued))) {
-      stuck_since_ = {*issued, start, std::max(*line.observation->time - *issued, default_timeout)};
+    if (const std::optional<LogTime> issued = issued_at(*line.observation)) {
+      keep_earlier(survey_.stuck_since,
+                   SignOfLife{*issued, start, std::max(*line.observation->time - *issued, default_timeout)});
     }
   }
 
+  bool may_recover_;
+  LogSurvey survey_;
+  std::optional<LogTime> steps_began_;  ///< When the stretch of steps that was seen last began.
+};
+
+class SurvivalFinder {
+ public:
+  SurvivalFinder(AttemptLogs& logs, Job& job) : logs_(logs), job_(job) {}
+
+  void find(unsigned threads) {
+    const bool may_recover = any_line_of(logs_, threads, says_it_may_recover);
+    std::vector<std::vector<Candidate>> candidates;
+    candidates.reserve(logs_.size());
+    for (LogSurvey& survey :
+         parallel_transformed(logs_, threads, [&](AttributedLog& log) { return LogSurveyor(may_recover).read(log); })) {
+      candidates.push_back(std::move(survey.candidates));
+      keep_later(last_step_, survey.last_step);
+      keep_earlier(stuck_since_, survey.stuck_since);
+      job_.survived_count += survey.alarms_outlived;
+    }
+    if (std::ranges::all_of(candidates, &std::vector<Candidate>::empty)) {
+      return;
+    }
+    // Steps that are dated after the failing collective was issued never ran.
+    if (last_step_ && stuck_since_ && is_later(last_step_->time, stuck_since_->time)) {
+      last_step_->time = stuck_since_->time;
+    }
+    const Endings endings(logs_);
+    for (std::size_t index = 0; index < logs_.size(); ++index) {
+      for (const Candidate& candidate : candidates[index]) {
+        if (was_outlived(candidate, logs_[index].first_stamp, endings)) {
+          candidate.line->phase = Phase::survived;
+        }
+      }
+    }
+    record(candidates);
+  }
+
+ private:
   /// Two logs may differ in time zone. Their first timestamps then differ as much, so that lead is discounted.
   static bool was_at_work_after(const std::optional<SignOfLife>& sign, LogTime time, std::optional<LogTime> start,
                                 bool is_fatal) {
@@ -296,14 +327,12 @@ class SurvivalFinder {
 
   AttemptLogs& logs_;
   Job& job_;
-  bool may_recover_;
   std::optional<SignOfLife> last_step_;
   std::optional<SignOfLife> stuck_since_;
-  std::optional<LogTime> steps_began_;  ///< When the stretch of steps that was seen last began.
 };
 
 }  // namespace
 
-void mark_survived(AttemptLogs& logs, Job& job) { SurvivalFinder(logs, job).find(); }
+void mark_survived(AttemptLogs& logs, Job& job, unsigned threads) { SurvivalFinder(logs, job).find(threads); }
 
 }  // namespace culprit

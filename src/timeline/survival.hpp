@@ -5,6 +5,6 @@
 namespace culprit {
 
 /// Marks the lines that the job demonstrably outlived, and notes the errors among them in `job`.
-void mark_survived(AttemptLogs& logs, Job& job);
+void mark_survived(AttemptLogs& logs, Job& job, unsigned threads);
 
 }  // namespace culprit

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <ranges>
 
+#include "util/parallel.hpp"
+
 namespace culprit {
 namespace {
 
@@ -28,20 +30,23 @@ std::optional<LogTime> pass_on(Observations&& observations, std::optional<LogTim
 
 }  // namespace
 
-void settle_years(std::vector<FileFacts>& files) {
-  std::optional<LogTime> latest;
-  for (FileFacts& facts : files) {
+void settle_years(std::vector<FileFacts>& files, unsigned threads) {
+  const auto last_with_year = [](FileFacts& facts) -> std::optional<LogTime> {
     if (facts.log) {
-      latest = later_of(latest, pass_on(facts.log->observations, std::nullopt));
-    } else if (facts.dump && facts.dump->traits.newest) {
-      latest = later_of(latest, LogTime::from_utc(*facts.dump->traits.newest));
+      return pass_on(facts.log->observations, std::nullopt);
     }
+    const std::optional<EpochTime> newest = facts.dump ? facts.dump->traits.newest : std::nullopt;
+    return newest ? std::optional(LogTime::from_utc(*newest)) : std::nullopt;
+  };
+  std::optional<LogTime> latest;
+  for (const std::optional<LogTime> time : parallel_transformed(files, threads, last_with_year)) {
+    latest = later_of(latest, time);
   }
-  for (FileFacts& facts : files) {
+  parallel_each(files, threads, [&](FileFacts& facts) {
     if (facts.log && latest) {
       pass_on(std::views::reverse(facts.log->observations), latest);
     }
-  }
+  });
 }
 
 }  // namespace culprit

@@ -4,6 +4,7 @@
 
 #include "analysis/waits/laggards.hpp"
 #include "model/exit_code.hpp"
+#include "util/parallel.hpp"
 
 namespace culprit {
 namespace {
@@ -31,12 +32,12 @@ Fate fate_of(const RankRecord& rank, const RankWaits& waits, const Circumstances
   if (waits.late) {
     return Fate::late;
   }
-  const bool gave_up = std::ranges::any_of(rank.reports, [](const Report& report) {
+  const auto shows_giving_up = [](const Report& report) {
     return is_any<CommError, CallMismatch>(report.event) ||
            (is_any<DumpSignal>(report.event) && report.as<DumpSignal>().trigger == DumpSignal::Trigger::own_failure) ||
            (is_any<Timeout>(report.event) && report.as<Timeout>().unnamed);
-  });
-  if (waits.any() || gave_up) {
+  };
+  if (waits.any() || std::ranges::any_of(rank.reports, shows_giving_up)) {
     return Fate::waiting;
   }
   if (left_cleanly(rank)) {
@@ -71,7 +72,7 @@ Fate fate_of(const RankRecord& rank, const RankWaits& waits, const Circumstances
 }  // namespace
 
 std::vector<Fate> find_fates(const Job& job, const Alarms& alarms, const std::vector<OwnFailure>& own_failures,
-                             const std::vector<RankWaits>& waits) {
+                             const std::vector<RankWaits>& waits, unsigned threads) {
   const Circumstances circumstances{
       .unlabelled_waits = std::ranges::any_of(
           job.unattributed, [](const Report& report) { return is_any<Timeout, SetupTimeout>(report.event); }),
@@ -79,11 +80,9 @@ std::vector<Fate> find_fates(const Job& job, const Alarms& alarms, const std::ve
           job.ranks, [](const RankRecord& rank) { return rank.dump && rank.dump->traits.hides_transfers; }),
       .ended_early = !own_failures.empty() ||
                      (!alarms.timer_fired && (job.find<Cancelled>() != nullptr || alarms.watchdog_stuck_first))};
-  std::vector<Fate> fates;
-  fates.reserve(job.ranks.size());
-  for (Rank rank = 0; rank < job.size(); ++rank) {
-    fates.push_back(fate_of(job.ranks[rank], waits[rank], circumstances));
-  }
+  std::vector<Fate> fates(job.ranks.size());
+  parallel_batches(fates.size(), threads,
+                   [&](std::size_t rank) { fates[rank] = fate_of(job.ranks[rank], waits[rank], circumstances); });
   for (const Rank rank : find_outdated(job, waits)) {
     if (fates[rank] == Fate::idle && first_report<DumpSignal>(job.ranks[rank].reports) == nullptr) {
       fates[rank] = job.ranks[rank].has_error_log ? Fate::silent : Fate::unknown;

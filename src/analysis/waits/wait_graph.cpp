@@ -11,16 +11,12 @@ namespace culprit {
 namespace {
 
 // Members wait in few different collectives of one group. Expanding more would make a damaged job quadratic.
-constexpr int most_stalls_per_group = 32;
+constexpr std::size_t most_stalls_per_group = 32;
 
 class GraphBuilder {
  public:
   GraphBuilder(const Job& job, const std::vector<RankWaits>& waits, const std::vector<bool>& is_waiting)
-      : job_(job),
-        waits_(waits),
-        is_waiting_(is_waiting),
-        reached_(job.ranks.size()),
-        stalls_in_group_(job.groups.size()) {
+      : job_(job), waits_(waits), is_waiting_(is_waiting), reached_(job.ranks.size()), collectives_(job.groups.size()) {
     graph_.stalls_of.resize(job.ranks.size());
   }
 
@@ -39,9 +35,10 @@ class GraphBuilder {
  private:
   void seed() {
     const auto has_failed = [&](Rank rank) {
-      return waits_[rank].in_setup || first_report<Timeout>(job_.ranks[rank].reports) != nullptr ||
+      return waits_[rank].in_setup ||
              std::ranges::any_of(job_.ranks[rank].operations,
-                                 [](const Operation& operation) { return operation.timed_out || operation.report; });
+                                 [](const Operation& operation) { return operation.timed_out || operation.report; }) ||
+             first_report<Timeout>(job_.ranks[rank].reports) != nullptr;
     };
     bool any_failed = false;
     for (Rank rank = 0; rank < job_.size(); ++rank) {
@@ -82,12 +79,13 @@ class GraphBuilder {
   std::size_t collective_stall(const Member& waiter) {
     const Operation& operation = *waiter.operation;
     const Group& group = job_.groups[operation.group];
-    const std::pair key(operation.group, group.numbers_drift ? std::nullopt : operation.seq);
-    if (const auto known = collectives_.find(key); known != collectives_.end()) {
+    std::map<std::optional<std::int64_t>, std::size_t>& stalls = collectives_[operation.group];
+    const std::optional<std::int64_t> key = group.numbers_drift ? std::nullopt : operation.seq;
+    if (const auto known = stalls.find(key); known != stalls.end()) {
       return known->second;
     }
     Stall stall{.first = waiter, .has_unknown_members = !group.complete};
-    if (++stalls_in_group_[operation.group] > most_stalls_per_group) {
+    if (stalls.size() >= most_stalls_per_group) {
       stall.joined = {waiter};
       stall.has_unknown_members = true;
     } else {
@@ -95,7 +93,7 @@ class GraphBuilder {
         place(stall, rank, part_in_collective(job_, job_.ranks[rank], waits_[rank], operation));
       }
     }
-    return collectives_[key] = add(std::move(stall));
+    return stalls[key] = add(std::move(stall));
   }
 
   std::size_t transfer_stall(const Member& waiter) {
@@ -187,8 +185,7 @@ class GraphBuilder {
   WaitGraph graph_;
   std::vector<bool> reached_;
   std::vector<Rank> pending_;
-  std::vector<int> stalls_in_group_;
-  std::map<std::pair<GroupId, std::optional<std::int64_t>>, std::size_t> collectives_;
+  std::vector<std::map<std::optional<std::int64_t>, std::size_t>> collectives_;  ///< Each group's stalls, by number.
   std::optional<std::size_t> unnamed_stall_;
   bool reached_everyone_ = false;
 };

@@ -4,6 +4,9 @@
 #include <map>
 #include <span>
 
+#include "util/parallel.hpp"
+#include "util/ranges.hpp"
+
 namespace culprit {
 namespace {
 
@@ -96,14 +99,15 @@ const Operation* find_long_pause(const RankRecord& rank, Duration timeout) {
 
 /// A late rank's dump can be taken after it has joined. Its pause, which the others lack, still shows.
 void mark_late_arrivals(const Job& job, Duration timeout, std::vector<RankWaits>& waits) {
-  std::vector<const Operation*> pauses;
+  const std::vector<const Operation*> pauses =
+      transformed(job.ranks, [&](const RankRecord& rank) { return find_long_pause(rank, timeout); });
+  const bool any_paused = std::ranges::any_of(pauses, [](const Operation* pause) { return pause != nullptr; });
   std::map<std::pair<GroupId, std::optional<std::int64_t>>, int> punctual;
-  for (Rank rank = 0; rank < job.size(); ++rank) {
+  for (Rank rank = 0; rank < job.size() && any_paused; ++rank) {
     const RankRecord& record = job.ranks[rank];
-    pauses.push_back(find_long_pause(record, timeout));
     for (const Operation* head : waits[rank].operations) {
       const bool has_history = head->ordered && head != record.operations.data() && !record.dump->traits.filtered;
-      punctual[{head->group, head->seq}] += head != pauses.back() && (head->timed_out || has_history) ? 1 : 0;
+      punctual[{head->group, head->seq}] += head != pauses[rank] && (head->timed_out || has_history) ? 1 : 0;
     }
   }
   for (Rank rank = 0; rank < job.size(); ++rank) {
@@ -118,12 +122,11 @@ void mark_late_arrivals(const Job& job, Duration timeout, std::vector<RankWaits>
 
 }  // namespace
 
-std::vector<RankWaits> find_waits(const Job& job, const Alarms& alarms) {
-  std::vector<RankWaits> waits;
-  waits.reserve(job.ranks.size());
-  for (const RankRecord& rank : job.ranks) {
-    waits.push_back({.operations = find_heads(rank), .in_setup = first_report<SetupTimeout>(rank.reports) != nullptr});
-  }
+std::vector<RankWaits> find_waits(const Job& job, const Alarms& alarms, unsigned threads) {
+  std::vector<RankWaits> waits = parallel_transformed(job.ranks, threads, [&](const RankRecord& rank) {
+    return RankWaits{.operations = find_heads(rank),
+                     .in_setup = job.may_have<SetupTimeout>() && first_report<SetupTimeout>(rank.reports) != nullptr};
+  });
   const Duration timeout = alarms.timeout.value_or(default_timeout);
   drop_work_in_flight(job, timeout, waits);
   mark_late_arrivals(job, timeout, waits);

@@ -17,6 +17,6 @@ struct RankWaits {
   bool any() const { return in_setup || !operations.empty(); }
 };
 
-std::vector<RankWaits> find_waits(const Job& job, const Alarms& alarms);
+std::vector<RankWaits> find_waits(const Job& job, const Alarms& alarms, unsigned threads);
 
 }  // namespace culprit

@@ -16,6 +16,7 @@ namespace {
 /// The ranks that are global by construction: PyTorch's own label, and a rank within the default group.
 void take_printed_ranks(AttributedLog& log) {
   const bool role_is_rank =
+      log.labels_in_file.local_rank &&
       std::ranges::any_of(log.lines, [](const AttributedLine& line) { return line.origin->local_spelt_rank; });
   for (AttributedLine& line : log.lines) {
     const Origin& origin = *line.origin;
@@ -41,16 +42,14 @@ std::optional<Rank> old_work_rank(const AttributedLine& line) {
                                                                         : std::nullopt;
 }
 
-LeastSize find_least_size(const AttemptLogs& logs) {
+LeastSize find_least_size(const AttributedLog& log) {
   LeastSize size;
-  for (const AttributedLog& log : logs) {
-    for (const AttributedLine& line : log.lines) {
-      const auto* communicator = line.get<Communicator>();
-      const auto* command = line.get<LauncherPresent>();
-      size.ranks =
-          std::max({size.ranks, stated_size(line).value_or(0), communicator != nullptr ? communicator->size : 0});
-      size.nodes = std::max(size.nodes, command != nullptr ? command->node_count.value_or(0) : 0);
-    }
+  for (const AttributedLine& line : log.lines) {
+    const auto* communicator = line.get<Communicator>();
+    const auto* command = line.get<LauncherPresent>();
+    size.ranks =
+        std::max({size.ranks, stated_size(line).value_or(0), communicator != nullptr ? communicator->size : 0});
+    size.nodes = std::max(size.nodes, command != nullptr ? command->node_count.value_or(0) : 0);
   }
   return size;
 }
@@ -235,15 +234,18 @@ bool tasks_are_too_few(AttemptLogs& logs, int least_ranks) {
 
 /// A scheduler's task is a rank, unless each task is a launcher.
 bool apply_task_labels(AttemptLogs& logs, int least_ranks) {
-  if (tasks_are_too_few(logs, least_ranks) || std::ranges::any_of(logs, [](const AttributedLog& log) {
-        return std::ranges::any_of(log.lines, shows_task_is_a_node);
-      })) {
+  if ((may_have_label(logs, &LabelKinds::task) && tasks_are_too_few(logs, least_ranks)) ||
+      std::ranges::any_of(
+          logs, [](const AttributedLog& log) { return std::ranges::any_of(log.lines, shows_task_is_a_node); })) {
     return false;
   }
   for (AttributedLog& log : logs) {
+    if (!log.labels_in_file.task) {
+      continue;
+    }
     // An application may number its own lines "12: ", so the label must appear on a line that is clearly a rank's.
     const bool is_confirmed = std::ranges::any_of(log.lines, [](const AttributedLine& line) {
-      return line.origin->task && (line.rank || is_worker_error(line.event()) || line.origin->pid ||
+      return line.origin->task && (line.rank || line.is_worker_error() || line.origin->pid ||
                                    is_any<Stack>(line.kind()) || line.claim == line.origin->task);
     });
     const bool is_proved = std::ranges::any_of(
@@ -257,11 +259,24 @@ bool apply_task_labels(AttemptLogs& logs, int least_ranks) {
   return true;
 }
 
+/// Offers each of the workers' lines the rank that `rank_of(line)` gives.
+template <typename RankOf>
+void offer_ranks(AttributedLog& log, RankSource source, RankOf rank_of) {
+  for (AttributedLine& line : log.lines) {
+    if (is_workers(line)) {
+      line.offer_rank(rank_of(line), source);
+    }
+  }
+}
+
 Unanimous<Rank> speakers_of(const AttributedLog& log) {
   Unanimous<Rank> speakers;
   for (const AttributedLine& line : log.lines) {
     if (line.rank) {
       speakers.state(*line.rank);
+    }
+    if (speakers.disputed()) {
+      break;
     }
   }
   return speakers;
@@ -312,12 +327,18 @@ void find_owners(AttemptLogs& logs) {
       log.owner = speakers_of(log).value();
     }
   }
-  for_each_worker_line(
-      logs, [](const AttributedLog& log, AttributedLine& line) { line.offer_rank(log.owner, RankSource::file); });
+  for (AttributedLog& log : logs) {
+    if (log.owner) {
+      offer_ranks(log, RankSource::file, [&](const AttributedLine&) { return log.owner; });
+    }
+  }
 }
 
 /// An application's "[rank 3]" is taken for a global rank, unless some file shows that it is a local one.
-void apply_claims(AttemptLogs& logs) {
+void apply_claims(AttemptLogs& logs, unsigned threads) {
+  if (!any_line_of(logs, threads, [](const AttributedLine& line) { return line.claim && !line.rank; })) {
+    return;
+  }
   std::map<std::pair<std::string_view, Rank>, FileId> homes;
   bool claims_hold = true;
   for (const AttributedLog& log : logs) {
@@ -341,8 +362,9 @@ void apply_claims(AttemptLogs& logs) {
     claims_hold = claims_hold && !is_one_node;
   }
   if (claims_hold) {
-    for_each_worker_line(
-        logs, [](const AttributedLog&, AttributedLine& line) { line.offer_rank(line.claim, RankSource::application); });
+    parallel_each(logs, threads, [](AttributedLog& log) {
+      offer_ranks(log, RankSource::application, [](const AttributedLine& line) { return line.claim; });
+    });
   }
 }
 
@@ -359,7 +381,10 @@ std::optional<std::int64_t> next_in_default_group(AttemptLogs& logs) {
 
 /// Before PyTorch 2.2 a timeout shows only the rank within its group. That is taken for the global one, unless two
 /// timeouts claim the same number, as happens with several groups.
-bool assume_group_ranks(AttemptLogs& logs) {
+bool assume_group_ranks(AttemptLogs& logs, unsigned threads) {
+  if (!any_line_of(logs, threads, [](const AttributedLine& line) { return !line.rank && old_work_rank(line); })) {
+    return false;
+  }
   std::map<Rank, std::tuple<FileId, LineText>> first_lines;
   bool unique = true;
   bool needed = false;
@@ -388,9 +413,9 @@ bool assume_group_ranks(AttemptLogs& logs) {
   if (!unique || !needed) {
     return false;
   }
-  for_each_worker_line(logs, [](const AttributedLog&, AttributedLine& line) {
-    line.offer_rank(old_work_rank(line), RankSource::assumption);
-  });
+  for (AttributedLog& log : logs) {
+    offer_ranks(log, RankSource::assumption, old_work_rank);
+  }
   return true;
 }
 
@@ -404,11 +429,14 @@ NodeOutput node_output_of(const AttributedLog& log, const AttributedLine* line) 
                          : NodeOutput(log.name, std::nullopt, "");
 }
 
-Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node) {
+Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node, unsigned threads) {
   Attribution attribution{.ranks_per_node = ranks_per_node};
-  weigh_claims(logs);
-  std::ranges::for_each(logs, take_printed_ranks);
-  attribution.least_size = find_least_size(logs);
+  weigh_claims(logs, threads);
+  parallel_each(logs, threads, take_printed_ranks);
+  for (const LeastSize& size : parallel_transformed(logs, threads, find_least_size)) {
+    attribution.least_size = {std::max(attribution.least_size.ranks, size.ranks),
+                              std::max(attribution.least_size.nodes, size.nodes)};
+  }
   const std::map<NodeOutput, NodeEvidence> nodes = gather_node_evidence(logs);
   for (const bool folders : {true, false}) {
     find_first_ranks(nodes, folders, attribution);
@@ -416,14 +444,16 @@ Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node
   if (ranks_per_node) {
     place_by_number(logs, *ranks_per_node, attribution.first_ranks);
   }
-  apply_local_ranks(logs, attribution);
+  if (may_have_label(logs, &LabelKinds::local_rank)) {
+    apply_local_ranks(logs, attribution);
+  }
   attribution.tasks_are_ranks = apply_task_labels(logs, attribution.least_size.ranks);
   attribution.communicator_world = apply_processes(logs);
   find_owners(logs);
-  apply_claims(logs);
-  apply_pids(logs);
-  apply_group_positions(logs, attribution.least_size.ranks);
-  attribution.ranks_assumed = assume_group_ranks(logs);
+  apply_claims(logs, threads);
+  apply_pids(logs, threads);
+  apply_group_positions(logs, attribution.least_size.ranks, threads);
+  attribution.ranks_assumed = assume_group_ranks(logs, threads);
   return attribution;
 }
 

@@ -31,6 +31,6 @@ struct Attribution {
 };
 
 /// Fills in each line's rank and each log's owner, using the most reliable labels first. Ambiguous lines get no rank.
-Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node);
+Attribution attribute_ranks(AttemptLogs& logs, std::optional<int> ranks_per_node, unsigned threads);
 
 }  // namespace culprit

@@ -57,27 +57,57 @@ CredibleNumbers find_credible_numbers(AttemptLogs& logs) {
   return numbers;
 }
 
+/// Whether the line has a number in free text that only other lines can confirm.
+bool needs_neighbours(const AttributedLog& log, const AttributedLine& line) {
+  const auto* banner = line.get<Identity>();
+  return (line.origin->claimed && line.origin->claim_in_prose && line.origin->claimed != log.hints.rank) ||
+         (banner != nullptr && banner->rank && banner->in_prose && !is_borne_out(*banner, log, line));
+}
+
+bool has_banner(const std::map<std::optional<int>, std::set<Rank>>& banners, std::optional<int> world_size, Rank rank) {
+  const auto ranks = banners.find(world_size);
+  return ranks != banners.end() && ranks->second.contains(rank);
+}
+
+void weigh_claim(const AttributedLog& log, const CredibleNumbers& credible, AttributedLine& line) {
+  const std::optional<Rank> claimed = line.origin->claimed;
+  if (claimed && (!line.origin->claim_in_prose || claimed == log.hints.rank || credible.assigned.contains(*claimed))) {
+    line.claim = claimed;
+  }
+  const auto* identity = line.get<Identity>();
+  if (identity != nullptr && identity->rank) {
+    line.is_credible = !identity->in_prose || is_borne_out(*identity, log, line) ||
+                       has_banner(credible.banners, identity->world_size, *identity->rank);
+    line.claim = line.is_credible ? identity->rank : line.claim;
+  }
+}
+
 }  // namespace
 
-void weigh_claims(AttemptLogs& logs) {
-  // Computed lazily, as most jobs never need them, but before any line loses `is_credible`, which hides its banner.
-  std::optional<CredibleNumbers> found;
-  const auto credible = [&]() -> CredibleNumbers& {
-    return found ? *found : found.emplace(find_credible_numbers(logs));
+void weigh_claims(AttemptLogs& logs, unsigned threads) {
+  // The other lines are weighed first, because most jobs then need no search for neighbours.
+  const CredibleNumbers none;
+  const auto weigh_plain_claims = [&](AttributedLog& log) {
+    std::vector<AttributedLine*> left;
+    for (AttributedLine& line : log.lines) {
+      if (is_workers(line) && needs_neighbours(log, line)) {
+        left.push_back(&line);
+      } else if (is_workers(line)) {
+        weigh_claim(log, none, line);
+      }
+    }
+    return left;
   };
-  for_each_worker_line(logs, [&](const AttributedLog& log, AttributedLine& line) {
-    const std::optional<Rank> claimed = line.origin->claimed;
-    if (claimed &&
-        (!line.origin->claim_in_prose || claimed == log.hints.rank || credible().assigned.contains(*claimed))) {
-      line.claim = claimed;
+  const std::vector<std::vector<AttributedLine*>> left = parallel_transformed(logs, threads, weigh_plain_claims);
+  if (std::ranges::all_of(left, &std::vector<AttributedLine*>::empty)) {
+    return;
+  }
+  const CredibleNumbers credible = find_credible_numbers(logs);
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    for (AttributedLine* const line : left[index]) {
+      weigh_claim(logs[index], credible, *line);
     }
-    const auto* identity = line.get<Identity>();
-    if (identity != nullptr && identity->rank) {
-      line.is_credible = !identity->in_prose || is_borne_out(*identity, log, line) ||
-                         credible().banners[identity->world_size].contains(*identity->rank);
-      line.claim = line.is_credible ? identity->rank : line.claim;
-    }
-  });
+  }
 }
 
 std::optional<int> stated_size(const AttributedLine& line) {

@@ -29,7 +29,10 @@ struct GroupEvidence {
 
 }  // namespace
 
-void apply_group_positions(AttemptLogs& logs, int least_ranks) {
+void apply_group_positions(AttemptLogs& logs, int least_ranks, unsigned threads) {
+  if (!any_line_of(logs, threads, [](const AttributedLine& line) { return !line.rank && position_of(line); })) {
+    return;
+  }
   std::map<std::string_view, GroupEvidence> groups;
   for (const AttributedLog& log : logs) {
     for (const AttributedLine& line : log.lines) {
@@ -44,7 +47,7 @@ void apply_group_positions(AttemptLogs& logs, int least_ranks) {
       }
     }
   }
-  if (groups.empty() || least_ranks == 0) {
+  if (least_ranks == 0) {
     return;
   }
   for_each_worker_line(logs, [&](const AttributedLog&, AttributedLine& line) {

@@ -1,6 +1,7 @@
 #include "assemble/identify/processes.hpp"
 
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "util/unanimous.hpp"
@@ -45,17 +46,26 @@ std::map<LocalRank, Pid> find_sole_launchers_workers(const AttemptLogs& logs) {
   return std::cmp_less_equal(known_ranks, started.size()) ? started : std::map<LocalRank, Pid>();
 }
 
-template <typename Visitor>
-void for_each_pid(const AttemptLogs& logs, Visitor visit) {
-  for (const AttributedLog& log : logs) {
-    for (const AttributedLine& line : log.lines) {
+std::vector<std::pair<Pid, Rank>> list_pids(const AttributedLog& log) {
+  std::vector<std::pair<Pid, Rank>> pids;
+  for (const AttributedLine& line : log.lines) {
+    if (const auto* exit = line.get<WorkerExit>(); exit != nullptr && exit->pid && exit->rank) {
+      pids.emplace_back(*exit->pid, *exit->rank);
+    } else if (line.rank && is_workers(line) && !is_any<RasLine>(line.kind())) {
       const auto* identity = line.get<Identity>();
-      const std::optional<Pid> pid = identity != nullptr && identity->pid ? identity->pid : line.origin->pid;
-      if (const auto* exit = line.get<WorkerExit>(); exit != nullptr && exit->pid && exit->rank) {
-        visit(*exit->pid, *exit->rank);
-      } else if (pid && line.rank && is_workers(line) && !is_any<RasLine>(line.kind())) {
-        visit(*pid, *line.rank);
+      if (const std::optional<Pid> pid = identity != nullptr && identity->pid ? identity->pid : line.origin->pid) {
+        pids.emplace_back(*pid, *line.rank);
       }
+    }
+  }
+  return pids;
+}
+
+template <typename Visitor>
+void for_each_pid(const AttemptLogs& logs, unsigned threads, Visitor visit) {
+  for (const auto& pids : parallel_transformed(logs, threads, list_pids)) {
+    for (const auto& [pid, rank] : pids) {
+      visit(pid, rank);
     }
   }
   for (const auto& [local, pid] : find_sole_launchers_workers(logs)) {
@@ -66,6 +76,9 @@ void for_each_pid(const AttemptLogs& logs, Visitor visit) {
 }  // namespace
 
 std::optional<int> apply_processes(AttemptLogs& logs) {
+  if (!may_have_label(logs, &LabelKinds::host)) {
+    return std::nullopt;
+  }
   std::map<Process, Rank> ranks;
   int largest = 0;
   int needed = 0;
@@ -110,37 +123,42 @@ std::optional<int> apply_processes(AttemptLogs& logs) {
   return spans_world && !members.empty() ? std::optional(largest) : std::nullopt;
 }
 
-void apply_pids(AttemptLogs& logs) {
-  std::map<Pid, Unanimous<Rank>> ranks;
-  for_each_pid(logs, [&](Pid pid, Rank rank) { ranks[pid].state(rank); });
+void apply_pids(AttemptLogs& logs, unsigned threads) {
+  std::unordered_map<Pid, Unanimous<Rank>> ranks;
+  for_each_pid(logs, threads, [&](Pid pid, Rank rank) { ranks[pid].state(rank); });
   // Containers repeat pids, and Ray gives an address with each.
   std::map<Process, Unanimous<Rank>> by_address;
-  for_each_worker_line(logs, [&](const AttributedLog&, const AttributedLine& line) {
-    if (const auto* identity = line.get<Identity>(); identity != nullptr && identity->pid && line.rank) {
-      by_address[{identity->host, *identity->pid}].state(*line.rank);
-    }
-  });
-  for (AttributedLog& log : logs) {
+  if (may_have_label(logs, &LabelKinds::stream) || may_have_kind(logs, is_any<ProcessExit>)) {
+    for_each_line_of<Identity>(logs, [&](const AttributedLog&, const AttributedLine& line, const Identity& identity) {
+      if (identity.pid && line.rank) {
+        by_address[{identity.host, *identity.pid}].state(*line.rank);
+      }
+    });
+  }
+  parallel_each(logs, threads, [&](AttributedLog& log) {
     for (AttributedLine& line : log.lines) {
       const std::optional<Pid> named = pid_named_by(line);
       const std::optional<Pid> pid = named || line.rank || !is_workers(line) ? named : line.origin->pid;
+      if (!pid) {
+        continue;
+      }
       const auto* exit = line.get<ProcessExit>();
       const std::string_view address = exit != nullptr ? exit->host : line.origin->stream;
-      if (const auto placed = pid && !address.empty() ? by_address.find({address, *pid}) : by_address.end();
+      if (const auto placed = !address.empty() ? by_address.find({address, *pid}) : by_address.end();
           placed != by_address.end()) {
         line.rank = placed->second.value();
-      } else if (const auto known = pid ? ranks.find(*pid) : ranks.end(); known != ranks.end()) {
+      } else if (const auto known = ranks.find(*pid); known != ranks.end()) {
         line.rank = known->second.value();
       } else if (named) {
         line.rank.reset();
       }
     }
-  }
+  });
 }
 
-void record_processes(const AttemptLogs& logs, Job& job) {
+void record_processes(const AttemptLogs& logs, Job& job, unsigned threads) {
   std::vector<Unanimous<Pid>> pids(job.ranks.size());
-  for_each_pid(logs, [&](Pid pid, Rank rank) {
+  for_each_pid(logs, threads, [&](Pid pid, Rank rank) {
     if (rank < job.size()) {
       pids[rank].state(pid);
     }
@@ -155,7 +173,9 @@ void record_processes(const AttemptLogs& logs, Job& job) {
       });
   for (Rank rank = 0; rank < job.size(); ++rank) {
     RankRecord& record = job.ranks[rank];
-    record.pid = record.pid ? record.pid : pids[rank].value();
+    if (pids[rank].value() && !record.pid) {
+      record.pid = pids[rank].value();
+    }
     if (const auto gpu = gpus[rank].value()) {
       std::tie(record.gpu, record.gpu_index) = *gpu;
     }

@@ -12,9 +12,9 @@ namespace culprit {
 std::optional<int> apply_processes(AttemptLogs& logs);
 
 /// py-spy and Ray give a pid but no host. The pid identifies a rank if no other rank had it.
-void apply_pids(AttemptLogs& logs);
+void apply_pids(AttemptLogs& logs, unsigned threads);
 
 /// Gives each rank its pid and its GPU, where its lines agree on them.
-void record_processes(const AttemptLogs& logs, Job& job);
+void record_processes(const AttemptLogs& logs, Job& job, unsigned threads);
 
 }  // namespace culprit

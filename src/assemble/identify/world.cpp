@@ -46,6 +46,15 @@ struct Statements {
     }
   }
 
+  void add(const Statements& more) {
+    for (const auto votes : {&Statements::by_pytorch, &Statements::by_application, &Statements::by_settings}) {
+      for (const auto& [size, count] : more.*votes) {
+        (this->*votes)[size] += count;
+      }
+    }
+    highest = std::max(highest, more.highest);
+  }
+
   void read(const AttributedLine& line) {
     see(line.rank);
     if (const auto* exit = line.get<WorkerExit>()) {
@@ -112,13 +121,19 @@ World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const At
     }
   }
   const int highest_in_dumps = statements.highest;
-  for (const AttributedLog& log : logs) {
+  const std::vector<Statements> in_logs = parallel_transformed(logs, options.threads, [&](const AttributedLog& log) {
+    Statements own{.limit = statements.limit, .tasks_are_ranks = statements.tasks_are_ranks};
     for (const AttributedLine& line : log.lines) {
-      statements.read(line);
+      own.read(line);
     }
-    statements.see(log.owner);
-    if (std::exchange(statements.past_limit, false)) {
-      world.past_limit.push_back(log.file);
+    own.see(log.owner);
+    own.sized_work.clear();
+    return own;
+  });
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    statements.add(in_logs[index]);
+    if (in_logs[index].past_limit) {
+      world.past_limit.push_back(logs[index].file);
     }
   }
   if (options.world_size && (*options.world_size <= statements.highest || *options.world_size > statements.limit)) {
@@ -144,7 +159,11 @@ World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const At
   size = size ? size : winner(statements.by_settings, statements.highest + 1);
   world.stated = size.has_value();
   world.size = size.value_or(statements.highest + 1);
-  for (AttributedLog& log : logs) {
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    if (!in_logs[index].past_limit && in_logs[index].highest < world.size) {
+      continue;
+    }
+    AttributedLog& log = logs[index];
     log.owner = log.owner < world.size ? log.owner : std::nullopt;
     for (AttributedLine& line : log.lines) {
       line.rank = line.rank < world.size ? line.rank : std::nullopt;

@@ -13,7 +13,7 @@ class ErrorFiles {
  public:
   explicit ErrorFiles(const AttemptLogs& logs) {
     for (const AttributedLog& log : logs) {
-      if (log.any(is_worker_error)) {
+      if (log.has_worker_error()) {
         kinds_.insert(log.hints.kind);
         consoles_ = consoles_ || log.has_kind(is_from_launcher);
       }
@@ -46,6 +46,9 @@ class ErrorFiles {
 
 /// With --local-ranks-filter the console shows some workers only, and the silence of the rest means nothing.
 bool hides_workers(const AttributedLog& log, const Node& node) {
+  if (!log.labels_in_file.local_rank && !log.has_kind(is_any<LauncherPresent>)) {
+    return false;
+  }
   std::set<LocalRank> labels;
   for (const AttributedLine& line : log.lines) {
     if (line.local) {
@@ -77,7 +80,6 @@ void mark_shared_file(const AttributedLog& log, const std::vector<NodeId>& nodes
       job.ranks[*line.rank].has_error_log = true;
     }
   }
-  sort_unique(speakers);
   if (!nodes.empty()) {
     if (!hides_workers(log, job.nodes[nodes.front()])) {
       for (const NodeId node : nodes) {
@@ -88,6 +90,7 @@ void mark_shared_file(const AttributedLog& log, const std::vector<NodeId>& nodes
     }
     return;
   }
+  sort_unique(speakers);
   // No launcher says which ranks use this file. Assume those between the ranks seen, plus a lone one at either end.
   if (speakers.size() >= 2) {
     const Rank first = speakers.front() == 1 ? 0 : speakers.front();

@@ -60,6 +60,9 @@ void record_direct_exits(const AttemptLogs& logs, const Attribution& attribution
     ran_out_of_memory = ran_out_of_memory || (exit.out_of_memory && !exit.pid);
   });
   for (const AttributedLog& log : logs) {
+    if (!log.kinds_in_file.has_any<TaskExit, ProcessExit>()) {
+      continue;
+    }
     if (attribution.tasks_are_ranks) {
       record_tasks(log, job);
     }

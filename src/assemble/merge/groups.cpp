@@ -73,10 +73,18 @@ GroupId GroupRegistry::add_reference(Rank rank, const GroupRef& reference) {
   if (!group.complete) {
     group.size = std::max(group.size, position + 1);
     // Two ranks with one group rank are in sibling groups that share a name, so sequence numbers are not comparable.
-    group.numbers_drift =
-        group.numbers_drift || positions_.try_emplace({id, reference.rank}, rank).first->second != rank;
+    const std::uint64_t place = (std::uint64_t{id} * max_world_size) + position;
+    group.numbers_drift = group.numbers_drift || positions_.try_emplace(place, rank).first->second != rank;
   }
   return id;
+}
+
+GroupId GroupRegistry::find_reference(Rank rank, const GroupRef& reference) const {
+  if (reference.name.empty()) {
+    return by_local_id_.at({rank, reference.local_id.value_or(0)});
+  }
+  const std::optional<GroupId> known = reference.name == "0" ? default_ : find_listed(rank, reference.name);
+  return known ? *known : unlisted_by_name_.at(reference.name);
 }
 
 GroupId GroupRegistry::default_group() {
@@ -121,7 +129,7 @@ GroupId GroupRegistry::with_members(const DumpGroup& group, int ordinal) {
   return place->second;
 }
 
-GroupId GroupRegistry::with_name(Rank rank, const std::string& name) {
+std::optional<GroupId> GroupRegistry::find_listed(Rank rank, const std::string& name) const {
   if (const auto listed = listed_by_name_.find(name); listed != listed_by_name_.end()) {
     for (const GroupId id : listed->second) {
       const std::vector<Rank>& members = job_.groups[id].members;
@@ -129,6 +137,13 @@ GroupId GroupRegistry::with_name(Rank rank, const std::string& name) {
         return id;
       }
     }
+  }
+  return std::nullopt;
+}
+
+GroupId GroupRegistry::with_name(Rank rank, const std::string& name) {
+  if (const std::optional<GroupId> listed = find_listed(rank, name)) {
+    return *listed;
   }
   const auto [place, is_new] = unlisted_by_name_.try_emplace(name);
   if (is_new) {

@@ -24,6 +24,9 @@ class GroupRegistry {
   /// The group that a line of this rank names.
   GroupId add_reference(Rank rank, const GroupRef& reference);
 
+  /// What add_reference() returned for the same rank and reference.
+  GroupId find_reference(Rank rank, const GroupRef& reference) const;
+
   GroupId default_group();
 
   /// A group of which only this member is known.
@@ -35,6 +38,7 @@ class GroupRegistry {
  private:
   GroupId add(Group group);
   GroupId with_members(const DumpGroup& group, int ordinal);
+  std::optional<GroupId> find_listed(Rank rank, const std::string& name) const;
   GroupId with_name(Rank rank, const std::string& name);
   void add_member(GroupId id, Rank rank);
 
@@ -45,7 +49,7 @@ class GroupRegistry {
   std::unordered_map<std::string, GroupId> unlisted_by_name_;
   std::map<std::pair<Rank, int>, GroupId> by_local_id_;
   std::map<int, GroupId> world_copies_;
-  std::map<std::pair<GroupId, GroupRank>, Rank> positions_;
+  std::unordered_map<std::uint64_t, Rank> positions_;  ///< By the group and the rank within it.
 };
 
 }  // namespace culprit

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "assemble/merge/node_map.hpp"
 #include "util/text.hpp"
@@ -14,37 +15,58 @@ namespace {
 using HostIndex = std::map<std::string, std::vector<HostId>, std::less<>>;
 
 void group_ranks(Job& job) {
-  std::map<std::string_view, HostId> ids;
+  std::unordered_map<std::string_view, HostId> ids;
   for (Rank rank = 0; rank < job.size(); ++rank) {
     RankRecord& record = job.ranks[rank];
     if (record.host.empty()) {
       continue;
     }
-    const auto [place, is_new] = ids.try_emplace(without_domain(record.host), static_cast<HostId>(job.hosts.size()));
-    if (is_new) {
-      job.hosts.push_back({.name = record.host});
+    if (rank > 0 && job.ranks[rank - 1].host == record.host) {
+      record.host_id = job.ranks[rank - 1].host_id;
+    } else {
+      const auto [place, is_new] = ids.try_emplace(without_domain(record.host), static_cast<HostId>(job.hosts.size()));
+      if (is_new) {
+        job.hosts.push_back({.name = record.host});
+      }
+      record.host_id = place->second;
     }
-    record.host_id = place->second;
-    job.hosts[place->second].ranks.push_back(rank);
+    job.hosts[*record.host_id].ranks.push_back(rank);
   }
 }
 
-void note_stamps(const AttemptLogs& logs, Job& job) {
-  for (const AttributedLog& log : logs) {
-    Unanimous<std::optional<HostId>> writer;
-    for (const AttributedLine& line : log.lines) {
-      if (line.rank) {
-        writer.state(job.ranks[*line.rank].host_id);
-      }
+/// The times of a run of one host's lines in a log.
+struct HostStamps {
+  HostId host = 0;
+  std::optional<LogTime> first;
+  std::optional<LogTime> last;
+};
+
+std::vector<HostStamps> list_stamps(const AttributedLog& log, const Job& job) {
+  Unanimous<std::optional<HostId>> writer;
+  for (const AttributedLine& line : log.lines) {
+    if (line.rank) {
+      writer.state(job.ranks[*line.rank].host_id);
     }
-    for (const AttributedLine& line : log.lines) {
-      const std::optional<HostId> id =
-          line.rank ? job.ranks[*line.rank].host_id : writer.value().value_or(std::nullopt);
-      if (const std::optional<LogTime> time = line.observation->time; id && time) {
-        Host& host = job.hosts[*id];
-        host.first_stamp = earlier_of(host.first_stamp, time);
-        host.last_stamp = later_of(host.last_stamp, time);
-      }
+  }
+  std::vector<HostStamps> runs;
+  for (const AttributedLine& line : log.lines) {
+    const std::optional<HostId> id = line.rank ? job.ranks[*line.rank].host_id : writer.value().value_or(std::nullopt);
+    if (const std::optional<LogTime> time = line.observation->time; id && time) {
+      HostStamps& run = !runs.empty() && runs.back().host == id ? runs.back() : runs.emplace_back(HostStamps{*id});
+      run.first = earlier_of(run.first, time);
+      run.last = later_of(run.last, time);
+    }
+  }
+  return runs;
+}
+
+void note_stamps(const AttemptLogs& logs, Job& job, unsigned threads) {
+  for (const auto& runs :
+       parallel_transformed(logs, threads, [&](const AttributedLog& log) { return list_stamps(log, job); })) {
+    for (const HostStamps& run : runs) {
+      Host& host = job.hosts[run.host];
+      host.first_stamp = earlier_of(host.first_stamp, run.first);
+      host.last_stamp = later_of(host.last_stamp, run.last);
     }
   }
 }
@@ -203,11 +225,11 @@ HostInput take_host_input(std::vector<FileFacts>& files) {
   return input;
 }
 
-void build_hosts(const HostInput& input, const AttemptLogs& logs, Job& job) {
+void build_hosts(const HostInput& input, const AttemptLogs& logs, Job& job, unsigned threads) {
   group_ranks(job);
-  note_stamps(logs, job);
+  note_stamps(logs, job, threads);
   even_out_stamps(job);
-  map_nodes(input, logs, job);
+  map_nodes(input, logs, job, threads);
   if (input.files.empty()) {
     return;
   }

@@ -25,6 +25,6 @@ struct HostInput {
 HostInput take_host_input(std::vector<FileFacts>& files);
 
 /// Call once every rank has its host's name, its pid and its GPU.
-void build_hosts(const HostInput& input, const AttemptLogs& logs, Job& job);
+void build_hosts(const HostInput& input, const AttemptLogs& logs, Job& job, unsigned threads);
 
 }  // namespace culprit

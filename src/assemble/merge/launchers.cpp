@@ -26,8 +26,9 @@ struct Output {
 
 std::map<NodeOutput, Output> sort_lines(const AttributedLog& log) {
   std::map<NodeOutput, Output> outputs;
+  const bool has_several = log.labels_in_file.task || log.labels_in_file.stream;
   for (const AttributedLine& line : log.lines) {
-    Output& output = outputs[node_output_of(log, &line)];
+    Output& output = has_several || outputs.empty() ? outputs[node_output_of(log, &line)] : outputs.begin()->second;
     const LauncherLine place{&log, &line};
     const auto* exit = line.get<WorkerExit>();
     if (exit != nullptr && exit->rank && exit->local) {
@@ -192,26 +193,35 @@ void place_unlisted(const Launcher& launcher, const Node& node, Job& job, std::m
   }
 }
 
+std::vector<Launcher> launchers_in(const AttributedLog& log, const Attribution& attribution) {
+  std::vector<Launcher> all;
+  if (!log.has_kind(is_launcher_ending)) {
+    return all;
+  }
+  for (auto& [key, output] : sort_lines(log)) {
+    std::vector<Launcher> launchers = join_summaries(output, log);
+    if (launchers.size() == 1) {
+      Launcher& launcher = launchers.front();
+      place_by_announcements(launcher, output);
+      if (const auto known = launcher.first_rank ? attribution.first_ranks.end() : attribution.first_ranks.find(key);
+          known != attribution.first_ranks.end()) {
+        launcher.first_rank = known->second;
+      }
+      place_by_speakers(launcher, output);
+    }
+    std::ranges::move(launchers, std::back_inserter(all));
+  }
+  return all;
+}
+
 }  // namespace
 
-std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution& attribution, int known_ranks) {
+std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution& attribution, int known_ranks,
+                                     unsigned threads) {
   std::vector<Launcher> all;
-  for (const AttributedLog& log : logs) {
-    if (!log.has_kind(is_launcher_ending)) {
-      continue;
-    }
-    for (auto& [key, output] : sort_lines(log)) {
-      std::vector<Launcher> launchers = join_summaries(output, log);
-      if (launchers.size() == 1) {
-        Launcher& launcher = launchers.front();
-        place_by_announcements(launcher, output);
-        if (const auto known = attribution.first_ranks.find(key); known != attribution.first_ranks.end()) {
-          launcher.first_rank = launcher.first_rank.value_or(known->second);
-        }
-        place_by_speakers(launcher, output);
-      }
-      append(all, launchers);
-    }
+  for (std::vector<Launcher>& launchers :
+       parallel_transformed(logs, threads, [&](const AttributedLog& log) { return launchers_in(log, attribution); })) {
+    std::ranges::move(launchers, std::back_inserter(all));
   }
   if (all.size() == 1 && !all.front().first_rank && attribution.least_size.nodes <= 1 &&
       !has_sibling(*all.front().log, logs) &&

@@ -27,7 +27,8 @@ struct Launcher {
   std::vector<LauncherLine> summary;
 };
 
-std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution& attribution, int known_ranks);
+std::vector<Launcher> find_launchers(const AttemptLogs& logs, const Attribution& attribution, int known_ranks,
+                                     unsigned threads);
 
 /// Fills in how each worker of the node ended. The ranks' reports must be in place.
 void record_exits(const Launcher& launcher, const Node& node, Job& job);

@@ -1,13 +1,14 @@
 #include "assemble/merge/logged_work.hpp"
 
-#include <map>
+#include "util/parallel.hpp"
 
 namespace culprit {
 namespace {
 
 class RankLogReader {
  public:
-  RankLogReader(Rank rank, GroupRegistry& groups, Job& job) : rank_(rank), record_(job.ranks[rank]), groups_(groups) {}
+  RankLogReader(Rank rank, const GroupRegistry& groups, Job& job)
+      : rank_(rank), record_(job.ranks[rank]), groups_(groups) {}
 
   std::vector<LoggedWork> read(const std::vector<const GroupRef*>& prefixes) && {
     for (std::uint32_t index = 0; index < prefixes.size(); ++index) {
@@ -16,7 +17,7 @@ class RankLogReader {
       LoggedWork line{.report = index};
       if (prefix != nullptr) {
         line.printed_rank = prefix->rank;
-        line.group = prefix->names_a_group() ? std::optional(groups_.add_reference(rank_, *prefix)) : std::nullopt;
+        line.group = prefix->names_a_group() ? std::optional(groups_.find_reference(rank_, *prefix)) : std::nullopt;
       }
       report.event.visit([&](const auto& event) { read(event, report.source, line); });
     }
@@ -82,19 +83,19 @@ class RankLogReader {
 
   Rank rank_;
   RankRecord& record_;
-  GroupRegistry& groups_;
+  const GroupRegistry& groups_;
   std::vector<LoggedWork> found_;
 };
 
 /// The time of the first alarm on each clock. One file, or one host, is assumed to have one clock.
 class FirstAlarms {
  public:
-  explicit FirstAlarms(const Job& job) {
+  explicit FirstAlarms(const Job& job) : node_count_(job.nodes.size()), first_(node_count_ + job.files.size()) {
     for (const RankRecord& rank : job.ranks) {
       for (const Report& report : rank.reports) {
-        if (is_any<Timeout, DumpSignal>(report.event) && report.source.time) {
-          LogTime& first = first_.try_emplace(clock_of(rank, report), *report.source.time).first->second;
-          first = *report.source.time - first < Duration::zero() ? *report.source.time : first;
+        if (is_any<Timeout, DumpSignal>(report.event)) {
+          std::optional<LogTime>& first = first_[clock_of(rank, report)];
+          first = earlier_of(first, report.source.time);
         }
       }
     }
@@ -102,23 +103,22 @@ class FirstAlarms {
 
   bool came_before(const RankRecord& rank, const LoggedWork& work) const {
     const Report& report = rank.reports[work.report];
-    const auto first = first_.find(clock_of(rank, report));
-    if (first == first_.end() || !work.issued || !report.source.time) {
+    const std::optional<LogTime> first = first_[clock_of(rank, report)];
+    if (!first || !work.issued || !report.source.time) {
       return false;
     }
     // Timestamps are in whole seconds, and a timeout in a test can be that short.
     constexpr Duration resolution = std::chrono::seconds(2);
-    return *work.issued - first->second >= -resolution && *report.source.time - first->second > 2 * resolution;
+    return *work.issued - *first >= -resolution && *report.source.time - *first > 2 * resolution;
   }
 
  private:
-  using Clock = std::pair<std::optional<NodeId>, FileId>;
-
-  static Clock clock_of(const RankRecord& rank, const Report& report) {
-    return {rank.node, rank.node ? 0 : report.source.file};
+  std::size_t clock_of(const RankRecord& rank, const Report& report) const {
+    return rank.node ? *rank.node : node_count_ + report.source.file;
   }
 
-  std::map<Clock, LogTime> first_;
+  std::size_t node_count_;
+  std::vector<std::optional<LogTime>> first_;  ///< For each node, and then for each file.
 };
 
 /// Whether the rank had not yet issued this operation when it was told to dump.
@@ -135,12 +135,13 @@ bool follows_signal(const RankRecord& rank, const LoggedWork& work) {
 
 }  // namespace
 
-std::vector<std::vector<LoggedWork>> read_logged_work(const ReportGroups& prefixes, GroupRegistry& groups, Job& job) {
+std::vector<std::vector<LoggedWork>> read_logged_work(const ReportGroups& prefixes, const GroupRegistry& groups,
+                                                      Job& job, unsigned threads) {
   std::vector<std::vector<LoggedWork>> logged(job.ranks.size());
   const FirstAlarms first_alarms(job);
-  for (Rank rank = 0; rank < std::ssize(prefixes); ++rank) {
+  parallel_batches(prefixes.size(), threads, [&](std::size_t rank) {
     RankRecord& record = job.ranks[rank];
-    logged[rank] = RankLogReader(rank, groups, job).read(prefixes[rank]);
+    logged[rank] = RankLogReader(static_cast<Rank>(rank), groups, job).read(prefixes[rank]);
     std::erase_if(logged[rank], [&](const LoggedWork& work) {
       const bool is_late = first_alarms.came_before(record, work) || follows_signal(record, work);
       if (is_late && !record.late_report) {
@@ -148,7 +149,7 @@ std::vector<std::vector<LoggedWork>> read_logged_work(const ReportGroups& prefix
       }
       return is_late;
     });
-  }
+  });
   return logged;
 }
 

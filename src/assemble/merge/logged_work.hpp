@@ -22,7 +22,8 @@ struct LoggedWork {
 };
 
 /// For each rank, the work of the first wave of failures. Also records the counters of the log lines, and the ranks
-/// that arrived late.
-std::vector<std::vector<LoggedWork>> read_logged_work(const ReportGroups& prefixes, GroupRegistry& groups, Job& job);
+/// that arrived late. Every prefix must have been added to `groups`.
+std::vector<std::vector<LoggedWork>> read_logged_work(const ReportGroups& prefixes, const GroupRegistry& groups,
+                                                      Job& job, unsigned threads);
 
 }  // namespace culprit

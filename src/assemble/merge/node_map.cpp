@@ -63,14 +63,16 @@ void refuse_swapped_columns(const HostInput& input, const Job& job) {
 
 }  // namespace
 
-void map_nodes(const HostInput& input, const AttemptLogs& logs, Job& job) {
-  refuse_swapped_columns(input, job);
+void map_nodes(const HostInput& input, const AttemptLogs& logs, Job& job, unsigned threads) {
+  if (!input.placements.empty()) {
+    refuse_swapped_columns(input, job);
+  }
   const bool has_pod_list = std::ranges::any_of(input.placements, &Placement::by_kubernetes);
   const bool in_containers =
       has_pod_list || std::ranges::any_of(logs, [](const AttributedLog& log) { return log.content->in_container; });
   if (has_pod_list) {
     job.scheduler = Scheduler::kubernetes;
-  } else if (std::ranges::any_of(logs, is_slurms)) {
+  } else if (parallel_any(logs, threads, is_slurms)) {
     job.scheduler = Scheduler::slurm;
   }
   // A recreated pod keeps its name on another node, and nothing says which of the two the job ran on.
@@ -81,7 +83,7 @@ void map_nodes(const HostInput& input, const AttemptLogs& logs, Job& job) {
     node.state(placement.node);
   }
   const std::set<std::string_view> machines = find_machines(input, logs);
-  for (Host& host : job.hosts) {
+  parallel_each(job.hosts, threads, [&](Host& host) {
     const std::string_view name = without_domain(host.name);
     const auto& map = given.contains(name) ? given : listed;
     if (const auto placed = map.find(name); placed != map.end()) {
@@ -90,7 +92,7 @@ void map_nodes(const HostInput& input, const AttemptLogs& logs, Job& job) {
       host.node = has_pod_list ? host.name : name;
     }
     host.node = is_plain_host_name(host.node) ? host.node : "";
-  }
+  });
 }
 
 }  // namespace culprit

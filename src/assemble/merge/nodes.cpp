@@ -16,11 +16,12 @@ constexpr int largest_node = 1024;
 
 class NodeBuilder {
  public:
-  NodeBuilder(const AttemptLogs& logs, const Attribution& attribution, Job& job)
+  NodeBuilder(const AttemptLogs& logs, const Attribution& attribution, Job& job, unsigned threads)
       : logs_(logs),
+        threads_(threads),
         given_size_(attribution.ranks_per_node),
         job_(job),
-        launchers_(find_launchers(logs, attribution, job.size())),
+        launchers_(find_launchers(logs, attribution, job.size(), threads)),
         in_logs_(logs.size()) {}
 
   NodesInLogs build() && {
@@ -31,15 +32,19 @@ class NodeBuilder {
     for (const Launcher& launcher : launchers_) {
       apply(launcher);
     }
+    parallel_each(endings_, threads_, [&](const std::pair<const Launcher*, NodeId>& ending) {
+      record_exits(*ending.first, job_.nodes[ending.second], job_);
+    });
     find_stopped_logs();
     spread_hosts();
     for (std::vector<NodeId>& nodes : in_logs_) {
       sort_unique(nodes);
     }
     for (const AttributedLog& log : logs_) {
-      job_.layout_unclear = job_.layout_unclear || std::ranges::any_of(log.lines, [](const AttributedLine& line) {
-                              return line.local && !line.rank && is_worker_error(line.event());
-                            });
+      job_.layout_unclear = job_.layout_unclear || (log.labels_in_file.local_rank &&
+                                                    std::ranges::any_of(log.lines, [](const AttributedLine& line) {
+                                                      return line.local && !line.rank && line.is_worker_error();
+                                                    }));
     }
     return std::move(in_logs_);
   }
@@ -53,6 +58,9 @@ class NodeBuilder {
       }
     }
     for (const AttributedLog& log : logs_) {
+      if (!log.labels_in_file.local_rank) {
+        continue;
+      }
       if (log.owner && log.hints.local) {
         at_least(*log.owner - index_of(*log.hints.local), index_of(*log.hints.local) + 1);
       }
@@ -132,7 +140,7 @@ class NodeBuilder {
     }
     // Record the exits only once, even if the log is present twice.
     if (!std::exchange(node.launcher_ended, true)) {
-      record_exits(launcher, node, job_);
+      endings_.emplace_back(&launcher, *id);
     }
   }
 
@@ -144,6 +152,12 @@ class NodeBuilder {
 
   /// Finds the nodes whose launcher wrote to a file that is here, and never wrote an ending as the others did.
   void find_stopped_logs() {
+    const bool all_ended =
+        std::ranges::all_of(job_.nodes, &Node::launcher_ended) &&
+        std::ranges::all_of(job_.ranks, [](const RankRecord& rank) { return rank.node.has_value(); });
+    if (all_ended && job_.world_size_stated) {
+      return;
+    }
     std::set<std::string_view> console_kinds;
     for (const Launcher& launcher : launchers_) {
       console_kinds.insert(launcher.log->hints.kind);
@@ -217,10 +231,12 @@ class NodeBuilder {
   }
 
   const AttemptLogs& logs_;
+  unsigned threads_;
   std::optional<int> given_size_;
   Job& job_;
   std::vector<Launcher> launchers_;
-  std::map<Rank, int> workers_;  ///< By the node's first rank.
+  std::vector<std::pair<const Launcher*, NodeId>> endings_;  ///< At most one for each node.
+  std::map<Rank, int> workers_;                              ///< By the node's first rank.
   int usual_size_ = 0;
   bool are_alike_ = false;
   bool has_unplaced_launcher_ = false;
@@ -229,8 +245,8 @@ class NodeBuilder {
 
 }  // namespace
 
-NodesInLogs build_nodes(const AttemptLogs& logs, const Attribution& attribution, Job& job) {
-  return NodeBuilder(logs, attribution, job).build();
+NodesInLogs build_nodes(const AttemptLogs& logs, const Attribution& attribution, Job& job, unsigned threads) {
+  return NodeBuilder(logs, attribution, job, threads).build();
 }
 
 }  // namespace culprit

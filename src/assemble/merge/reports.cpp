@@ -75,8 +75,11 @@ void note_local_rank(const AttributedLine& line, Job& job) {
   }
 }
 
-void note_host(const AttributedLine& line, Job& job) {
+void note_host(const AttributedLog& log, const AttributedLine& line, Job& job) {
   const auto* identity = line.get<Identity>();
+  if (identity == nullptr && !log.labels_in_file.host) {
+    return;
+  }
   const std::string& host = identity != nullptr && !identity->host.empty() ? identity->host : line.origin->host;
   if (host.empty()) {
     return;
@@ -92,11 +95,12 @@ void note_host(const AttributedLine& line, Job& job) {
 }  // namespace
 
 ReportGroups collect_reports(const AttemptLogs& logs, Job& job, unsigned threads) {
+  constexpr std::size_t usual_reports = 4;
   std::vector<std::vector<Placed>> by_rank(job.ranks.size());
   std::vector<Placed> unplaced;
   for (const AttributedLog& log : logs) {
     for (const AttributedLine& line : log.lines) {
-      note_host(line, job);
+      note_host(log, line, job);
       note_local_rank(line, job);
       if (line.rank && is_any<Seen>(line.kind()) && !line.observation->text.empty()) {
         if (auto& last = job.ranks[*line.rank].last_line; !last || is_later(line.observation->time, last->time)) {
@@ -106,7 +110,9 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job, unsigned threads
       if (is_reported(line.kind())) {
         const bool is_ranks =
             line.rank && !is_from_launcher(line.kind()) && !is_any<LauncherError, RasLine>(line.kind());
-        (is_ranks ? by_rank[*line.rank] : unplaced).push_back({&log, &line});
+        std::vector<Placed>& placed = is_ranks ? by_rank[*line.rank] : unplaced;
+        placed.reserve(usual_reports);
+        placed.push_back({&log, &line});
       }
     }
   }
@@ -124,12 +130,11 @@ ReportGroups collect_reports(const AttemptLogs& logs, Job& job, unsigned threads
       groups[rank].push_back(line->group);
     }
   });
-  const bool timeouts_are_placed = job.find<Timeout>() != nullptr;
-  for (const auto& [log, line] : unplaced) {
-    if (!timeouts_are_placed || !is_repeated_timeout(*line)) {
-      job.unattributed.push_back(make_report(*log, *line));
-    }
+  if (job.find<Timeout>() != nullptr) {
+    std::erase_if(unplaced, [](const Placed& line) { return is_repeated_timeout(*line.line); });
   }
+  job.unattributed =
+      parallel_transformed(unplaced, threads, [](const Placed& line) { return make_report(*line.log, *line.line); });
   return groups;
 }
 

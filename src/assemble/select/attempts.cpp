@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "assemble/select/restarts.hpp"
+#include "timeline/extent.hpp"
 #include "util/format.hpp"
 #include "util/parallel.hpp"
 
@@ -81,6 +82,9 @@ std::vector<AttemptLogs> split_attempts(AttemptLogs logs, unsigned threads) {
     }
     for (std::size_t index = 0; index < lines.size(); ++index) {
       attempts[places[index]].back().lines.push_back(lines[index]);
+    }
+    for (std::size_t attempt = last - reference.size(); attempt <= last; ++attempt) {
+      measure_extent(attempts[attempt].back());
     }
   }
   std::erase_if(attempts, [](const AttemptLogs& attempt) { return attempt.empty(); });

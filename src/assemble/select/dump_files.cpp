@@ -117,8 +117,8 @@ struct LoggedTimes {
 
   explicit LoggedTimes(const std::vector<AttemptLogs>& attempts) {
     for (const AttributedLog& log : attempts | std::views::join) {
-      first = earlier_of(first, first_stamp(log));
-      last = later_of(last, last_stamp(log));
+      first = earlier_of(first, log.first_stamp);
+      last = later_of(last, log.last_stamp);
       for (const AttributedLine& line : log.lines) {
         ended = ended || (line.observation->time && (is_alarm(line.kind()) || is_launcher_ending(line.kind())));
         if (const std::optional<LogTime> issued = issued_at(*line.observation)) {

@@ -22,7 +22,7 @@ struct Run {
   std::string kind;
   std::optional<LogTime> first;
   std::optional<LogTime> last;
-  std::vector<Rank> ranks;  ///< Ascending.
+  std::vector<Rank> ranks;  ///< Ascending. Filled in by list_ranks().
   bool ended = false;
 
   /// torchrun's folders, which have no kind, need no gap between two runs.
@@ -39,21 +39,27 @@ std::map<std::string_view, Run> describe_runs(const AttemptLogs& logs) {
   for (const AttributedLog& log : logs) {
     Run& run = runs[run_key(log)];
     run.kind = log.hints.attempt ? "" : log.hints.kind;
-    run.first = earlier_of(run.first, first_stamp(log));
-    run.last = later_of(run.last, last_stamp(log));
+    run.first = earlier_of(run.first, log.first_stamp);
+    run.last = later_of(run.last, log.last_stamp);
+    run.ended = run.ended || log.has_worker_error() || log.has_kind(is_any<WorkerExit>);
+  }
+  return runs;
+}
+
+void list_ranks(const AttemptLogs& logs, std::map<std::string_view, Run>& runs) {
+  for (const AttributedLog& log : logs) {
+    Run& run = runs[run_key(log)];
     for (const AttributedLine& line : log.lines) {
       const auto* exit = line.get<WorkerExit>();
       if (const std::optional<Rank> rank = exit != nullptr ? exit->rank : line.origin->rank;
           rank && (run.ranks.empty() || run.ranks.back() != rank)) {
         run.ranks.push_back(*rank);
       }
-      run.ended = run.ended || exit != nullptr || is_worker_error(line.event());
     }
   }
   for (auto& [key, run] : runs) {
     sort_unique(run.ranks);
   }
-  return runs;
 }
 
 /// A quick test that usually spares the check of each rank.
@@ -72,10 +78,11 @@ bool any_begins_after_another(const std::map<std::string_view, Run>& runs, Durat
 void find_superseded(const AttemptLogs& logs, Reasons& reasons) {
   // A rank that fails long before its peers time out writes again as they do, perhaps into a rotated file.
   constexpr Duration least_gap = std::chrono::minutes(20);
-  const std::map<std::string_view, Run> runs = describe_runs(logs);
+  std::map<std::string_view, Run> runs = describe_runs(logs);
   if (!any_begins_after_another(runs, least_gap)) {
     return;
   }
+  list_ranks(logs, runs);
   const Duration same_failure = least_gap + longest_timeout(logs);
   constexpr std::string_view any_kind = "/";
   std::map<std::pair<std::string_view, Rank>, std::pair<std::string_view, const Run*>> latest;
@@ -133,10 +140,10 @@ class MainLogs {
         std::ranges::any_of(logs, [](const AttributedLog& log) { return log.has_kind(is_launcher_ending); });
     std::optional<LogTime> latest;
     for (const AttributedLog& log : logs) {
-      latest = log.has_kind(is_alarm) ? later_of(latest, last_stamp(log)) : latest;
+      latest = log.has_kind(is_alarm) ? later_of(latest, log.last_stamp) : latest;
     }
     for (const AttributedLog& log : logs) {
-      const std::optional<LogTime> last = last_stamp(log);
+      const std::optional<LogTime> last = log.last_stamp;
       const bool is_recent = !latest || (last && *latest - *last < widest_zone);
       if (has_launchers ? log.has_kind(is_launcher_ending) : log.has_kind(is_alarm) && is_recent) {
         add(log);
@@ -150,7 +157,7 @@ class MainLogs {
   std::optional<std::string> find_contradiction(const AttributedLog& log) const {
     constexpr Duration long_before = widest_zone + std::chrono::hours(24);
     const std::optional<LogTime> named = date_in_path(log);
-    const std::optional<LogTime> last = last_stamp(log);
+    const std::optional<LogTime> last = log.last_stamp;
     const std::optional<LogTime> time = last || named == named_ ? last : named;
     if (time && first_ && *first_ - *time > long_before) {
       return fmt::format("is from an earlier run: it is dated {}", time->to_string());
@@ -184,7 +191,7 @@ class MainLogs {
 
   void add(const AttributedLog& log) {
     kinds_.insert(log.hints.kind);
-    first_ = earlier_of(first_, first_stamp(log));
+    first_ = earlier_of(first_, log.first_stamp);
     named_ = named_ ? named_ : date_in_path(log);
     std::ranges::copy(last_steps_of(log), std::back_inserter(steps_));
     std::set<Rank> speakers;

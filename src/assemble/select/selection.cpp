@@ -5,6 +5,7 @@
 
 #include "util/cursor.hpp"
 #include "util/format.hpp"
+#include "util/parallel.hpp"
 
 namespace culprit {
 namespace {
@@ -110,14 +111,21 @@ void select_period(std::vector<FileFacts>& files, const Period& period) {
   }
 }
 
-std::optional<std::string> select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job) {
+std::optional<std::string> select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job,
+                                      unsigned threads) {
   std::map<std::string_view, std::string> by_stem = ids_by_stem(files);
   std::map<std::string, std::string> files_by_id;
-  for (FileFacts& facts : files) {
+  const auto if_it_has_an_id = [](FileFacts& facts) {
     const auto states_id = [](const Observation& observation) { return job_id_in(observation.event) != nullptr; };
-    if (!facts.log || (id_in_name(facts.name).empty() && std::ranges::none_of(facts.log->observations, states_id))) {
+    return facts.log && (!id_in_name(facts.name).empty() || std::ranges::any_of(facts.log->observations, states_id))
+               ? &facts
+               : nullptr;
+  };
+  for (FileFacts* const file : parallel_transformed(files, threads, if_it_has_an_id)) {
+    if (file == nullptr) {
       continue;
     }
+    FileFacts& facts = *file;
     const std::vector<std::string> ids = ids_by_line(facts, by_stem[stem_of(facts.name)]);
     for (std::size_t index = 0; index < ids.size(); ++index) {
       if (!is_any<Seen, JobId>(facts.log->observations[index].event)) {

@@ -26,6 +26,7 @@ class SeveralJobsError : public InputError {
 
 /// Keeps the lines of one scheduler job, and returns its id if the logs state one. Throws SeveralJobsError, or
 /// InputError if no log states `job`.
-std::optional<std::string> select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job);
+std::optional<std::string> select_job(std::vector<FileFacts>& files, const std::optional<std::string>& job,
+                                      unsigned threads);
 
 }  // namespace culprit

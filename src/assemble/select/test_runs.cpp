@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "timeline/extent.hpp"
+
 namespace culprit {
 namespace {
 
@@ -30,6 +32,7 @@ class TestSplitter {
       close(mark.kind == Kind::passed);
       // The mark shows that there was a job here, even if every test passed.
       log_.lines.assign(1, line);
+      measure_extent(log_);
       return;
     }
     close(in_passes_);
@@ -40,6 +43,7 @@ class TestSplitter {
   void close(bool passed) {
     AttributedLog part = log_;
     part.lines = std::exchange(lines_, {});
+    measure_extent(part);
     std::string name = std::exchange(name_, "");
     const bool has_error =
         part.any([](const Event& event) { return is_worker_error(event) || is_any<WorkerExit>(event); });
@@ -73,9 +77,10 @@ class TestSplitter {
 std::vector<TestRun> take_tests(AttemptLogs& logs) {
   std::vector<TestRun> runs;
   for (AttributedLog& log : logs) {
-    const bool names_a_test = std::ranges::any_of(log.lines, [](const AttributedLine& line) {
-      return line.get<TestMark>() != nullptr && !line.get<TestMark>()->name.empty();
-    });
+    const bool names_a_test =
+        log.has_kind(is_any<TestMark>) && std::ranges::any_of(log.lines, [](const AttributedLine& line) {
+          return line.get<TestMark>() != nullptr && !line.get<TestMark>()->name.empty();
+        });
     if (names_a_test) {
       TestSplitter(log, runs).split();
     }

@@ -22,6 +22,10 @@ using Variant = std::vector<Member>;
 /// Groups the members by operation, size or dtype, whichever differs first, with the largest group first. A member that
 /// lacks a field is left out of that comparison.
 std::vector<Variant> find_variants(const Job& job, const std::vector<Member>& members) {
+  if (std::ranges::all_of(
+          members, [&](const Member& member) { return member.operation->call == members.front().operation->call; })) {
+    return {};
+  }
   // For a coalesced call, a log gives the size of the first tensor and a dump gives the total.
   const bool one_source = std::ranges::all_of(
       members, [&](const Member& member) { return member.operation->ordered == members.front().operation->ordered; });

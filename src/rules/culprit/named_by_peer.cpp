@@ -13,18 +13,18 @@ namespace culprit {
 namespace {
 
 /// monitored_barrier reports ranks within its group, not global ranks.
-GroupNumbering find_barrier_numbering(const Job& job) {
+GroupNumbering find_barrier_numbering(const Job& job, const std::vector<const Report*>& barriers) {
   GroupNumbering numbering(job);
   job.for_each<CommError>([&](std::optional<Rank> rank, const Report& report) {
     if (const std::optional<GroupRank> position = report.as<CommError>().reached_barrier_as) {
       numbering.add(*position, rank);
     }
   });
-  job.for_each<Timeout>([&](std::optional<Rank>, const Report& report) {
-    for (const GroupRank absentee : report.as<Timeout>().absentees) {
+  for (const Report* report : barriers) {
+    for (const GroupRank absentee : report->as<Timeout>().absentees) {
       numbering.add(absentee);
     }
-  });
+  }
   return numbering;
 }
 
@@ -62,15 +62,21 @@ Outcome<Finding> check_named_by_peer(const Analysis& analysis) {
       accuse(*awaited, report, "init_process_group");
     }
   });
-  const GroupNumbering numbering = find_barrier_numbering(job);
+  std::vector<const Report*> barriers;
   job.for_each<Timeout>([&](std::optional<Rank>, const Report& report) {
-    for (const GroupRank absentee : report.as<Timeout>().absentees) {
+    if (!report.as<Timeout>().absentees.empty()) {
+      barriers.push_back(&report);
+    }
+  });
+  const GroupNumbering numbering = find_barrier_numbering(job, barriers);
+  for (const Report* report : barriers) {
+    for (const GroupRank absentee : report->as<Timeout>().absentees) {
       if (numbering.is_likely_global(absentee)) {
-        accuse(index_of(absentee), report, "monitored_barrier");
+        accuse(index_of(absentee), *report, "monitored_barrier");
         finding.indirect = finding.indirect || !numbering.is_proved_global(absentee);
       }
     }
-  });
+  }
   const GroupNumbering in_kernels = find_kernel_numbering(job);
   job.for_each<KernelTimeout>([&](std::optional<Rank>, const Report& report) {
     const auto& wait = report.as<KernelTimeout>();
