@@ -3,10 +3,11 @@
 # define the same name. No header is precompiled: GCC would then optimise every file as it did that header.
 #
 #   APART  sources that have flags of their own, and so stay alone
+#   HOT    folders whose many small functions run for every line; GCC may inline more there than it would
 #   WARM   folders in which a run spends little time; a release build optimises them less, and compiles sooner
 #   COLD   folders in which it spends almost none
 function(join_sources_by_folder target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "APART;WARM;COLD")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "APART;HOT;WARM;COLD")
   if(NOT CULPRIT_UNITY)
     return()
   endif()
@@ -41,6 +42,9 @@ function(join_sources_by_folder target)
       set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
       list(APPEND cold_units ${unit})
     else()
+      if(CMAKE_MATCH_1 IN_LIST arg_HOT AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+        set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS --param=inline-unit-growth=300)
+      endif()
       list(APPEND units ${unit})
     endif()
   endforeach()

@@ -10,6 +10,7 @@ add_library(culprit::culprit ALIAS culprit)
 # The static build differs only in those that stay apart, so the two builds share the other objects in ccache.
 join_sources_by_folder(culprit
   APART dumps/no_python.cpp dumps/python_pickle.cpp input/gzip.cpp
+  HOT logs
   WARM analysis diagnosis digest hosts jobs pipeline report rules signatures verdict
   COLD action advice explain gate history live)
 target_compile_features(culprit PUBLIC cxx_std_20)

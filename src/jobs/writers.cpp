@@ -37,7 +37,7 @@ void add_ranks(const Event& event, const Origin& origin, Writers& writers) {
 }
 
 void add_process(const Event& event, const Origin& origin, Writers& writers) {
-  const auto add = [&](const std::string& host, std::optional<Pid> pid) {
+  const auto add = [&](std::string_view host, std::optional<Pid> pid) {
     if (!host.empty()) {
       writers.hosts.emplace(without_domain(host));
     }

@@ -36,8 +36,12 @@ std::vector<Pattern> all_patterns() {
 
 /// The needle's longest part without digits. If one line holds it, so does every line that differs only in digits.
 std::string_view without_digits(std::string_view needle) {
-  const std::vector<std::string_view> parts = split(needle, "0123456789");
-  return parts.empty() ? std::string_view() : std::ranges::max(parts, {}, &std::string_view::size);
+  std::string_view longest;
+  for (Cursor at(needle); !at.done(); at.digits()) {
+    const std::string_view part = at.take_while([](char c) { return !is_digit(c); });
+    longest = part.size() > longest.size() ? part : longest;
+  }
+  return longest;
 }
 
 std::vector<std::string_view> needles_of(const std::vector<Pattern>& patterns) {

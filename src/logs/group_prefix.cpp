@@ -7,6 +7,12 @@ namespace culprit {
 
 namespace {
 
+SharedText name_from(std::optional<std::string_view> printed) {
+  constexpr std::size_t longest_name = 80;
+  const std::string_view name = printed.value_or("");
+  return name.size() <= longest_name ? SharedText::of_name(name) : clip(name, longest_name);
+}
+
 /// What follows "[TC]": "[rank=3][name=tp] ", or else a text that may say "on rank 3".
 std::optional<GroupRef> read_torchcomms_prefix(Cursor at) {
   const bool has_prefix = at.skip("[rank=");
@@ -14,7 +20,7 @@ std::optional<GroupRef> read_torchcomms_prefix(Cursor at) {
   if (!rank) {
     return std::nullopt;
   }
-  return GroupRef{.name = at.skip("][name=") ? clip(at.take_until("]", 200).value_or(""), 80) : "", .rank = *rank};
+  return GroupRef{.name = name_from(at.skip("][name=") ? at.take_until("]", 200) : std::nullopt), .rank = *rank};
 }
 
 }  // namespace
@@ -38,10 +44,10 @@ std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestampe
     const std::string_view name = at.take_while([](char c) { return c != ' ' && c != '('; });
     at.skip(" ");
     if (at.skip("(")) {
-      group.description = clip(at.take_until(") ", 200).value_or(""), 80);
+      group.description = name_from(at.take_until(") ", 200));
     }
     if (has_guid || timestamped || !group.description.empty()) {
-      group.name = clip(name, 80);
+      group.name = name_from(name);
     } else {
       group.local_id = as_index(parse_integer(name));
     }

@@ -37,7 +37,7 @@ class MessageReader {
     bool true_error_follows = false;
   };
   using Writer =
-      std::tuple<std::optional<Rank>, std::optional<LocalRank>, std::optional<int>, std::optional<Pid>, std::string>;
+      std::tuple<std::optional<Rank>, std::optional<LocalRank>, std::optional<int>, std::optional<Pid>, SharedText>;
 
   struct LibraryError {
     Origin origin;

@@ -34,14 +34,14 @@ bool read_rank_label(Cursor& at, Line& line) {
     return false;
   }
   if (role != "rank") {
-    line.origin.local = as_rank<LocalRank>(parse_integer(digits));
+    line.origin.local = as_rank<LocalRank>(Cursor(digits).number());
     return true;
   }
   if (line.origin.rank && !line.origin.local) {
     line.origin.local = static_cast<LocalRank>(*line.origin.rank);
     line.origin.local_spelt_rank = true;
   }
-  line.origin.rank = as_rank(parse_integer(digits));
+  line.origin.rank = as_rank(Cursor(digits).number());
   line.by_hook = at.skip(" ");
   // PyTorch writes a space before a traceback, so this label is the launcher's.
   line.origin.local_spelt_rank =
@@ -130,7 +130,7 @@ bool read_nccl_frame(Cursor& at, Line& line) {
       !contains(at.rest(), "NCCL ")) {
     return false;
   }
-  line.origin.host = clip(host, 100);
+  line.origin.host = SharedText::of_name(clip(host, 100));
   line.origin.pid = pid;
   line.frame = Frame::nccl;
   return true;

@@ -138,7 +138,7 @@ class LogParser {
   FrameSkipper frames_;
   MessageReader messages_;
   KernelLogReader kernel_;
-  std::string wrapper_;
+  SharedText wrapper_;
   std::uint64_t wrapped_line_ = 0;
   std::string last_text_;
   std::uint64_t last_number_ = 0;

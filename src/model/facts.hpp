@@ -24,8 +24,8 @@ struct Origin {
   bool local_spelt_rank = false;  ///< The launcher's role is "rank", so a lone "[rank0]:" in this file is local.
   std::optional<int> task;        ///< A scheduler's label: a rank, or a node.
   std::optional<Pid> pid;
-  std::string host;
-  std::string stream;  ///< A wrapper's name for the pod or host whose output this is.
+  SharedText host;
+  SharedText stream;  ///< A wrapper's name for the pod or host whose output this is.
 
   std::size_t hash() const;
   auto operator<=>(const Origin&) const = default;
@@ -34,8 +34,8 @@ struct Origin {
 /// A process group as a log line names it.
 struct GroupRef {
   std::optional<int> local_id;  ///< Private to one process.
-  std::string name;             ///< Shared by all members; empty where not printed.
-  std::string description;
+  SharedText name;              ///< Shared by all members; empty where not printed.
+  SharedText description;
   GroupRank rank{};
 
   bool names_a_group() const { return local_id || !name.empty(); }

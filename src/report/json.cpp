@@ -41,7 +41,8 @@ class RowWriter {
 
   /// Writes the key alone, for a value that the caller appends.
   void key(std::string_view name) {
-    text_.append(std::exchange(is_empty_, false) ? "{\"" : ",\"").append(name).append("\":");
+    text_ += std::exchange(is_empty_, false) ? '{' : ',';
+    (((text_ += '"') += name) += '"') += ':';
   }
 
   template <typename T>

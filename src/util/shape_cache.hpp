@@ -21,14 +21,9 @@ class ShapeCache {
   /// The result for the text that `key` names. If it is not known, `search(result)` must overwrite it. The result is
   /// valid until the next call.
   template <typename Search>
-  const Result& find(const ShapeKey& key, Search search) {
+  const Result& find(ShapeKey key, Search search) {
     Entry& entry = (*entries_)[key.shape % entries_->size()];
-    if (entry.key != key || key.shape == 0) [[unlikely]] {
-      entry.key = {};
-      search(entry.result);
-      entry.key = key;
-    }
-    return entry.result;
+    return entry.key == key && key.shape != 0 ? entry.result : fill(entry, key, search);
   }
 
  private:
@@ -36,6 +31,15 @@ class ShapeCache {
     ShapeKey key;
     Result result{};
   };
+
+  // Kept out of line, so that the common case is a few instructions.
+  template <typename Search>
+  [[gnu::noinline]] static const Result& fill(Entry& entry, ShapeKey key, Search search) {
+    entry.key = {};
+    search(entry.result);
+    entry.key = key;
+    return entry.result;
+  }
 
   std::unique_ptr<std::array<Entry, 512>> entries_ = std::make_unique<std::array<Entry, 512>>();
 };
@@ -45,7 +49,7 @@ template <auto Search>
 auto once_per_shape(std::string_view text) {
   using Result = decltype(Search(text));
   thread_local ShapeCache<Result> results;
-  return results.find(shape_key_of(text), [&](Result& result) { result = Search(text); });
+  return results.find(shape_key_of(text), [text](Result& result) { result = Search(text); });
 }
 
 /// A literal as a template argument. One that holds a digit does not compile.

@@ -1,5 +1,6 @@
 #include "util/shared_text.hpp"
 
+#include <array>
 #include <new>
 
 namespace culprit {
@@ -11,10 +12,16 @@ SharedText::SharedText(const std::string& text) {
   }
 }
 
-SharedText::SharedText(const SharedText& other) noexcept : header_(other.header_) {
-  if (header_ != nullptr) {
-    ++header_->owners;
+SharedText SharedText::of_name(std::string_view name) {
+  if (name.empty()) {
+    return {};
   }
+  thread_local std::array<SharedText, 64> recent;
+  SharedText& known = recent[((name.size() * 31) + static_cast<unsigned char>(name.back())) % recent.size()];
+  if (known != name) {
+    known = std::string(name);
+  }
+  return known;
 }
 
 void SharedText::release() noexcept {

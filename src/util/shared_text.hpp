@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -15,7 +16,11 @@ class SharedText {
   SharedText() = default;
   // Implicit, so that it can be initialised like a string.
   SharedText(const std::string& text);
-  SharedText(const SharedText& other) noexcept;
+  SharedText(const SharedText& other) noexcept : header_(other.header_) {
+    if (header_ != nullptr) {
+      ++header_->owners;
+    }
+  }
   SharedText(SharedText&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}
   SharedText& operator=(SharedText other) noexcept {
     std::swap(header_, other.header_);
@@ -27,6 +32,9 @@ class SharedText {
     }
   }
 
+  /// Shares the memory of an equal text that this thread asked for lately. For names, which many lines repeat.
+  static SharedText of_name(std::string_view name);
+
   std::string_view view() const {
     return header_ != nullptr ? std::string_view(reinterpret_cast<const char*>(header_ + 1), header_->size) : "";
   }
@@ -34,7 +42,8 @@ class SharedText {
   bool empty() const { return header_ == nullptr; }
 
   bool operator==(std::string_view other) const { return view() == other; }
-  bool operator==(const SharedText& other) const { return view() == other.view(); }
+  bool operator==(const SharedText& other) const { return header_ == other.header_ || view() == other.view(); }
+  std::strong_ordering operator<=>(const SharedText& other) const { return view() <=> other.view(); }
 
  private:
   /// The bytes follow it.

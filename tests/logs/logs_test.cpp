@@ -125,7 +125,7 @@ TEST(Prefix, KeepsTheThreeKindsOfRankApart) {
   EXPECT_EQ(line.origin.local, LocalRank{2});
   EXPECT_EQ(line.origin.rank, 26);
   EXPECT_EQ(line.time->to_string(), "01-05 10:00:07");
-  EXPECT_EQ(find_group_prefix(line.body, true), (GroupRef{2, "9", "tp", GroupRank{1}}));
+  EXPECT_EQ(find_group_prefix(line.body, true), (GroupRef{2, std::string("9"), std::string("tp"), GroupRank{1}}));
 }
 
 TEST(Prefix, TakesTheOuterOfTwoRankLabelsAsLocal) {

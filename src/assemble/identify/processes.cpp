@@ -143,7 +143,7 @@ void apply_pids(AttemptLogs& logs, unsigned threads) {
         continue;
       }
       const auto* exit = line.get<ProcessExit>();
-      const std::string_view address = exit != nullptr ? exit->host : line.origin->stream;
+      const std::string_view address = exit != nullptr ? exit->host : line.origin->stream.view();
       if (const auto placed = !address.empty() ? by_address.find({address, *pid}) : by_address.end();
           placed != by_address.end()) {
         line.rank = placed->second.value();

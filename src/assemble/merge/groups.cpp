@@ -8,7 +8,7 @@
 namespace culprit {
 namespace {
 
-void take_description(Group& group, const std::string& description) {
+void take_description(Group& group, std::string_view description) {
   if (group.description.empty() && description != "undefined" && !group.is_default) {
     group.description = description;
   }
@@ -50,7 +50,7 @@ GroupId GroupRegistry::add_reference(Rank rank, const GroupRef& reference) {
   const int position = index_of(reference.rank);
   GroupId id = 0;
   if (!reference.name.empty()) {
-    id = reference.name == "0" ? default_group() : with_name(rank, reference.name);
+    id = reference.name == "0" ? default_group() : with_name(rank, std::string(reference.name));
   } else if (const auto known = by_local_id_.find({rank, reference.local_id.value_or(0)});
              known != by_local_id_.end()) {
     id = known->second;
@@ -83,8 +83,9 @@ GroupId GroupRegistry::find_reference(Rank rank, const GroupRef& reference) cons
   if (reference.name.empty()) {
     return by_local_id_.at({rank, reference.local_id.value_or(0)});
   }
-  const std::optional<GroupId> known = reference.name == "0" ? default_ : find_listed(rank, reference.name);
-  return known ? *known : unlisted_by_name_.at(reference.name);
+  const std::string name(reference.name);
+  const std::optional<GroupId> known = name == "0" ? default_ : find_listed(rank, name);
+  return known ? *known : unlisted_by_name_.at(name);
 }
 
 GroupId GroupRegistry::default_group() {

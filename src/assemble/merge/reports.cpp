@@ -80,7 +80,8 @@ void note_host(const AttributedLog& log, const AttributedLine& line, Job& job) {
   if (identity == nullptr && !log.labels_in_file.host) {
     return;
   }
-  const std::string& host = identity != nullptr && !identity->host.empty() ? identity->host : line.origin->host;
+  const std::string_view host =
+      identity != nullptr && !identity->host.empty() ? identity->host : line.origin->host.view();
   if (host.empty()) {
     return;
   }

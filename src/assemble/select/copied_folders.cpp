@@ -21,8 +21,8 @@ class ContentHash {
       const Origin& origin = facts.log->origins[line.origin];
       mix("", line.text.hash(), std::nullopt);
       mix("", line.line, line.time);
-      mix(origin.host + origin.stream, origin.pid.value_or(0), std::nullopt);
-      mix("", origin.rank.value_or(-1), std::nullopt);
+      mix(origin.host, origin.pid.value_or(0), std::nullopt);
+      mix(origin.stream, origin.rank.value_or(-1), std::nullopt);
       mix("", origin.task.value_or(-1), std::nullopt);
     }
     if (facts.dump) {

@@ -21,7 +21,7 @@ bool read_container_label(Cursor& at, Line& line) {
     return false;
   }
   at.skip(" ");
-  line.origin.stream = *name;
+  line.origin.stream = SharedText::of_name(*name);
   return true;
 }
 

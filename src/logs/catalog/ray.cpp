@@ -39,7 +39,7 @@ bool read_process_label(Cursor& at, Line& line) {
   }
   at.skip(" ");
   line.origin.pid = pid;
-  line.origin.stream = more->substr(more->find('=') + 1);
+  line.origin.stream = SharedText::of_name(more->substr(more->find('=') + 1));
   const std::size_t word = name->find("rank=");
   line.origin.claimed =
       word == std::string_view::npos ? tensor_parallel_rank(*name) : as_rank(Cursor(name->substr(word + 5)).number());
