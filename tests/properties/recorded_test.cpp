@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <future>
 #include <random>
 #include <set>
 #include <sstream>
@@ -140,6 +141,29 @@ TEST_P(Recorded, FingerprintHoldsNoHostPathOrLine) {
 
 TEST_P(Recorded, ThreadCountChangesNothing) {
   EXPECT_EQ(json_of(analyze({GetParam().job()}, {.threads = 1})), json_of(analyze({GetParam().job()}, {.threads = 7})));
+}
+
+TEST_P(Recorded, LinesWithOtherDigitsReadEarlierChangeNothing) {
+  const Files files = load_folder(GetParam().job());
+  // Each thread remembers shapes of its own, and a new one knows none.
+  const auto report_after = [&](const Files& earlier) {
+    return std::async(std::launch::async,
+                      [&] {
+                        if (!earlier.empty()) {
+                          analyze_files(earlier, {.threads = 1});
+                        }
+                        return json_of(analyze_files(files, {.threads = 1}));
+                      })
+        .get();
+  };
+  Files with_nines = files;
+  for (auto& [name, bytes] : with_nines) {
+    if (!is_dump(bytes)) {
+      std::ranges::replace_if(bytes, is_digit, '9');
+    }
+  }
+  with_nines["more.log"] = timeouts({0});
+  EXPECT_EQ(report_after(with_nines), report_after({}));
 }
 
 /// The files are dealt out at random to some digests, and to a share that stays raw.

@@ -2,16 +2,13 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
-#include <latch>
 #include <random>
 
 #include "input/chunk_reader.hpp"
 #include "logs/windows.hpp"
 #include "support/files.hpp"
 #include "util/format.hpp"
-#include "util/line_text.hpp"
-#include "util/parallel.hpp"
-#include "util/regex_cache.hpp"
+#include "util/interner.hpp"
 #include "util/text.hpp"
 
 namespace culprit::test {
@@ -81,33 +78,6 @@ TEST(IsPlainAscii, FindsOneOddByteAnywhere) {
   }
 }
 
-TEST(LineText, GivesBackItsTextAndIsEqualOnlyToThat) {
-  std::mt19937 random(7);
-  std::vector<std::pair<std::string, LineText>> texts;
-  for (int round = 0; round < 600; ++round) {
-    std::string text(std::array<std::size_t, 3>{0, 20, 3000}.at(random() % 3), '.');
-    for (std::size_t count = random() % 4; count > 0; --count) {
-      text += std::string_view("a09/:\0", 6)[random() % 6];
-    }
-    texts.emplace_back(text, text);
-  }
-  for (const auto& [plain, held] : texts) {
-    ASSERT_EQ(held.str(), plain);
-    for (const auto& [other_plain, other_held] : texts) {
-      ASSERT_EQ(held == other_held, plain == other_plain);
-      ASSERT_EQ(std::is_eq(held <=> other_held), plain == other_plain);
-      ASSERT_EQ(held.hash() == other_held.hash(), plain == other_plain);
-    }
-  }
-}
-
-TEST(LineText, SharesTheShapeOfLinesThatDifferInDigits) {
-  const LineText first(std::string("rank 17 timed out"));
-  const LineText second(std::string("rank 42 timed out"));
-  EXPECT_EQ(first.shape(), "rank 00 timed out");
-  EXPECT_EQ(first.shape().data(), second.shape().data());
-}
-
 TEST(Event, SharesEqualFieldsUntilOneIsEdited) {
   const Event first = FailedWork{.seq = 7};
   Event second = FailedWork{.seq = 7};
@@ -119,6 +89,33 @@ TEST(Event, SharesEqualFieldsUntilOneIsEdited) {
   EXPECT_EQ(Event(FailedWork{.seq = 9}).as<FailedWork>().seq, 9);
   EXPECT_EQ(first.get<Timeout>(), nullptr);
   EXPECT_THROW(first.as<Timeout>(), std::logic_error);
+}
+
+TEST(SharedText, GivesEachNameItsOwnText) {
+  const SharedText first = SharedText::of_name("node-a7");
+  EXPECT_EQ(SharedText::of_name("node-a7").view().data(), first.view().data());
+  // Names of one length that end alike compete for one place.
+  EXPECT_EQ(SharedText::of_name("node-b7").view(), "node-b7");
+  EXPECT_EQ(first.view(), "node-a7");
+  EXPECT_EQ(SharedText::of_name("node-a7"), first);
+  EXPECT_LT(first, SharedText::of_name("node-b7"));
+  EXPECT_TRUE(SharedText::of_name("").empty());
+}
+
+TEST(Interner, TellsValuesWithOneHashApart) {
+  struct Colliding {
+    int value = 0;
+
+    std::size_t hash() const { return value % 2; }
+    bool operator==(const Colliding&) const = default;
+  };
+  Interner<Colliding> interner;
+  std::vector<std::uint32_t> ids;
+  for (const int value : {4, 4, 6, 1, 4, 6, 8}) {
+    ids.push_back(interner.intern({value}));
+    EXPECT_EQ(interner[ids.back()].value, value);
+  }
+  EXPECT_THAT(ids, testing::ElementsAre(0, 0, 1, 2, 0, 1, 3));
 }
 
 TEST(ChunkReader, KeepsTheLastChunksAsTheyWere) {
@@ -138,22 +135,6 @@ TEST(ChunkReader, KeepsTheLastChunksAsTheyWere) {
       }
     }
     EXPECT_EQ(chunks.size() - 1, (text.size() + size - 1) / size);
-  }
-}
-
-TEST(CachedRegex, AgreesWithThePlainRegex) {
-  std::mt19937 random(5);
-  for (const char* pattern : {R"(a(\d+) (b?)(\d{2}))", R"(a(1\d*) )", R"(([0-4]+)b)", R"(\x31(a*))"}) {
-    const Regex plain(pattern);
-    CachedRegex cached(pattern);
-    for (int round = 0; round < 5000; ++round) {
-      std::string text(16 * (random() % 3), '.');
-      text += std::array{"a## b##", "a# ###b", "##aa#b"}.at(random() % 3);
-      for (char& c : text) {
-        c = c == '#' ? "0159/:"[random() % 6] : c;
-      }
-      ASSERT_EQ(cached.find(text), plain.find(text)) << pattern << " in " << text;
-    }
   }
 }
 
@@ -217,38 +198,6 @@ TEST(Windows, AreTheSameFromAStreamAndFromSeveralThreads) {
     EXPECT_EQ(std::ranges::count_if(sought, [](const std::string& line) { return line.ends_with("needle"); }), hits);
     EXPECT_LT(std::ssize(sought), std::ranges::count(text, '\n'));
   }
-}
-
-TEST(ParallelBatches, VisitEachIndexOnce) {
-  for (const std::size_t count : {0U, 1U, 512U, 1500U}) {
-    std::vector<int> visits(count);
-    parallel_batches(count, 3, [&](std::size_t index) { ++visits.at(index); });
-    EXPECT_THAT(visits, testing::Each(1));
-  }
-}
-
-TEST(ParallelStages, KeepManyRequestsInFlightForOneWorker) {
-  constexpr unsigned waiters = 8;
-  std::latch all_waiting(waiters);
-  std::atomic<std::size_t> sum = 0;
-  const auto prepare = [&](std::size_t index) {
-    if (index < waiters) {
-      all_waiting.arrive_and_wait();
-    }
-  };
-  parallel_stages(100, waiters, prepare, 1, [&](std::size_t index) { sum += index; });
-  EXPECT_EQ(sum, 4950);
-}
-
-TEST(ParallelStages, RethrowFromEitherStage) {
-  const auto fail = [](std::size_t index) {
-    if (index == 50) {
-      throw std::runtime_error("failed");
-    }
-  };
-  const auto pass = [](std::size_t) {};
-  EXPECT_THROW(parallel_stages(1000, 4, fail, 2, pass), std::runtime_error);
-  EXPECT_THROW(parallel_stages(1000, 4, pass, 2, fail), std::runtime_error);
 }
 
 }  // namespace
