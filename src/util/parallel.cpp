@@ -1,6 +1,7 @@
 #include "util/parallel.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
@@ -62,6 +63,14 @@ class Handover {
   std::atomic<bool> closed_ = false;
 };
 
+/// Each thread reserves tens of megabytes of address space for its stack and its heap. Under `ulimit -v`, which login
+/// nodes and some schedulers set, too many would leave none for the job's data.
+std::size_t affordable_threads() {
+  constexpr rlim_t share_of_a_thread = rlim_t{512} << 20U;
+  rlimit address_space{};
+  return getrlimit(RLIMIT_AS, &address_space) == 0 ? address_space.rlim_cur / share_of_a_thread : SIZE_MAX;
+}
+
 }  // namespace
 
 unsigned usable_cores() {
@@ -93,7 +102,8 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
   };
   {
     std::vector<std::jthread> helpers;
-    for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i) {
+    const std::size_t wanted = std::min<std::size_t>(threads, count);
+    for (std::size_t i = 1; i < wanted && i < affordable_threads(); ++i) {
       try {
         helpers.emplace_back(drain);
       } catch (const std::system_error&) {
@@ -119,25 +129,26 @@ void parallel_batches(std::size_t count, unsigned threads, const std::function<v
 void parallel_stages(std::size_t count, unsigned waiters, const std::function<void(std::size_t)>& prepare,
                      unsigned threads, const std::function<void(std::size_t)>& work) {
   Handover handover(waiters + threads);
-  const auto stop_on_failure = [&](const auto& step) {
+  // Whatever ends one stage early, even a lack of memory in the queue, the other must not wait for it.
+  const auto run_stage = [&](unsigned stage_threads, const auto& step) {
     try {
-      step();
+      parallel_for(count, stage_threads, step);
     } catch (...) {
       handover.close();
       throw;
     }
   };
   std::future<void> preparing = std::async(std::launch::async, [&] {
-    parallel_for(count, waiters, [&](std::size_t index) {
+    run_stage(waiters, [&](std::size_t index) {
       if (!handover.is_closed()) {
-        stop_on_failure([&] { prepare(index); });
+        prepare(index);
         handover.give(index);
       }
     });
   });
-  parallel_for(count, threads, [&](std::size_t) {
+  run_stage(threads, [&](std::size_t) {
     if (const std::optional<std::size_t> prepared = handover.take()) {
-      stop_on_failure([&] { work(*prepared); });
+      work(*prepared);
     }
   });
   preparing.get();

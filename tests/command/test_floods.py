@@ -1,9 +1,10 @@
-"""A flood of history costs no memory, and hides nothing."""
+"""A flood of history costs no memory and hides nothing, and a limit on memory is no crash."""
 
 import os
+import resource
 import subprocess
 
-from support import CULPRIT, LOG, WithScratch, report
+from support import CULPRIT, JOB, LOG, WithScratch, report, run
 
 MOST_MIB = 96
 TRACEBACKS = 100_000
@@ -35,3 +36,19 @@ class CaughtTracebacks(WithScratch):
             verdict = report(source)
             self.assertEqual(verdict["culprits"], report(LOG)["culprits"])
             self.assertIn(f"went on after {TRACEBACKS} earlier errors", " ".join(verdict["notes"]))
+
+
+class LimitedAddressSpace(WithScratch):
+    def run_within(self, mib, *arguments):
+        return run(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (mib << 20, mib << 20)))
+
+    def test_fewer_threads_are_started(self):
+        for copy in range(100):
+            (self.scratch / f"notes-{copy}.log").write_text("loading\n" * 10_000)
+        limited = self.run_within(600, JOB, self.scratch, "--threads", "64")
+        self.assertEqual((limited.stdout, limited.stderr), (run(JOB, self.scratch).stdout, ""))
+
+    def test_running_out_of_memory_is_reported(self):
+        result = self.run_within(400, LOG, "--limit", "world-size=16000000", "--world-size", "16000000")
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("out of memory", result.stderr)

@@ -9,6 +9,7 @@
 int main(int argc, char** argv) {
   using namespace culprit::command;
 #ifdef __GLIBC__
+  // These tune glibc's allocator, which the static binary uses instead of mimalloc.
   // Each dump briefly needs a few megabytes. Returning them to the OS and faulting them back in costs a fifth of a run.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);

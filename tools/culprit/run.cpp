@@ -234,10 +234,12 @@ ExitStatus run_request(const Request& request) {
   log.set_pattern("%n: %v");
   try {
     return std::visit([&](const auto& kind) { return run(kind, log); }, request);
+  } catch (const std::bad_alloc&) {
+    log.error("out of memory. Raise the limit (see ulimit -v), or analyse a digest of each node's files");
   } catch (const std::exception& error) {
     log.error("{}", error.what());
-    return ExitStatus::unusable;
   }
+  return ExitStatus::unusable;
 }
 
 }  // namespace culprit::command
