@@ -96,6 +96,13 @@ TEST(Hosts, ComeFromNcclsLines) {
   EXPECT_EQ(diagnosis.world_size, 4);
 }
 
+TEST(WorldSize, ComesFromAnAllGatherWhoseCountersAreInTheNextFile) {
+  const std::string log = replaced(timeouts({0}, {.operation = "_ALLGATHER_BASE"}), "NumelOut=64", "NumelOut=256");
+  const std::size_t second_line = log.find('\n') + 1;
+  EXPECT_EQ(analyze_log(log).world_size, 4);
+  EXPECT_EQ(analyze_files({{"a.log", log.substr(0, second_line)}, {"b.log", log.substr(second_line)}}).world_size, 4);
+}
+
 TEST(Launchers, GiveTheRankThatDied) {
   const std::string start = banners(0, 3, 4);
   EXPECT_EQ(
@@ -217,6 +224,13 @@ TEST(Jobs, ATimeoutInATestThatPassedIsPassedOver) {
   const Diagnosis diagnosis = analyze_log(passes + "tests/test_dist.py::test_loads \n" + crash + "FAILED\n");
   EXPECT_EQ(verdict_of(diagnosis), "rank_crash/exception 1");
   EXPECT_THAT(diagnosis.attempts, ElementsAre(Field(&Attempt::test, "tests/test_dist.py::test_loads")));
+}
+
+TEST(Jobs, ATestThatNeverEndedDoesNotDateTheJobBesideIt) {
+  const Diagnosis diagnosis =
+      analyze_files({{"smoke.log", "tests/test_dist.py::test_sync \n" + error_line(0, 0, "using GPU 0")},
+                     {"train.log", timeouts({0, 1}, {.second = 3000})}});
+  EXPECT_EQ(diagnosis.times.started, analyze_log(timeouts({0, 1}, {.second = 3000})).times.started);
 }
 
 TEST(Dumps, OneFromAnEarlierRunIsSkipped) {

@@ -33,6 +33,7 @@ struct Statements {
   bool tasks_are_ranks = false;
   bool past_limit = false;
   std::map<std::optional<Rank>, const Work*> sized_work;
+  std::vector<const AttributedLine*> counters_without_work;  ///< Their timeout may be in an earlier log.
 
   void see(std::optional<Rank> rank) {
     past_limit = past_limit || rank >= limit;
@@ -53,6 +54,12 @@ struct Statements {
       }
     }
     highest = std::max(highest, more.highest);
+    for (const AttributedLine* counters : more.counters_without_work) {
+      match_with_work(*counters);
+    }
+    for (const auto& [rank, work] : more.sized_work) {
+      sized_work.insert_or_assign(sized_work.end(), rank, work);
+    }
   }
 
   void read(const AttributedLine& line) {
@@ -99,12 +106,19 @@ struct Statements {
       see(*timeout->work.group_size - 1);
       sized_work[line.rank] = &timeout->work;
     }
-    const auto* failed = line.get<FailedWork>();
-    const auto work = failed != nullptr && line.rank ? sized_work.find(line.rank) : sized_work.end();
-    if (failed != nullptr && work != sized_work.end() && work->second->seq == failed->seq && line.group != nullptr &&
-        line.group->is_default()) {
+    if (is_any<FailedWork>(line.kind()) && line.rank && line.group != nullptr && line.group->is_default() &&
+        !match_with_work(line)) {
+      counters_without_work.push_back(&line);
+    }
+  }
+
+  /// Returns whether the rank has a timeout of known size, even if it is of another operation.
+  bool match_with_work(const AttributedLine& counters) {
+    const auto work = sized_work.find(counters.rank);
+    if (work != sized_work.end() && work->second->seq == counters.get<FailedWork>()->seq) {
       vote(by_application, work->second->group_size.value_or(0));
     }
+    return work != sized_work.end();
   }
 };
 
@@ -127,7 +141,6 @@ World find_world(AttemptLogs& logs, const std::vector<DumpFile>& dumps, const At
       own.read(line);
     }
     own.see(log.owner);
-    own.sized_work.clear();
     return own;
   });
   for (std::size_t index = 0; index < logs.size(); ++index) {

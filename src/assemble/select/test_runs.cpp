@@ -23,6 +23,7 @@ class TestSplitter {
       }
     }
     close(in_passes_);
+    measure_extent(log_);
   }
 
  private:
@@ -32,7 +33,6 @@ class TestSplitter {
       close(mark.kind == Kind::passed);
       // The mark shows that there was a job here, even if every test passed.
       log_.lines.assign(1, line);
-      measure_extent(log_);
       return;
     }
     close(in_passes_);
