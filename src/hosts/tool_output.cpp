@@ -27,12 +27,11 @@ bool holds_tool_output(std::string_view head) {
   std::string buffer;
   head = with_plain_spaces(head, buffer);
   for (std::string_view rest = head; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    if (once_per_shape<is_marked_by_a_tool>(line)) {
+    if (once_per_shape<is_marked_by_a_tool>(take_line(rest))) {
       return true;
     }
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   }
+  // This mark holds digits, so a line's shape does not show it.
   return contains(head, "some avg10=");
 }
 

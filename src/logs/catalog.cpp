@@ -37,7 +37,7 @@ std::vector<Pattern> all_patterns() {
 /// The needle's longest part without digits. If one line holds it, so does every line that differs only in digits.
 std::string_view without_digits(std::string_view needle) {
   std::string_view longest;
-  for (Cursor at(needle); !at.done(); at.digits()) {
+  for (Cursor at(needle.substr(0, NeedleSet::longest_needle)); !at.done(); at.digits()) {
     const std::string_view part = at.take_while([](char c) { return !is_digit(c); });
     longest = part.size() > longest.size() ? part : longest;
   }
@@ -125,7 +125,7 @@ Catalog::Catalog(std::vector<Signature> site, std::string_view left_out, std::ve
       watched_(std::move(watched)),
       line_needles_(line_needles_of(patterns_)),
       window_needles_(window_needles_of(patterns_, site_, watched_)),
-      window_words_(transformed(window_needles_of(patterns_, site_, watched_), without_digits)),
+      window_needle_parts_(transformed(window_needles_of(patterns_, site_, watched_), without_digits)),
       scan_needles_(with_checkpoint_needles(window_needles_of(patterns_, site_, watched_))) {
   for (const std::string& line : watched_) {
     watched_templates_.push_back(template_of(line).value_or(0));
@@ -139,6 +139,7 @@ std::optional<Message> Catalog::match(const Line& line) const {
       break;
     }
     const Pattern& pattern = patterns_[index];
+    // If only a part of the needle was searched for, the rest may be missing.
     if (line_needles_.size_of(index) < pattern.needle.size() && !contains(line.body, pattern.needle)) {
       continue;
     }
@@ -164,11 +165,11 @@ std::optional<SignatureMatch> Catalog::find_known_error(std::string_view text) c
 
 bool Catalog::has_window_needle(std::string_view text) const {
   thread_local std::uint64_t cached_catalog = id_;
-  thread_local ShapeCache<bool> has_words;
+  thread_local ShapeCache<bool> has_part;
   if (std::exchange(cached_catalog, id_) != id_) {
-    has_words = {};
+    has_part = {};
   }
-  return has_words.find(shape_key_of(text), [&](bool& found) { found = window_words_.any_in(text); }) &&
+  return has_part.find(shape_key_of(text), [&](bool& found) { found = window_needle_parts_.any_in(text); }) &&
          window_needles_.any_in(text);
 }
 

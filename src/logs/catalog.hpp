@@ -7,7 +7,7 @@
 #include "logs/pattern.hpp"
 #include "model/facts.hpp"
 #include "signatures/signature.hpp"
-#include "util/shape_cache.hpp"
+#include "util/literal_search.hpp"
 
 namespace culprit {
 
@@ -67,7 +67,7 @@ class Catalog {
   std::vector<TemplateId> watched_templates_;
   NeedleSet line_needles_;  ///< One for each pattern, and then the literals of the built-in signatures.
   NeedleSet window_needles_;
-  NeedleSet window_words_;  ///< The longest part without digits of each window needle.
+  NeedleSet window_needle_parts_;  ///< The longest part without digits of each window needle.
   NeedleSet scan_needles_;
 };
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "util/cursor.hpp"
-#include "util/shape_cache.hpp"
+#include "util/literal_search.hpp"
 
 namespace culprit {
 namespace {
@@ -27,7 +27,8 @@ std::optional<Event> FailureSummaryReader::read(std::string_view body) {
                        ++quoted_lines_ > longest_quotation)) {
     quoted_rank_.reset();
   }
-  if (!shape_contains<"Root Cause", "host  ", "rank  ", "exitcode ", "Process name", "Exit code">(body) ||
+  // Most lines leave here. A field that is read below must be in this list.
+  if (!cached_contains<"Root Cause", "host  ", "rank  ", "exitcode ", "Process name", "Exit code">(body) ||
       (!contains(body, ": ") && !body.ends_with(':'))) {
     return std::nullopt;
   }

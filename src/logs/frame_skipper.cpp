@@ -6,7 +6,7 @@ namespace culprit {
 
 bool FrameSkipper::skips(std::string_view text) {
   Cursor at(text);
-  if (!next_frame_ || !at.skip(lead_) || at.number() != next_frame_ || shape_contains<"[">(at.rest()) ||
+  if (!next_frame_ || !at.skip(lead_) || at.number() != next_frame_ || cached_contains<"[">(at.rest()) ||
       catalog_.has_window_needle(at.rest())) {
     next_frame_.reset();
     return false;

@@ -1,7 +1,7 @@
 #include "logs/group_prefix.hpp"
 
 #include "util/cursor.hpp"
-#include "util/shape_cache.hpp"
+#include "util/literal_search.hpp"
 
 namespace culprit {
 
@@ -30,7 +30,7 @@ std::optional<GroupRef> find_group_prefix(std::string_view body, bool timestampe
     return read_torchcomms_prefix(at);
   }
   const bool is_at_start = Cursor(body).skip("[PG ") || Cursor(body).skip("[Rank ");
-  const std::size_t start = is_at_start ? 0 : find_in_shape<"[PG ", "[Rank ">(body);
+  const std::size_t start = is_at_start ? 0 : cached_find<"[PG ", "[Rank ">(body);
   if (start == std::string_view::npos) {
     return std::nullopt;
   }

@@ -7,8 +7,8 @@
 #include "logs/needles.hpp"
 #include "signatures/frameworks.hpp"
 #include "timeline/zones.hpp"
+#include "util/literal_search.hpp"
 #include "util/ranges.hpp"
-#include "util/shape_cache.hpp"
 
 namespace culprit {
 namespace {
@@ -151,7 +151,7 @@ void LogBuilder::keep_last_words(const Line& line, std::uint64_t number) {
 }
 
 void LogBuilder::keep_plain_line(const Line& line, std::uint64_t number) {
-  if (line.frame == Frame::none && shape_contains<"File \"">(line.body)) {
+  if (line.frame == Frame::none && cached_contains<"File \"">(line.body)) {
     look_for_frameworks(line.body);
     return;
   }
@@ -159,8 +159,8 @@ void LogBuilder::keep_plain_line(const Line& line, std::uint64_t number) {
   // SIGTERM lines too: any rank that was still alive prints one, in whichever file.
   if (last_known_line_ == number || line.body.starts_with("  ") ||
       (line.frame == Frame::torch_python && !line.origin.rank) ||
-      (line.frame == Frame::nccl && !shape_contains<"NCCL WARN">(line.body)) || line.body.starts_with("frame #") ||
-      shape_contains<"Traceback (", "SIGTERM">(line.body)) {
+      (line.frame == Frame::nccl && !cached_contains<"NCCL WARN">(line.body)) || line.body.starts_with("frame #") ||
+      cached_contains<"Traceback (", "SIGTERM">(line.body)) {
     return;
   }
   if (plain_lines_.read(line, number, origins_.intern(line.origin), run_has_ended_)) {
@@ -187,6 +187,7 @@ void LogBuilder::look_for_frameworks(std::string_view text) {
 }
 
 void LogBuilder::note_program(std::string_view program) {
+  // Most messages come from the same program as the last, whose name then has the same address.
   if (std::exchange(last_program_, program).data() != program.data() &&
       std::ranges::find(all_frameworks(), program, &Framework::name) != all_frameworks().end() &&
       std::ranges::find(log_.frameworks, program) == log_.frameworks.end()) {

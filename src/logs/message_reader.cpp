@@ -60,7 +60,7 @@ void MessageReader::read_attributed(const Line& line, std::optional<Message> mes
   // Text in front of another message is its prefix, or a progress bar, and not part of a record.
   const bool may_be_of_record =
       line.frame == Frame::torch_python ||
-      (line.frame == Frame::none && (line.rest.empty() || shape_contains<"Error">(line.body)));
+      (line.frame == Frame::none && (line.rest.empty() || cached_contains<"Error">(line.body)));
   Records* const records = may_be_of_record ? &records_of(line) : nullptr;
   if (records != nullptr && std::exchange(records->true_error_follows, false)) {
     has_error = has_error || read_true_error(line, number);

@@ -4,6 +4,7 @@
 
 #include "timeline/stamp.hpp"
 #include "util/cursor.hpp"
+#include "util/literal_search.hpp"
 #include "util/shape_cache.hpp"
 
 namespace culprit {
@@ -90,7 +91,7 @@ bool read_cpp_frame(Cursor& at, Line& line) {
   }
   const std::optional<LogTime> time = is_digit(at.peek()) ? read_glog_stamp(at) : std::nullopt;
   const std::string_view file = at.skip(" ") ? at.take_while(is_host_character) : "";
-  if (!shape_contains<".">(file) || !at.skip(":") || !at.number() || !at.skip("]")) {
+  if (!cached_contains<".">(file) || !at.skip(":") || !at.number() || !at.skip("]")) {
     return false;
   }
   at.skip(" ");
@@ -198,7 +199,7 @@ std::size_t find_next_message(std::string_view body) {
 }
 
 /// Whether any text of this shape can hold a further message. With all digits set to 1, every date, time and rank is
-/// valid.
+/// valid. A prefix that find_next_message() learns to find must be valid then, too.
 bool may_hold_next_message(std::string_view body) {
   std::string ones(body);
   std::ranges::replace_if(ones, is_digit, '1');
@@ -222,7 +223,7 @@ std::size_t find_timestamp_behind_prefix(std::string_view body) {
 /// Finds a label with the writer's pid behind a short unknown prefix.
 std::size_t find_process_label_behind_prefix(std::string_view body) {
   const std::string_view head = body.substr(0, longest_unknown_prefix);
-  if (!shape_contains<" pid=", "(PID:", "] torch.">(body.substr(0, 2 * longest_unknown_prefix))) {
+  if (!cached_contains<" pid=", "(PID:", "] torch.">(body.substr(0, 2 * longest_unknown_prefix))) {
     return body.size();
   }
   for (std::size_t start = head.find_first_of("[(", 1); start < head.size() - 1;
@@ -239,7 +240,7 @@ std::size_t find_process_label_behind_prefix(std::string_view body) {
 
 /// The "[rank 3]", "[RANK: 3]" or "rank=3" that an application puts near the front of its own lines.
 void read_claim(std::string_view body, Origin& origin) {
-  if (!shape_contains<"ank", "ANK">(body.substr(0, longest_unknown_prefix))) {
+  if (!cached_contains<"ank", "ANK">(body.substr(0, longest_unknown_prefix))) {
     return;
   }
   const std::string head = lower_case(body.substr(0, longest_unknown_prefix));

@@ -67,7 +67,7 @@ class LogParser {
     if (frames_.skips(text) || is_own_verdict(text, number)) {
       return false;
     }
-    if (shape_contains<folded_lines_mark>(text)) {
+    if (cached_contains<folded_lines_mark>(text)) {
       builder_.note_gap();
       text = text.substr(0, text.rfind(" [repeated "));
     }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "util/cursor.hpp"
-#include "util/shape_cache.hpp"
+#include "util/literal_search.hpp"
 
 namespace culprit {
 namespace {
@@ -39,7 +39,7 @@ bool waits_for_peers(const StackFrame& frame) {
 }  // namespace
 
 std::optional<StackReader::Result> StackReader::read(std::string_view body) {
-  if (!open_ && !shape_contains<"Process ", "hread ">(body)) {
+  if (!open_ && !cached_contains<"Process ", "hread ">(body)) {
     return std::nullopt;
   }
   if (Cursor at(body); !contains(body, "Parent Process") && at.take_until("Process ", 96)) {

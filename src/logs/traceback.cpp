@@ -76,7 +76,7 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, c
   if (line.frame == Frame::torch_cpp || line.frame == Frame::nccl) {
     return std::nullopt;
   }
-  if (const std::size_t column = find_in_shape<traceback_header>(line.body); column != std::string_view::npos) {
+  if (const std::size_t column = cached_find<traceback_header>(line.body); column != std::string_view::npos) {
     begin(line, column);
     return std::nullopt;
   }
@@ -85,17 +85,17 @@ std::optional<TracebackReader::Result> TracebackReader::read(const Line& line, c
   if (open_ == 0) {
     ignored_ = line.body.starts_with("Exception ignored");
     // The blank lines around that sentence may carry the same prefix as the frames.
-    chained_ = shape_contains<"above exception">(line.body) || (chained_ && trim(line.body).size() <= prefix_.size());
+    chained_ = cached_contains<"above exception">(line.body) || (chained_ && trim(line.body).size() <= prefix_.size());
     return std::nullopt;
   }
-  if (const std::size_t edge = find_in_shape<"│", "╰">(line.body); edge != std::string_view::npos) {
+  if (const std::size_t edge = cached_find<"│", "╰">(line.body); edge != std::string_view::npos) {
     prefix_ = line.body.substr(0, line.body.substr(0, edge).find_last_not_of(' ') + 1);
     padding_ = edge - prefix_.size();
     read_boxed(line.body.substr(edge));
     after_indented_line_ = true;
     return std::nullopt;
   }
-  if (const std::size_t frame = find_in_shape<"  File \"">(line.body); frame != std::string_view::npos) {
+  if (const std::size_t frame = cached_find<"  File \"">(line.body); frame != std::string_view::npos) {
     prefix_ = line.body.substr(0, line.body.substr(0, frame).find_last_not_of(' ') + 1);
     padding_ = frame - prefix_.size();
   }
@@ -145,7 +145,7 @@ std::optional<TracebackReader::Result> TracebackReader::cut_short() const {
 /// Only a line that reports an error introduces a traceback; any other line merely happens to precede it.
 void TracebackReader::note_introduction(const Line& line) {
   const bool introduces = (line.origin.claimed || line.time) &&
-                          shape_contains<"ERROR", "WARN", "CRITICAL", "rror", "ailed", "xception">(line.body);
+                          cached_contains<"ERROR", "WARN", "CRITICAL", "rror", "ailed", "xception">(line.body);
   next_.claimed = introduces ? line.origin.claimed : std::nullopt;
   next_.claim_in_prose = introduces && line.origin.claim_in_prose;
   next_.time = introduces ? line.time : std::nullopt;

@@ -17,7 +17,7 @@ bool has_spelt_escapes(std::string_view text) {
 }
 
 /// Whether the line has no escape and no carriage return, whatever its digits are.
-bool is_clean(std::string_view text) {
+bool needs_no_stripping(std::string_view text) {
   for (std::size_t mark = text.find('#'); mark != std::string_view::npos; mark = text.find('#', mark + 1)) {
     if (Cursor(text.substr(mark + 1)).digits().size() >= 3) {
       return false;
@@ -67,14 +67,13 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
   std::size_t width = 0;
   std::vector<std::string_view> from_widest;  // The rest of the head, from each of the widest lines on.
   std::string buffer;
-  const auto take_line = [](std::string_view& rest) {
-    const std::string_view raw = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(raw.size() + 1, rest.size()));
+  const auto take_row = [](std::string_view& rest) {
+    const std::string_view raw = take_line(rest);
     return raw.substr(0, raw.find_last_not_of('\r') + 1);
   };
   for (std::string_view rest = head; !rest.empty();) {
     const std::string_view start = rest;
-    const std::string_view raw = take_line(rest);
+    const std::string_view raw = take_row(rest);
     if (raw.size() < width) {
       continue;
     }
@@ -94,7 +93,7 @@ std::optional<std::size_t> find_wrap_width(std::string_view head) {
   }
   // Lines of a fixed format have equal lengths too, but each of those is followed by a new message.
   const auto cuts_a_message = [&](std::string_view rest) {
-    const std::string_view text = strip_escapes(take_line(rest), buffer);
+    const std::string_view text = strip_escapes(take_row(rest), buffer);
     return contains_any(text, {".cpp:", "Error", ".py"}) && !text.ends_with("│") && !rest.empty() &&
            !begins_a_message(rest.substr(0, widest));
   };
@@ -191,7 +190,7 @@ void Unwrapper::emit(std::string_view text, std::uint64_t number) {
     return;
   }
   const CurrentLine current(text);
-  if (once_per_shape<is_clean>(text)) {
+  if (once_per_shape<needs_no_stripping>(text)) {
     handle_(text, number);
     return;
   }

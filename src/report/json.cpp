@@ -42,7 +42,8 @@ class RowWriter {
   /// Writes the key alone, for a value that the caller appends.
   void key(std::string_view name) {
     text_ += std::exchange(is_empty_, false) ? '{' : ',';
-    (((text_ += '"') += name) += '"') += ':';
+    append_quoted(name);
+    text_ += ':';
   }
 
   template <typename T>
@@ -51,12 +52,18 @@ class RowWriter {
     write(value);
   }
 
-  void finish() { text_ += '}'; }
+  void finish() { text_ += is_empty_ ? "{}" : "}"; }
 
  private:
+  void append_quoted(std::string_view plain) {
+    text_ += '"';
+    text_ += plain;
+    text_ += '"';
+  }
+
   void write(std::string_view value) {
     if (std::ranges::all_of(value, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
-      ((text_ += '"') += value) += '"';
+      append_quoted(value);
     } else {
       text_ += to_json(value).dump();
     }

@@ -80,7 +80,8 @@ std::vector<std::string> cells_of(const GroupDepth& depth) {
   return {label(depth), number(depth.enqueued), number(depth.completed), number(depth.stall_depth)};
 }
 
-/// A quick check that spares most ranks of a large job the making of their cells.
+/// A quick check that spares most ranks of a large job the making of their cells. It must compare every field that a
+/// cell shows.
 bool has_same_cells(const RankStatus& a, const RankStatus& b) {
   const auto fields_of = [](const RankStatus& status) {
     const GroupDepth& depth = status.groups.front();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "util/shape_cache.hpp"
+#include "util/literal_search.hpp"
 #include "util/text.hpp"
 
 namespace culprit {
@@ -87,7 +87,7 @@ std::optional<UnknownAlarm> find_unknown_alarm(std::string_view text, bool is_li
                : std::nullopt;
   }
   // Most lines end here.
-  if (!shape_contains<"ank ", "rocess ", "orker", " with return code">(text)) {
+  if (!cached_contains<"ank ", "rocess ", "orker", " with return code">(text)) {
     return std::nullopt;
   }
   static const Regex death(

@@ -12,7 +12,7 @@ namespace culprit {
 namespace {
 
 template <typename Predicate>
-bool any_line(const AttemptLogs& logs, Predicate holds) {
+bool any_event(const AttemptLogs& logs, Predicate holds) {
   return std::ranges::any_of(logs, [&](const AttributedLog& log) { return log.any(holds); });
 }
 
@@ -86,11 +86,11 @@ void leave_bars_behind(AttemptLogs& logs) {
 void mark_last_errors(AttemptLogs& logs) {
   // An experiment tracker's summary may follow the traceback.
   constexpr std::uint64_t longest_footer = 200;
-  if (any_line(logs, [](const Event& event) { return is_worker_error(event) || is_launcher_ending(event); })) {
+  if (any_event(logs, [](const Event& event) { return is_worker_error(event) || is_launcher_ending(event); })) {
     return;
   }
-  const bool finished = any_line(logs, [](const Event& event) { return shows_success(event); });
-  const bool has_progress = finished || any_line(logs, is_any<Progress>);
+  const bool finished = any_event(logs, [](const Event& event) { return shows_success(event); });
+  const bool has_progress = finished || any_event(logs, is_any<Progress>);
   for (AttributedLog& log : logs) {
     if (log.lines.empty() ||
         (has_progress && log.lines.back().observation->steps_so_far == 0 && (log.owner || finished))) {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "model/exit_code.hpp"
 #include "timeline/alarms.hpp"
 #include "timeline/extent.hpp"
+#include "timeline/log_survey.hpp"
 #include "util/ranges.hpp"
 
 namespace culprit {
@@ -15,30 +15,8 @@ namespace {
 
 namespace chrono = std::chrono;
 
-// The step in which a rank dies can still be printed, so it takes two to show that the job went on.
-constexpr std::uint32_t steps_that_prove = 2;
-// More timestamped step lines than a dying job is likely to flush from its buffer.
-constexpr std::uint32_t dated_steps_beyond_a_flush = 10;
 constexpr Duration stamp_resolution = chrono::seconds(2);
 constexpr Duration clock_skew = chrono::minutes(1);
-
-/// The training that follows a line in its file, up to the next alarm or the next ending that a launcher reports.
-struct Training {
-  std::uint32_t steps_by_end = 0;
-  std::optional<LogTime> until;
-  Duration pace{};
-
-  std::uint32_t steps_after(const AttributedLine& line) const {
-    return steps_by_end - std::min(steps_by_end, line.observation->steps_so_far);
-  }
-};
-
-/// A moment at which the whole job was still at work, by the clock of a log that began at `start`.
-struct SignOfLife {
-  LogTime time;
-  std::optional<LogTime> start;
-  Duration pace{};
-};
 
 /// What the other lines of an attempt say of how its processes ended.
 class Endings {
@@ -98,125 +76,11 @@ class Endings {
   bool has_unexplained_exit_ = false;
 };
 
-/// An abort frees the waiting ranks, which then print steps that never ran. So an alarm was survived only if the steps
-/// go on for longer than a whole timeout, or the library has said that it may recover.
-bool outlived_alarm(const AttributedLine& line, const Training& training, std::optional<LogTime> time,
-                    bool may_recover) {
-  if (may_recover) {
-    return training.steps_after(line) >= steps_that_prove;
-  }
-  return training.steps_after(line) >= dated_steps_beyond_a_flush && time && training.until &&
-         *training.until - *time > default_timeout + (3 * training.pace);
-}
-
 bool says_it_may_recover(const AttributedLine& line) {
   const auto* timeout = line.get<Timeout>();
   const auto* error = line.get<CommError>();
   return (timeout != nullptr && timeout->may_recover) || (error != nullptr && error->may_recover);
 }
-
-/// A line that the job may have outlived.
-struct Candidate {
-  AttributedLine* line = nullptr;
-  Training training;
-  std::optional<LogTime> latest;     ///< Its own time, or that of the next line that has one.
-  bool writer_raised_again = false;  ///< It raised another error after more training.
-  bool writer_waited_later = false;
-};
-
-void keep_later(std::optional<SignOfLife>& kept, const std::optional<SignOfLife>& sign) {
-  kept = !kept || (sign && is_later(sign->time, kept->time)) ? sign : kept;
-}
-
-void keep_earlier(std::optional<SignOfLife>& kept, const std::optional<SignOfLife>& sign) {
-  kept = !kept || (sign && is_later(kept->time, sign->time)) ? sign : kept;
-}
-
-/// What one log shows by itself.
-struct LogSurvey {
-  std::vector<Candidate> candidates;  ///< The last first.
-  std::optional<SignOfLife> last_step;
-  std::optional<SignOfLife> stuck_since;
-  std::uint64_t alarms_outlived = 0;
-};
-
-/// Marks the steps and alarms that their own log outlived, and lists the errors that the job may have.
-class LogSurveyor {
- public:
-  explicit LogSurveyor(bool may_recover) : may_recover_(may_recover) {}
-
-  /// Scans backwards from the end of the file, where the failure is.
-  LogSurvey read(AttributedLog& log) && {
-    const bool has_candidates = log.kinds_in_file.any_of(can_recur);
-    std::map<std::optional<Rank>, LaterLines> later;
-    Training training{.steps_by_end = log.lines.empty() ? 0 : log.lines.back().observation->steps_so_far};
-    std::optional<LogTime> next_time;
-    for (AttributedLine& line : std::views::reverse(log.lines)) {
-      const Observation& observation = *line.observation;
-      const Event& event = observation.event;
-      next_time = observation.time ? observation.time : next_time;
-      if (const auto* progress = event.get<Progress>()) {
-        note_steps(line, *progress, log.first_stamp, training);
-      } else if (is_alarm(event) || is_any<WatchdogStuck>(event)) {
-        if (outlived_alarm(line, training, observation.time ? observation.time : steps_began_, may_recover_)) {
-          line.phase = Phase::survived;
-          ++survey_.alarms_outlived;
-          continue;
-        }
-        note_alarm(line, log.first_stamp);
-        if (has_candidates && is_any<Timeout>(event)) {
-          later[line.rank].timeout = true;
-        }
-        training = {.steps_by_end = observation.steps_so_far};
-      } else if (is_launcher_ending(event)) {
-        training = {.steps_by_end = observation.steps_so_far};
-      } else if (can_recur(event)) {
-        LaterLines& own = later[line.rank];
-        survey_.candidates.push_back({&line, training, next_time,
-                                      own.own_error >= observation.steps_so_far + steps_that_prove,
-                                      own.timeout && line.rank});
-        if (const auto* raised = event.get<Raised>(); raised != nullptr && raised->cause && !own.own_error) {
-          own.own_error = observation.steps_so_far;
-        }
-      }
-    }
-    return std::move(survey_);
-  }
-
- private:
-  struct LaterLines {
-    std::optional<std::uint32_t> own_error;  ///< The step count at the writer's last own error.
-    bool timeout = false;
-  };
-
-  void note_steps(AttributedLine& line, const Progress& progress, std::optional<LogTime> start, Training& training) {
-    const std::optional<LogTime> time = line.observation->time;
-    // A sentence that mentions a step, or a progress bar of other work, is superseded by later real steps.
-    if ((!line.rank || progress.is_bar) && training.steps_after(line) >= steps_that_prove) {
-      line.phase = Phase::survived;
-    }
-    if (time && (!training.until || is_later(time, training.until))) {
-      training.until = time;
-      training.pace = progress.interval.value_or(Duration::zero());
-    }
-    steps_began_ = time ? start_of(*line.observation) : steps_began_;
-    if (time && start && !progress.is_bar) {
-      keep_later(survey_.last_step, SignOfLife{*time, start, progress.interval.value_or(Duration::zero())});
-    }
-  }
-
-  /// The job was still running when it issued the collective that timed out.
-  void note_alarm(const AttributedLine& line, std::optional<LogTime> start) {
-    if (const std::optional<LogTime> issued = issued_at(*line.observation)) {
-      keep_earlier(survey_.stuck_since,
-                   SignOfLife{*issued, start, std::max(*line.observation->time - *issued, default_timeout)});
-    }
-  }
-
-  bool may_recover_;
-  LogSurvey survey_;
-  std::optional<LogTime> steps_began_;  ///< When the stretch of steps that was seen last began.
-};
 
 class SurvivalFinder {
  public:
@@ -224,16 +88,16 @@ class SurvivalFinder {
 
   void find(unsigned threads) {
     const bool may_recover = any_line_of(logs_, threads, says_it_may_recover);
-    std::vector<std::vector<Candidate>> candidates;
+    std::vector<std::vector<SurvivalCandidate>> candidates;
     candidates.reserve(logs_.size());
     for (LogSurvey& survey :
-         parallel_transformed(logs_, threads, [&](AttributedLog& log) { return LogSurveyor(may_recover).read(log); })) {
+         parallel_transformed(logs_, threads, [&](AttributedLog& log) { return survey_log(log, may_recover); })) {
       candidates.push_back(std::move(survey.candidates));
       keep_later(last_step_, survey.last_step);
       keep_earlier(stuck_since_, survey.stuck_since);
       job_.survived_count += survey.alarms_outlived;
     }
-    if (std::ranges::all_of(candidates, &std::vector<Candidate>::empty)) {
+    if (std::ranges::all_of(candidates, &std::vector<SurvivalCandidate>::empty)) {
       return;
     }
     // Steps that are dated after the failing collective was issued never ran.
@@ -242,7 +106,7 @@ class SurvivalFinder {
     }
     const Endings endings(logs_);
     for (std::size_t index = 0; index < logs_.size(); ++index) {
-      for (const Candidate& candidate : candidates[index]) {
+      for (const SurvivalCandidate& candidate : candidates[index]) {
         if (was_outlived(candidate, logs_[index].first_stamp, endings)) {
           candidate.line->phase = Phase::survived;
         }
@@ -262,7 +126,7 @@ class SurvivalFinder {
     return sign->time - time > lead + (is_fatal ? (3 * sign->pace) + clock_skew : stamp_resolution);
   }
 
-  bool was_outlived(const Candidate& candidate, std::optional<LogTime> start, const Endings& endings) const {
+  bool was_outlived(const SurvivalCandidate& candidate, std::optional<LogTime> start, const Endings& endings) const {
     const AttributedLine& line = *candidate.line;
     const Training& training = candidate.training;
     const std::optional<LogTime> time = line.observation->time;
@@ -290,24 +154,24 @@ class SurvivalFinder {
   }
 
   /// With --tee a rank's lines are in two files, of which only one may show what came after.
-  void record(const std::vector<std::vector<Candidate>>& candidates) {
+  void record(const std::vector<std::vector<SurvivalCandidate>>& candidates) {
     using Key = std::pair<std::optional<Rank>, LineText>;
     std::map<Key, std::pair<std::size_t, bool>> shown;
     const auto for_each = [&](auto visit) {
       for (std::size_t index = 0; index < candidates.size(); ++index) {
-        for (const Candidate& candidate : candidates[index]) {
+        for (const SurvivalCandidate& candidate : candidates[index]) {
           visit(index, candidate, Key(candidate.line->rank, candidate.line->observation->text));
         }
       }
     };
     // Candidates are listed from the end, so the first of a file is the last that it holds.
-    for_each([&](std::size_t index, const Candidate& candidate, const Key& key) {
+    for_each([&](std::size_t index, const SurvivalCandidate& candidate, const Key& key) {
       if (candidate.training.steps_by_end > 0) {
         shown.try_emplace(key, index, candidate.line->phase == Phase::survived);
       }
     });
     std::set<std::pair<std::optional<Rank>, std::size_t>> recorded;
-    for_each([&](std::size_t index, const Candidate& candidate, const Key& key) {
+    for_each([&](std::size_t index, const SurvivalCandidate& candidate, const Key& key) {
       AttributedLine& line = *candidate.line;
       const auto copy = key.first ? shown.find(key) : shown.end();
       const bool is_copy = copy != shown.end() && copy->second.first != index;

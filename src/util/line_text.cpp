@@ -12,7 +12,7 @@
 namespace culprit {
 namespace {
 
-constexpr std::size_t digits_in_a_word = 16;
+constexpr std::size_t digits_per_integer = 16;
 
 struct TextShape {
   SharedText text;  ///< Empty if it has digits left, and so cannot be shared.
@@ -43,15 +43,15 @@ void find_digits(std::string_view text, std::size_t most, TextShape& shape) {
 LineText::LineText(std::string_view text) {
   thread_local ShapeCache<TextShape> shapes;
   const TextShape& shape = shapes.find(
-      shape_key_of(text), [&](TextShape& found) { find_digits(text, digits_.size() * digits_in_a_word, found); });
+      shape_key_of(text), [&](TextShape& found) { find_digits(text, digits_.size() * digits_per_integer, found); });
   const std::vector<std::uint32_t>& places = shape.digit_places;
   shape_ = shape.text.empty() ? with_zeros_at(text, places) : shape.text;
-  for (std::size_t first = 0; first < places.size(); first += digits_in_a_word) {
+  for (std::size_t first = 0; first < places.size(); first += digits_per_integer) {
     std::uint64_t word = 0;
-    for (std::size_t index = std::min(first + digits_in_a_word, places.size()); index-- > first;) {
+    for (std::size_t index = std::min(first + digits_per_integer, places.size()); index-- > first;) {
       word = (word << 4U) | static_cast<std::uint64_t>(text[places[index]] - '0');
     }
-    digits_[first / digits_in_a_word] = word;
+    digits_[first / digits_per_integer] = word;
   }
 }
 
@@ -59,7 +59,7 @@ std::string LineText::str() const {
   std::string text(shape_);
   std::size_t place = text.find('0');
   for (std::uint64_t word : digits_) {
-    for (std::size_t count = 0; count < digits_in_a_word && place != std::string::npos; ++count, word >>= 4U) {
+    for (std::size_t count = 0; count < digits_per_integer && place != std::string::npos; ++count, word >>= 4U) {
       text[place] = static_cast<char>('0' + (word & 0xFU));
       place = text.find('0', place + 1);
     }

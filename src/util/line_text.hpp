@@ -24,7 +24,7 @@ class LineText {
   std::size_t size() const { return shape_.view().size(); }
   bool empty() const { return shape_.empty(); }
 
-  /// The text with other digits. Words can be searched for in it without rebuilding the text.
+  /// The text with its first 48 digits set to zero. Words can be searched for in it without rebuilding the text.
   std::string_view shape() const { return shape_; }
 
   std::size_t hash() const;

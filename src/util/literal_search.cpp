@@ -1,4 +1,4 @@
-#include "util/shape_cache.hpp"
+#include "util/literal_search.hpp"
 
 #include <algorithm>
 

@@ -35,6 +35,13 @@ bool is_plain_ascii(std::string_view text);
 /// The whole of `text` as a decimal number; nothing if it is not one, or does not fit.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+/// Removes the first line from `rest`, and returns it without its line feed.
+inline std::string_view take_line(std::string_view& rest) {
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  rest = rest.substr(line.size() < rest.size() ? line.size() + 1 : line.size());
+  return line;
+}
+
 inline std::optional<std::string> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional<std::string>(text);
 }

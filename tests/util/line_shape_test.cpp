@@ -8,6 +8,7 @@
 
 #include "logs/catalog.hpp"
 #include "util/line_text.hpp"
+#include "util/literal_search.hpp"
 #include "util/regex_cache.hpp"
 #include "util/shape_cache.hpp"
 
@@ -67,7 +68,7 @@ TEST(CurrentLine, GivesAKeyOnlyToItsOwnParts) {
   EXPECT_EQ(CurrentLine::key_of(text.substr(6, 3)), ShapeKey());
 }
 
-TEST(FindInShape, AgreesWithAPlainSearchInAnyPartOfALine) {
+TEST(CachedFind, AgreesWithAPlainSearchInAnyPartOfALine) {
   std::mt19937 random(19);
   for (int round = 0; round < 20'000; ++round) {
     std::string line(round % 100 == 0 ? 3000 : 0, '.');
@@ -76,7 +77,7 @@ TEST(FindInShape, AgreesWithAPlainSearchInAnyPartOfALine) {
     }
     const CurrentLine current(line);
     const std::string_view part = std::string_view(line).substr(random() % 3, line.size() - (random() % 3));
-    ASSERT_EQ((find_in_shape<"ab", "bb">(part)), std::min(part.find("ab"), part.find("bb"))) << part;
+    ASSERT_EQ((cached_find<"ab", "bb">(part)), std::min(part.find("ab"), part.find("bb"))) << part;
   }
 }
 

@@ -88,23 +88,23 @@ void weigh_claims(AttemptLogs& logs, unsigned threads) {
   // The other lines are weighed first, because most jobs then need no search for neighbours.
   const CredibleNumbers none;
   const auto weigh_plain_claims = [&](AttributedLog& log) {
-    std::vector<AttributedLine*> left;
+    std::vector<AttributedLine*> unconfirmed;
     for (AttributedLine& line : log.lines) {
       if (is_workers(line) && needs_neighbours(log, line)) {
-        left.push_back(&line);
+        unconfirmed.push_back(&line);
       } else if (is_workers(line)) {
         weigh_claim(log, none, line);
       }
     }
-    return left;
+    return unconfirmed;
   };
-  const std::vector<std::vector<AttributedLine*>> left = parallel_transformed(logs, threads, weigh_plain_claims);
-  if (std::ranges::all_of(left, &std::vector<AttributedLine*>::empty)) {
+  const std::vector<std::vector<AttributedLine*>> unconfirmed = parallel_transformed(logs, threads, weigh_plain_claims);
+  if (std::ranges::all_of(unconfirmed, &std::vector<AttributedLine*>::empty)) {
     return;
   }
   const CredibleNumbers credible = find_credible_numbers(logs);
   for (std::size_t index = 0; index < logs.size(); ++index) {
-    for (AttributedLine* const line : left[index]) {
+    for (AttributedLine* const line : unconfirmed[index]) {
       weigh_claim(logs[index], credible, *line);
     }
   }

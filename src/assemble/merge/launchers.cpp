@@ -26,9 +26,9 @@ struct Output {
 
 std::map<NodeOutput, Output> sort_lines(const AttributedLog& log) {
   std::map<NodeOutput, Output> outputs;
-  const bool has_several = log.labels_in_file.task || log.labels_in_file.stream;
+  const bool may_mix_nodes = log.labels_in_file.task || log.labels_in_file.stream;
   for (const AttributedLine& line : log.lines) {
-    Output& output = has_several || outputs.empty() ? outputs[node_output_of(log, &line)] : outputs.begin()->second;
+    Output& output = may_mix_nodes || outputs.empty() ? outputs[node_output_of(log, &line)] : outputs.begin()->second;
     const LauncherLine place{&log, &line};
     const auto* exit = line.get<WorkerExit>();
     if (exit != nullptr && exit->rank && exit->local) {

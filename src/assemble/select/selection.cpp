@@ -115,13 +115,13 @@ std::optional<std::string> select_job(std::vector<FileFacts>& files, const std::
                                       unsigned threads) {
   std::map<std::string_view, std::string> by_stem = ids_by_stem(files);
   std::map<std::string, std::string> files_by_id;
-  const auto if_it_has_an_id = [](FileFacts& facts) {
+  const auto log_with_job_id = [](FileFacts& facts) {
     const auto states_id = [](const Observation& observation) { return job_id_in(observation.event) != nullptr; };
     return facts.log && (!id_in_name(facts.name).empty() || std::ranges::any_of(facts.log->observations, states_id))
                ? &facts
                : nullptr;
   };
-  for (FileFacts* const file : parallel_transformed(files, threads, if_it_has_an_id)) {
+  for (FileFacts* const file : parallel_transformed(files, threads, log_with_job_id)) {
     if (file == nullptr) {
       continue;
     }

@@ -2,8 +2,8 @@
 // wordings, so no pattern depends on a version.
 #include "logs/pattern.hpp"
 #include "util/cursor.hpp"
+#include "util/literal_search.hpp"
 #include "util/ranges.hpp"
-#include "util/shape_cache.hpp"
 
 namespace culprit {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 /// What follows the key in the text, up to the next character that is not part of a word or number.
 template <DigitFreeLiteral Key>
 std::string_view value_after(std::string_view text) {
-  const std::size_t start = find_in_shape<Key>(text);
+  const std::size_t start = cached_find<Key>(text);
   if (start == std::string_view::npos) {
     return {};
   }
@@ -39,7 +39,7 @@ std::optional<int> find_group_size(const Work& work, std::optional<std::int64_t>
 /// The number in "Last enqueued NCCL work: 27", whatever the library.
 template <DigitFreeLiteral Key>
 std::optional<std::int64_t> counter_after(std::string_view text) {
-  Cursor at(text.substr(std::min(find_in_shape<Key>(text), text.size())));
+  Cursor at(text.substr(std::min(cached_find<Key>(text), text.size())));
   const std::string_view value =
       at.take_until("work: ", text.size()) ? at.take_while([](char c) { return is_word(c) || c == '-'; }) : "";
   return at.done() ? std::nullopt : parse_integer(value);
@@ -57,7 +57,7 @@ SharedText name_operation_type(std::string_view printed) {
 /// "WorkNCCL(SeqNum=812, OpType=ALLREDUCE, NumelIn=3, NumelOut=3, Timeout(ms)=600000)"; older ones lack fields.
 Work parse_work(std::string_view text) {
   Work work{
-      .name = shape_contains<"Timeout(ms)">(text) ? name_operation_type(value_after<"OpType=">(text)) : SharedText(),
+      .name = cached_contains<"Timeout(ms)">(text) ? name_operation_type(value_after<"OpType=">(text)) : SharedText(),
       .seq = as_sequence_number(number_inside<"SeqNum=">(text)),
       .input_elements = number_inside<"NumelIn=">(text)};
   if (work.name == "send") {
@@ -79,8 +79,8 @@ std::optional<Event> yield_timeout(const Match& match) {
   const std::string_view library = value_after<"timeout: Work">(line.body);
   return Timeout{.work = parse_work(line.body),
                  .ran_for = as_duration(number_inside<"ran for ">(line.body)),
-                 .repeated = shape_contains<"with exception", "what():", "Error:", "Original reason">(line.body),
-                 .unnamed = shape_contains<"CCL operation timed out">(line.body),
+                 .repeated = cached_contains<"with exception", "what():", "Error:", "Original reason">(line.body),
+                 .unnamed = cached_contains<"CCL operation timed out">(line.body),
                  .before_recorder = has_frame && !line.frame_has_time && !line.origin.rank,
                  .library = library == "NCCL" ? SharedText() : SharedText(clip(library, 8))};
 }
