@@ -78,7 +78,9 @@ class Builder {
       : store_(stack.store()), reader_(stack.reader()), table_(stack.store()), name_of_(store_.string_count()) {
     rows_.reserve(stack.entries().size());
     for (const Entry& entry : stack.entries()) {
+      // Both in one pass, because the entries of a long ring do not fit the processor's cache.
       add_row(entry);
+      note_traits(rows_.back());
     }
     table_.read_header(stack.header());
     dump_.groups = std::move(table_.groups());
@@ -87,7 +89,7 @@ class Builder {
 
   Dump build(bool cut) && {
     dump_.traits.cut = cut;
-    read_traits();
+    finish_traits();
     read_recorder();
     resolve_batches();
     if (dump_.traits.filtered) {
@@ -131,22 +133,21 @@ class Builder {
     }
   }
 
-  void read_traits() {
+  void note_traits(const Row& row) {
     DumpTraits& traits = dump_.traits;
-    std::optional<std::int64_t> previous;
-    EpochTime newest{};
-    Duration timeout = Duration::max();
-    for (const Row& row : rows_) {
-      const Entry& entry = *row.entry;
-      traits.filtered = traits.filtered || (previous && entry.record_id > *previous + 1);
-      previous = entry.record_id;
-      traits.timing = traits.timing || entry.start_seen || row.state == OperationState::started;
-      traits.mid_step = traits.mid_step || (row.state == OperationState::completed && !entry.retired);
-      newest = std::max(newest, std::max(entry.created.value_or(newest), entry.completed.value_or(newest)));
-      timeout = std::min(timeout, entry.timeout.value_or(timeout));
-    }
-    traits.newest = newest != EpochTime{} ? std::optional(newest) : std::nullopt;
-    traits.timeout = timeout != Duration::max() ? std::optional(timeout) : std::nullopt;
+    const Entry& entry = *row.entry;
+    traits.filtered = traits.filtered || (last_record_id_ && entry.record_id > *last_record_id_ + 1);
+    last_record_id_ = entry.record_id;
+    traits.timing = traits.timing || entry.start_seen || row.state == OperationState::started;
+    traits.mid_step = traits.mid_step || (row.state == OperationState::completed && !entry.retired);
+    newest_ = std::max({newest_, entry.created.value_or(EpochTime()), entry.completed.value_or(EpochTime())});
+    least_timeout_ = std::min(least_timeout_, entry.timeout.value_or(Duration::max()));
+  }
+
+  void finish_traits() {
+    DumpTraits& traits = dump_.traits;
+    traits.newest = newest_ != EpochTime() ? std::optional(newest_) : std::nullopt;
+    traits.timeout = least_timeout_ != Duration::max() ? std::optional(least_timeout_) : std::nullopt;
     traits.gloo = !std::ranges::all_of(names_, &Name::has_gpu_state);
     traits.entry_count = rows_.size();
     traits.wrapped = !rows_.empty() && rows_.front().entry->record_id > 0;
@@ -429,6 +430,9 @@ class Builder {
   std::vector<const Name*> name_of_;  ///< By string id.
   std::map<CallKey, CallId> calls_;
   std::vector<Row> rows_;
+  std::optional<std::int64_t> last_record_id_;
+  EpochTime newest_;
+  Duration least_timeout_ = Duration::max();
   Dump dump_;
 };
 

@@ -37,7 +37,10 @@ std::optional<std::string_view> Stream::read_rest(std::string& buffer, std::size
   constexpr std::size_t least_growth = std::size_t{64} << 10U;
   for (std::size_t held = 0; held <= limit;) {
     if (held == buffer.size()) {
-      buffer.resize(std::min(limit + 1, held + std::max(least_growth, held / 2)));
+      const std::size_t size = std::min(limit + 1, held + std::max(least_growth, held / 8));
+      // Room that is only reserved costs nothing, but each move copies the bytes to pages that must be faulted in.
+      buffer.reserve(size <= buffer.capacity() ? size : std::min(limit + 1, 8 * size));
+      buffer.resize(size);
     }
     const std::size_t count = read(std::span(buffer).subspan(held));
     if (count == 0) {

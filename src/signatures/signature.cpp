@@ -105,7 +105,8 @@ Signature parse_row(const Json& json) {
   kind.basis = RoleBasis::signature;
   kind.signature = signature.name;
   kind.role = row.word<Role>("role", {Role::own, Role::wait, Role::after_effect, Role::harmless}).value_or(Role::own);
-  signature.cause = row.word("cause", causes_of_failure(), kind.role == Role::own);
+  static const std::vector<Cause> causes = causes_of_failure();
+  signature.cause = row.word("cause", causes, kind.role == Role::own);
   if (kind.role != Role::own && signature.cause) {
     throw InputError("it has a \"cause\", which only an error whose role is \"own\" can have");
   }
