@@ -23,14 +23,14 @@ ShapeKey look_up_shape(std::string_view text);
 /// The line must not change while this lives.
 class CurrentLine {
  public:
-  explicit CurrentLine(std::string_view text) : outer_(current) { current = {text.data(), look_up_shape(text)}; }
+  explicit CurrentLine(std::string_view text) : outer_(current) { current = {address_of(text), look_up_shape(text)}; }
   CurrentLine(const CurrentLine&) = delete;
   CurrentLine& operator=(const CurrentLine&) = delete;
   ~CurrentLine() { current = outer_; }
 
   /// The key has no shape if the text is not a view into the current line.
   static ShapeKey key_of(std::string_view part) {
-    const std::uintptr_t start = address_of(part.data()) - address_of(current.text);
+    const std::uintptr_t start = address_of(part) - current.address;
     return start < current.key.size && part.size() <= current.key.size - start
                ? ShapeKey{current.key.shape, static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(part.size())}
                : ShapeKey();
@@ -38,13 +38,13 @@ class CurrentLine {
 
  private:
   struct Marked {
-    const char* text;
+    std::uintptr_t address;
     ShapeKey key;
   };
 
-  static std::uintptr_t address_of(const char* text) { return reinterpret_cast<std::uintptr_t>(text); }
+  static std::uintptr_t address_of(std::string_view text) { return reinterpret_cast<std::uintptr_t>(text.data()); }
 
-  static constinit inline thread_local Marked current{nullptr, {}};
+  static constinit inline thread_local Marked current{0, {}};
   Marked outer_;
 };
 

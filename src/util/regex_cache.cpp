@@ -1,5 +1,7 @@
 #include "util/regex_cache.hpp"
 
+#include <algorithm>
+
 #include "util/text.hpp"
 
 namespace culprit {
