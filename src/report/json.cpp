@@ -62,7 +62,7 @@ class RowWriter {
   }
 
   void write(std::string_view value) {
-    if (std::ranges::all_of(value, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+    if (is_plain_ascii(value) && !contains_any(value, {"\"", "\\"})) {
       append_quoted(value);
     } else {
       text_ += to_json(value).dump();

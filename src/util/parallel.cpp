@@ -102,8 +102,8 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
   };
   {
     std::vector<std::jthread> helpers;
-    const std::size_t wanted = std::min<std::size_t>(threads, count);
-    for (std::size_t i = 1; i < wanted && i < affordable_threads(); ++i) {
+    const std::size_t wanted = std::min({std::size_t{threads}, count, affordable_threads()});
+    for (std::size_t i = 1; i < wanted; ++i) {
       try {
         helpers.emplace_back(drain);
       } catch (const std::system_error&) {

@@ -39,10 +39,7 @@ std::optional<int> find_group_size(const Work& work, std::optional<std::int64_t>
 /// The number in "Last enqueued NCCL work: 27", whatever the library.
 template <DigitFreeLiteral Key>
 std::optional<std::int64_t> counter_after(std::string_view text) {
-  Cursor at(text.substr(std::min(cached_find<Key>(text), text.size())));
-  const std::string_view value =
-      at.take_until("work: ", text.size()) ? at.take_while([](char c) { return is_word(c) || c == '-'; }) : "";
-  return at.done() ? std::nullopt : parse_integer(value);
+  return number_inside<"work: ">(text.substr(std::min(cached_find<Key>(text), text.size())));
 }
 
 /// Most timeouts of a job are in the same operation, and share its name.
